@@ -21,6 +21,27 @@ const ABY: &str = "#Inputs\nS 0 1\nC 7\n0 -2\n1 -3\nA 0 1 2\nX\t2\t-3\t3\nV 0 7 
 const FASHION: &str =
     "5 10\n2 2 2\n2 2 3\n\n4 2 0 1 2 3 5 6 MAND\n1 1 1 7 EQ\n1 1 0 4 INV\n1 1 4 8 EQW\n2 1 5 6 9 XOR\n";
 
+/// A tab keeps a line from the fast path, so both readers see the same faults in the same places.
+#[test]
+fn plain_lines_read_as_any_others_do() {
+    let circuit = generate::random(generate::Kind::Mixed, 60, None, 1).unwrap();
+    for (format, end) in
+        [Format::Aby, Format::BristolFashion].into_iter().flat_map(|f| [(f, "\n"), (f, "\r\n")])
+    {
+        let mut text = vec![];
+        formats::write(&circuit, format, &mut text).unwrap();
+        let text = String::from_utf8(text).unwrap().replace('\n', end);
+        assert_eq!(read(&text).unwrap(), circuit);
+        for place in 0..text.len() {
+            let new = ["", "9", "\n", "\r", "-", "123456789", "X", "#", "0"][place % 9];
+            let changed = [&text[..place], new, &text[place + 1..]].concat();
+            let [fast, general] = [changed.clone(), changed.replace(' ', "\t")]
+                .map(|text| read(&text).map_err(|error| error.to_string().replace("\\t", " ")));
+            assert_eq!(fast, general, "{changed}");
+        }
+    }
+}
+
 #[test]
 fn aby_gates() {
     assert_eq!(eval(ABY, &["11", "0"]), "101010");

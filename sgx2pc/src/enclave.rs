@@ -79,10 +79,18 @@ pub const BASE_HEAP_BYTES: u64 = 2 << 20;
 
 /// The further heap that it needs to hold a circuit, and to evaluate one instance.
 pub fn heap_bytes_for(circuit: &Circuit) -> u64 {
+    heap_bytes_for_batch(circuit, 1)
+}
+
+/// The same for `batch` instances.
+pub fn heap_bytes_for_batch(circuit: &Circuit, batch: u32) -> u64 {
+    let shape = circuit.shape();
     let thirds = circuit.gates().iter().filter(|gate| gate.operands().count() == 3).count();
     // Packed bits are held in plain, encrypted, and on their way out, for two parties.
-    Evaluator::heap_bytes(circuit.shape(), thirds as u64)
-        + u64::from(circuit.shape().inputs() + 2 * circuit.shape().outputs)
+    let messages = u64::from(batch) * u64::from(shape.inputs() + 2 * shape.outputs);
+    Evaluator::heap_bytes(shape, thirds as u64)
+        + Evaluator::batch_heap_bytes(shape, batch as usize)
+        + messages
 }
 
 /// The enclave's answer to a request.

@@ -1,13 +1,14 @@
 //! The `native` mode: the enclave's code as part of the host's process, with no isolation and mock evidence.
 
 use std::{
-    alloc::{GlobalAlloc, Layout, System},
+    alloc::{GlobalAlloc, Layout},
     cell::Cell,
     mem::ManuallyDrop,
 };
 
 use anyhow::Result;
 use enclave_platform::{Core, Platform, PlatformError, heap::Meter};
+use large_pages::LargePages;
 
 use crate::{
     enclave::{Boundary, Mode, Usage},
@@ -88,15 +89,15 @@ fn inside<T>(work: impl FnOnce() -> T) -> T {
     value
 }
 
-/// The system's allocator, with the enclave's share metered and wiped as in a real enclave. A program that does
+/// The timed programs' allocator, with the enclave's share metered and wiped as in a real enclave. A program that does
 /// not install it as its `#[global_allocator]` gets no figure for the heap.
 pub struct Allocator;
 
-// SAFETY: every block comes from `System` and goes back to it with its layout.
+// SAFETY: every block comes from `LargePages` and goes back to it with its layout.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's duties are those of `System`.
-        let block = unsafe { System.alloc(layout) };
+        // SAFETY: the caller's duties are those of `LargePages`.
+        let block = unsafe { LargePages.alloc(layout) };
         if INSIDE.get() && !block.is_null() {
             METER.allocated(layout.size());
         }
@@ -109,7 +110,7 @@ unsafe impl GlobalAlloc for Allocator {
             if INSIDE.get() {
                 METER.retire(block, layout.size());
             }
-            System.dealloc(block, layout);
+            LargePages.dealloc(block, layout);
         }
     }
 
@@ -117,7 +118,7 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller hands over a live block with this layout, and a size that is valid with its alignment.
         unsafe {
             if !INSIDE.get() {
-                return System.realloc(block, layout, size);
+                return LargePages.realloc(block, layout, size);
             }
             let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
             if !moved.is_null() {

@@ -1,45 +1,61 @@
 //! 128-bit blocks, and the generator and hash that are built on AES.
+//!
+//! The `aes` crate picks VAES, AES-NI or its portable code when the program runs.
 
 use aes::{
     Aes128Enc,
     cipher::{Array, BlockCipherEncrypt, KeyInit},
 };
 use anyhow::Result;
+use bytemuck::{cast, cast_slice, cast_slice_mut};
 
-/// A label, a seed or a row of an OT matrix. Blocks go on the wire in the machine's byte order.
-pub type Block = u128;
+/// A label, a seed or a row of an OT matrix, in a vector register. Blocks go on the wire in the machine's byte order.
+pub type Block = wide::u64x2;
 const _: () = assert!(cfg!(target_endian = "little"));
+
+pub const ZERO: Block = Block::new([0, 0]);
+
+#[inline]
+pub fn number(value: u64) -> Block {
+    Block::new([value, 0])
+}
 
 /// All ones if `bit` is set, and else zero.
 #[inline]
 pub fn mask(bit: bool) -> Block {
-    Block::from(bit).wrapping_neg()
+    Block::splat(u64::from(bit).wrapping_neg())
 }
 
 /// The lowest bit: a label's colour.
 #[inline]
 pub fn low_bit(block: Block) -> bool {
-    block & 1 == 1
+    block.to_array()[0] & 1 == 1
 }
 
 /// Bit `index` of a string of blocks.
 #[inline]
 pub fn bit(blocks: &[Block], index: usize) -> bool {
-    low_bit(blocks[index / 128] >> (index % 128))
+    circuit_form::bits::packed_bit(cast_slice(blocks), index) == 1
+}
+
+/// Zeros that cost nothing until they are written. A batch can ask for more than there is.
+pub fn zeros<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
+    let mib = count.saturating_mul(size_of::<T>()) >> 20;
+    bytemuck::try_zeroed_vec(count).map_err(|()| anyhow::anyhow!("there is no memory for another {mib} MiB"))
 }
 
 fn cipher(key: Block) -> Aes128Enc {
-    Aes128Enc::new(&key.to_le_bytes().into())
+    Aes128Enc::new(&cast::<_, [u8; 16]>(key).into())
 }
 
 fn encrypt(cipher: &Aes128Enc, blocks: &mut [Block]) {
-    cipher.encrypt_blocks(Array::cast_slice_from_core_mut(bytemuck::cast_slice_mut::<_, [u8; 16]>(blocks)));
+    cipher.encrypt_blocks(Array::cast_slice_from_core_mut(cast_slice_mut::<_, [u8; 16]>(blocks)));
 }
 
 /// AES in counter mode.
 pub struct Prg {
     cipher: Aes128Enc,
-    counter: u128,
+    counter: u64,
 }
 
 impl Prg {
@@ -51,17 +67,21 @@ impl Prg {
     pub fn fresh() -> Result<Self> {
         let mut seed = [0; 16];
         getrandom::fill(&mut seed)?;
-        Ok(Self::new(Block::from_le_bytes(seed)))
+        Ok(Self::new(cast(seed)))
     }
 
     pub fn fill(&mut self, blocks: &mut [Block]) {
-        blocks.iter_mut().zip(self.counter..).for_each(|(block, counter)| *block = counter);
-        self.counter += blocks.len() as u128;
+        let mut counter = number(self.counter);
+        for block in blocks.iter_mut() {
+            *block = counter;
+            counter += number(1);
+        }
+        self.counter += blocks.len() as u64;
         encrypt(&self.cipher, blocks);
     }
 
     pub fn blocks(&mut self, count: usize) -> Vec<Block> {
-        let mut blocks = vec![0; count];
+        let mut blocks = vec![ZERO; count];
         self.fill(&mut blocks);
         blocks
     }
@@ -71,6 +91,10 @@ impl Prg {
     }
 }
 
+/// The blocks to hash at a time. They stay in the first-level cache, and fill whole rounds of the `aes` crate's
+/// pipelines, which are 30 and 64 blocks wide with VAES.
+pub const HASH_BLOCKS: usize = 960;
+
 /// The tweakable circular correlation-robust hash π(π(x) ⊕ i) ⊕ π(x) of Guo, Katz, Wang and Yu (ePrint 2019/074).
 ///
 /// π is AES under a public key that is drawn for each connection, so no work against it can be done in advance.
@@ -79,23 +103,30 @@ impl Prg {
 #[derive(Clone)]
 pub struct Hash {
     cipher: Aes128Enc,
-    inner: Vec<Block>,
+    outer: Vec<Block>,
 }
 
 impl Hash {
     pub fn new(key: Block) -> Self {
-        Self { cipher: cipher(key), inner: Vec::new() }
+        Self { cipher: cipher(key), outer: vec![ZERO; HASH_BLOCKS] }
     }
 
-    /// Replaces block `i` by its hash under `tweak(i)`.
+    /// Replaces the blocks by their hashes. Each run of `N` blocks has one tweak, and those count up from `first_tweak`.
     #[inline]
-    pub fn apply(&mut self, blocks: &mut [Block], tweak: impl Fn(usize) -> u64) {
-        encrypt(&self.cipher, blocks);
-        self.inner.clear();
-        self.inner.extend_from_slice(blocks);
-        blocks.iter_mut().enumerate().for_each(|(index, block)| *block ^= Block::from(tweak(index)));
-        encrypt(&self.cipher, blocks);
-        blocks.iter_mut().zip(&self.inner).for_each(|(block, inner)| *block ^= inner);
+    pub fn apply<const N: usize>(&mut self, blocks: &mut [Block], first_tweak: u64) {
+        const { assert!(HASH_BLOCKS.is_multiple_of(N)) };
+        assert!(blocks.len().is_multiple_of(N));
+        let mut tweak = number(first_tweak);
+        for inner in blocks.chunks_mut(HASH_BLOCKS) {
+            let outer = &mut self.outer[..inner.len()];
+            encrypt(&self.cipher, inner);
+            for (outer, inner) in outer.as_chunks_mut::<N>().0.iter_mut().zip(inner.as_chunks::<N>().0) {
+                *outer = inner.map(|inner| inner ^ tweak);
+                tweak += number(1);
+            }
+            encrypt(&self.cipher, outer);
+            inner.iter_mut().zip(outer).for_each(|(inner, outer)| *inner ^= *outer);
+        }
     }
 }
 
@@ -103,33 +134,42 @@ impl Hash {
 mod tests {
     use super::*;
 
-    fn aes(key: Block, block: Block) -> Block {
-        let mut blocks = [block];
-        encrypt(&cipher(key), &mut blocks);
-        blocks[0]
+    /// One block on its own, which no wide path handles.
+    fn aes(key: u128, block: u128) -> u128 {
+        let mut bytes = block.to_le_bytes().into();
+        cipher(cast(key)).encrypt_block(&mut bytes);
+        u128::from_le_bytes(bytes.into())
     }
 
     #[test]
-    fn the_permutation_is_aes_as_in_fips_197() {
+    fn the_permutation_is_aes_as_in_fips_197_at_any_width() {
         let [key, plain, expected] = [
             0x000102030405060708090a0b0c0d0e0f,
             0x00112233445566778899aabbccddeeff,
             0x69c4e0d86a7b0430d8cdb78070b4c55a,
         ]
-        .map(Block::swap_bytes);
+        .map(u128::swap_bytes);
         assert_eq!(aes(key, plain), expected);
+        let mut blocks = [cast(plain); 101];
+        encrypt(&cipher(cast(key)), &mut blocks);
+        assert_eq!(blocks, [cast::<_, Block>(expected); 101]);
     }
 
     #[test]
     fn the_hash_follows_its_formula_at_any_width() {
-        let mut blocks: Vec<Block> = (0..100).collect();
-        Hash::new(7).apply(&mut blocks, |index| 1000 + index as u64);
-        assert!(blocks.iter().zip(0..).all(|(&hash, x)| hash == aes(7, aes(7, x) ^ (1000 + x)) ^ aes(7, x)));
+        for count in [2, 100, 2 * HASH_BLOCKS as u64 + 62] {
+            let mut blocks: Vec<Block> = (0..count).map(number).collect();
+            Hash::new(number(7)).apply::<2>(&mut blocks, 1000);
+            for (hash, x) in blocks.into_iter().zip(0..) {
+                assert_eq!(cast::<_, u128>(hash), aes(7, aes(7, x) ^ (1000 + x / 2)) ^ aes(7, x));
+            }
+        }
     }
 
     #[test]
     fn the_generator_goes_on_where_it_stopped() {
-        let mut prg = Prg::new(7);
-        assert_eq!([prg.blocks(2), prg.blocks(1)].concat(), [aes(7, 0), aes(7, 1), aes(7, 2)]);
+        let mut prg = Prg::new(number(7));
+        let blocks = [prg.blocks(70), prg.blocks(1)].concat();
+        assert!(blocks.into_iter().map(cast::<_, u128>).eq((0..71).map(|counter| aes(7, counter))));
     }
 }

@@ -16,7 +16,7 @@ use nix::{
     sys::socket::{MsgFlags, recv, send},
 };
 
-use crate::block::Block;
+use crate::block::{Block, zeros};
 
 /// A connected stream socket that counts its bytes.
 pub struct Channel {
@@ -92,7 +92,7 @@ impl Channel {
     }
 
     pub(crate) fn receive_blocks(&mut self, count: usize) -> Result<Vec<Block>> {
-        let mut blocks = vec![0; count];
+        let mut blocks = zeros(count)?;
         self.receive(bytemuck::cast_slice_mut(&mut blocks))?;
         Ok(blocks)
     }

@@ -8,10 +8,13 @@ use std::{
 
 use anyhow::{Context, Result};
 use bench2pc_builtin::{Channel, Schedule, gmw::Gmw, yao};
-use circuit_form::{Owners, Party, Receivers, bits::Bits};
+use circuit_form::{MAX_BATCH, Owners, Party, Receivers, bits::Bits};
 use circuitgen::formats::{self, ReadError};
 use clap::{Parser, ValueEnum};
 use runner_protocol::{Report, now_ns, timed};
+
+#[global_allocator]
+static ALLOCATOR: large_pages::LargePages = large_pages::LargePages;
 
 /// One party of bench2pc's own Yao or GMW. `bench2pc trial` starts it and speaks the runner protocol with it.
 #[derive(Parser)]
@@ -31,6 +34,9 @@ struct Args {
     /// Who gets the output.
     #[arg(long, value_name = "PARTIES", default_value = "0,1")]
     receivers: Receivers,
+    /// How many instances of the circuit to evaluate. Inputs and outputs hold one after the other.
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=MAX_BATCH.into()))]
+    batch: u32,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -89,8 +95,9 @@ fn run(args: &Args) -> Result<()> {
         Protocol::Yao => Schedule::for_garbling,
         Protocol::Gmw => Schedule::new,
     };
-    let (schedule, load_ns) =
-        timed(|| build(formats::read_file(&args.circuit)?, &args.owners, args.receivers))?;
+    let (schedule, load_ns) = timed(|| {
+        build(formats::read_file(&args.circuit)?, &args.owners, args.receivers)?.with_batch(args.batch)
+    })?;
     channel.take_counts();
     let go = runner_protocol::ready()?;
     let input = go.input().parse()?;

@@ -17,19 +17,27 @@ struct Case {
 }
 
 fn case(circuit: Circuit, owners: &str, receivers: Receivers, seed: u64) -> Case {
+    batch(circuit, owners, receivers, seed, 1)
+}
+
+fn batch(circuit: Circuit, owners: &str, receivers: Receivers, seed: u64, batch: u32) -> Case {
     let owners: Owners = owners.parse().unwrap();
-    let (mut state, mut groups, mut owned) = (seed, vec![], [vec![], vec![]]);
-    for (group, &size) in circuit.shape().input_groups.iter().enumerate().filter(|(_, size)| **size > 0) {
-        groups.push(Bits::from_fn(size as usize, |_| {
-            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-            state >> 63 == 1
-        }));
-        owned[owners.of(group) as usize].push(groups.last().unwrap().clone());
+    let (mut state, mut outputs, mut owned) = (seed, vec![], [vec![], vec![]]);
+    for _ in 0..batch {
+        let mut groups = vec![];
+        for (group, &size) in circuit.shape().input_groups.iter().enumerate().filter(|(_, size)| **size > 0) {
+            groups.push(Bits::from_fn(size as usize, |_| {
+                state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+                state >> 63 == 1
+            }));
+            owned[owners.of(group) as usize].push(groups.last().unwrap().clone());
+        }
+        outputs.push(circuit.evaluate(&groups).unwrap());
     }
-    let output = circuit.evaluate(&groups).unwrap();
+    let output = Bits::concat(&outputs);
     Case {
-        schedule: Schedule::new(circuit.clone(), &owners, receivers).unwrap(),
-        for_garbling: Schedule::for_garbling(circuit, &owners, receivers).unwrap(),
+        schedule: Schedule::new(circuit.clone(), &owners, receivers).unwrap().with_batch(batch).unwrap(),
+        for_garbling: Schedule::for_garbling(circuit, &owners, receivers).unwrap().with_batch(batch).unwrap(),
         inputs: owned.map(|groups| Bits::concat(&groups)),
         expected: Party::BOTH.map(|party| receivers.include(party).then(|| output.clone())),
     }
@@ -90,7 +98,8 @@ fn awkward_circuits_with_any_owners_and_receivers() {
     let cases: Vec<Case> = (0..600)
         .map(|seed| {
             let owners = ["0,1", "1,0", "0", "1", "0,1,0"][seed as usize % 5];
-            case(generate::awkward(seed), owners, receivers[seed as usize % 3], seed)
+            let size = [1, 1, 2, 7, 64, 65, 200][seed as usize % 7];
+            batch(generate::awkward(seed), owners, receivers[seed as usize % 3], seed, size)
         })
         .collect();
     run(true, &cases);
@@ -117,6 +126,14 @@ fn bytes_follow_the_protocols_formulas() {
     );
     let each = vec![16 * ands + ands / 4 + 1 + output_bytes, 1 + output_bytes];
     assert_eq!(run(false, &cases), [each.clone(), each]);
+}
+
+#[test]
+fn a_batch_packs_its_bits_without_gaps() {
+    let cases = [batch(generate::sequential(Kind::And, 64).unwrap(), "0,1", Receivers::Both, 1, 200)];
+    let (ands, one_bit_each) = (64 * 200, 200 / 8);
+    assert_eq!(run(true, &cases), [[32 * ands + one_bit_each + 200 * 48], [256 * 16 + 2 * one_bit_each]]);
+    assert_eq!(run(false, &cases), [[16 * ands + ands / 4 + 2 * one_bit_each]; 2]);
 }
 
 #[test]
@@ -154,7 +171,15 @@ fn universal_circuits_whoever_programs_them() {
     };
     let seats = [("0,1", Receivers::Only(Party::One)), ("1,0", Receivers::Only(Party::Zero))];
     let cases: Vec<Case> = (0..400)
-        .map(|seed| case(circuit(), seats[seed as usize % 2].0, seats[seed as usize % 2].1, seed))
+        .map(|seed| {
+            batch(
+                circuit(),
+                seats[seed as usize % 2].0,
+                seats[seed as usize % 2].1,
+                seed,
+                [1, 3, 70][seed as usize % 3],
+            )
+        })
         .collect();
     run(true, &cases);
     run(false, &cases);

@@ -6,6 +6,7 @@ use circuit_form::{FIRST_INPUT, Gate, MAX_GATES, MAX_INPUTS, MAX_OUTPUTS, ONE, W
 
 use super::{
     lines::{LineError, Lines, fields, integer, quoted},
+    plain::Plain,
     wire_names::WireNames,
     write_line,
 };
@@ -22,6 +23,9 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
     let mut reader = Reader::default();
     while let Some(line) = lines.next()? {
         reader.line(line).map_err(|cause| lines.error(cause))?;
+        if reader.has_ordinary_gates {
+            lines.take_plain(|line| reader.plain_line(line));
+        }
     }
     reader.finish().map_err(|cause| lines.error(cause))
 }
@@ -49,6 +53,19 @@ fn ids<const N: usize>(letter: u8, rest: &[u8]) -> Result<[i64; N], String> {
 }
 
 impl Reader {
+    #[inline(always)]
+    fn plain_line(&mut self, mut line: Plain) -> Option<usize> {
+        let is_and = line.skip(b"A ");
+        if !is_and && !line.skip(b"X ") || self.gates.len() >= MAX_GATES as usize {
+            return None;
+        }
+        let (a, b, out, length) = (line.field()?, line.field()?, line.number()?, line.end()?);
+        let (a, b) = (self.names.get(a)?, self.names.get(b)?);
+        self.names.define(out, GATES + self.gates.len() as Wire);
+        self.gates.push(if is_and { Gate::And(a, b) } else { Gate::Xor(a, b) });
+        Some(length)
+    }
+
     #[inline]
     fn line(&mut self, line: &[u8]) -> Result<(), String> {
         let (&letter, rest) = line.split_first().expect("lines are not empty");

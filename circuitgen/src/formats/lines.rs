@@ -2,6 +2,8 @@
 
 use std::{collections::VecDeque, fmt::Display, io::Read, ops::Range};
 
+use super::plain::Plain;
+
 /// The longest line. It holds the most inputs that a circuit may have.
 const MAX_LINE_BYTES: usize = 96 << 20;
 const READ_BYTES: u64 = 1 << 16;
@@ -49,6 +51,26 @@ impl<R: Read> Lines<R> {
         let Some(range) = self.content()? else { return Ok(None) };
         self.current_number = self.lines_read;
         Ok(Some(&self.buffer[range]))
+    }
+
+    /// Offers the coming lines to `take`, which returns a line's length, until it declines one.
+    #[inline]
+    pub fn take_plain(&mut self, mut take: impl FnMut(Plain) -> Option<usize>) {
+        if !self.peeked.is_empty() {
+            return;
+        }
+        if self.after_cr && self.buffer.get(self.start) == Some(&b'\n') {
+            (self.start, self.after_cr) = (self.start + 1, false);
+        }
+        let (mut rest, mut taken) = (&self.buffer[self.start..], 0);
+        while let Some(length) = rest.first_chunk().and_then(|window| take(Plain::new(window))) {
+            (rest, taken) = (&rest[length..], taken + 1);
+        }
+        if taken > 0 {
+            self.lines_read += taken;
+            (self.start, self.current_number, self.after_cr) =
+                (self.buffer.len() - rest.len(), self.lines_read, false);
+        }
     }
 
     /// Up to `count` of the coming lines, which [`next`](Self::next) will still return.

@@ -3,6 +3,7 @@
 mod aby;
 mod bristol;
 mod lines;
+mod plain;
 mod programming;
 mod wire_names;
 

@@ -29,7 +29,14 @@ impl Bits {
 
     /// The first `len` bits of `bytes`, or `None` unless `bytes` has just the length for them.
     pub fn from_packed(bytes: &[u8], len: usize) -> Option<Self> {
-        (bytes.len() == len.div_ceil(8)).then(|| Self::from_fn(len, |index| packed_bit(bytes, index) == 1))
+        (bytes.len() == len.div_ceil(8)).then(|| Self::trimmed(bytes.to_vec(), len))
+    }
+
+    fn trimmed(mut bytes: Vec<u8>, len: usize) -> Self {
+        if let Some(last) = bytes.last_mut() {
+            *last &= u8::MAX >> (len.next_multiple_of(8) - len);
+        }
+        Self { bytes: Zeroizing::new(bytes), len }
     }
 
     /// The parts, one after the other.
@@ -61,7 +68,8 @@ impl Bits {
 
     /// The XOR with a string that is at least as long.
     pub fn xor(&self, other: &Bits) -> Bits {
-        Self::from_fn(self.len, |index| self.get(index) ^ other.get(index))
+        let others = &other.bytes[..self.bytes.len()];
+        Self::trimmed(self.bytes.iter().zip(others).map(|(ours, theirs)| ours ^ theirs).collect(), self.len)
     }
 
     /// The packed bytes.

@@ -13,6 +13,7 @@ pub mod bits;
 mod decode;
 mod encode;
 mod parties;
+pub mod slices;
 
 use alloc::vec::Vec;
 
@@ -40,6 +41,9 @@ pub const MAX_INPUTS: u32 = 10_000_000;
 pub const MAX_OUTPUTS: u32 = 10_000_000;
 /// The most input groups in a circuit.
 pub const MAX_GROUPS: u32 = 1024;
+
+/// The most instances of a circuit in one computation.
+pub const MAX_BATCH: u32 = 1 << 20;
 
 const MAGIC: &[u8; 4] = b"B2PC";
 const VERSION: u8 = 1;

@@ -4,14 +4,13 @@
 
 use alloc::vec::Vec;
 
+pub use circuit_form::MAX_BATCH;
 use circuit_form::{CircuitHash, Owners, Party, Receivers};
 use enclave_platform::PublicKey;
 use serde::{Deserialize, Serialize};
 
 /// The protocol's name and version. It is the handshake's prologue, so other versions cannot connect.
 pub const PROTOCOL: &[u8] = b"sgx2pc 1";
-/// The most instances in one computation.
-pub const MAX_BATCH: u32 = 1 << 20;
 
 /// Names one computation of a pair of parties.
 pub type ComputationId = [u8; 16];

@@ -12,7 +12,7 @@ use subtle::{Choice, ConditionallySelectable};
 use super::KAPPA;
 use crate::{
     Channel,
-    block::{Block, Prg, bit},
+    block::{Block, Prg, ZERO, bit},
 };
 
 /// A sender that has announced its point A = aG.
@@ -61,7 +61,7 @@ pub fn choose(channel: &mut Channel, prg: &mut Prg, choices: Block) -> Result<Ve
 }
 
 fn scalar(prg: &mut Prg) -> Scalar {
-    let mut wide = [0; 4];
+    let mut wide = [ZERO; 4];
     prg.fill(&mut wide);
     Scalar::from_bytes_mod_order_wide(&bytemuck::cast(wide))
 }
@@ -75,5 +75,5 @@ fn point(bytes: [u8; 32]) -> Result<RistrettoPoint> {
 fn seed(index: usize, announced: &[u8; 32], answer: &[u8; 32], shared: RistrettoPoint) -> Block {
     let hasher = Sha256::new().chain_update([index as u8]).chain_update(announced).chain_update(answer);
     let digest = hasher.chain_update(shared.compress().as_bytes()).finalize();
-    Block::from_le_bytes(*digest.first_chunk().expect("a digest has 32 bytes"))
+    bytemuck::pod_read_unaligned(&digest[..size_of::<Block>()])
 }

@@ -7,11 +7,16 @@ use anyhow::Result;
 use super::{KAPPA, base, transpose::transpose};
 use crate::{
     Channel,
-    block::{Block, Hash, Prg, bit, mask},
+    block::{Block, Hash, Prg, ZERO, bit, mask},
 };
 
 /// The OTs to ask for at a time, so that their matrix stays in the cache.
 pub const BATCH: usize = 8192;
+
+/// Cuts `count` OTs into such batches.
+pub fn batches(count: usize) -> impl Iterator<Item = usize> {
+    (0..count).step_by(BATCH).map(move |done| BATCH.min(count - done))
+}
 
 /// The bytes that the receiver sends for `count` OTs. They come in multiples of 128.
 pub fn matrix_bytes(count: usize) -> usize {
@@ -25,7 +30,8 @@ pub struct Sender {
     hash: Hash,
     done: u64,
     matrix: Vec<Block>,
-    messages: [Vec<Block>; 2],
+    columns: Vec<Block>,
+    messages: Vec<[Block; 2]>,
 }
 
 /// The end that learns one message of each OT, by a random choice.
@@ -60,7 +66,7 @@ impl Receiver {
     ) -> Result<(&[Block], &[Block])> {
         let width = count.div_ceil(128);
         self.choices = prg.blocks(width);
-        self.matrices.iter_mut().for_each(|matrix| matrix.resize(KAPPA * width, 0));
+        self.matrices.iter_mut().for_each(|matrix| matrix.resize(KAPPA * width, ZERO));
         let [kept, sent] = &mut self.matrices;
         for ((prgs, kept), sent) in
             self.prgs.iter_mut().zip(kept.chunks_mut(width)).zip(sent.chunks_mut(width))
@@ -70,11 +76,11 @@ impl Receiver {
             sent.iter_mut()
                 .zip(kept)
                 .zip(&self.choices)
-                .for_each(|((sent, kept), choices)| *sent ^= *kept ^ choices);
+                .for_each(|((sent, kept), choices)| *sent ^= *kept ^ *choices);
         }
         channel.send_blocks(sent)?;
         transpose(kept, &mut self.messages);
-        self.hash.apply(&mut self.messages, |index| self.done + index as u64);
+        self.hash.apply::<1>(&mut self.messages, self.done);
         self.done += self.messages.len() as u64;
         Ok((&self.choices, &self.messages))
     }
@@ -92,27 +98,25 @@ impl Sender {
     pub fn connect(channel: &mut Channel, prg: &mut Prg) -> Result<Self> {
         let (hash, secret) = (Hash::new(channel.receive_blocks(1)?[0]), prg.block());
         let prgs = base::choose(channel, prg, secret)?.into_iter().map(Prg::new).collect();
-        Ok(Self { secret, prgs, hash, done: 0, matrix: Vec::new(), messages: Default::default() })
+        let (matrix, columns, messages) = Default::default();
+        Ok(Self { secret, prgs, hash, done: 0, matrix, columns, messages })
     }
 
-    /// Makes at least `count` OTs. Returns the messages for choice 0, and those for choice 1.
-    pub fn extend(&mut self, channel: &mut Channel, count: usize) -> Result<&[Vec<Block>; 2]> {
+    /// Makes at least `count` OTs. Returns both messages of each.
+    pub fn extend(&mut self, channel: &mut Channel, count: usize) -> Result<&[[Block; 2]]> {
         let width = count.div_ceil(128);
-        self.matrix.resize(KAPPA * width, 0);
+        self.matrix.resize(KAPPA * width, ZERO);
         channel.receive(bytemuck::cast_slice_mut(&mut self.matrix))?;
-        let mut own = vec![0; width];
+        let mut own = vec![ZERO; width];
         for (index, (prg, row)) in self.prgs.iter_mut().zip(self.matrix.chunks_mut(width)).enumerate() {
             prg.fill(&mut own);
             let chosen = mask(bit(&[self.secret], index));
-            row.iter_mut().zip(&own).for_each(|(block, own)| *block = (*block & chosen) ^ own);
+            row.iter_mut().zip(&own).for_each(|(block, own)| *block = (*block & chosen) ^ *own);
         }
-        let [zeros, ones] = &mut self.messages;
-        transpose(&self.matrix, zeros);
-        ones.clear();
-        ones.extend(zeros.iter().map(|zero| zero ^ self.secret));
-        for messages in &mut self.messages {
-            self.hash.apply(messages, |index| self.done + index as u64);
-        }
+        transpose(&self.matrix, &mut self.columns);
+        self.messages.clear();
+        self.messages.extend(self.columns.iter().map(|&zero| [zero, zero ^ self.secret]));
+        self.hash.apply::<2>(self.messages.as_flattened_mut(), self.done);
         self.done += 128 * width as u64;
         Ok(&self.messages)
     }
@@ -126,7 +130,7 @@ mod tests {
 
     #[test]
     fn the_receiver_gets_the_chosen_one_of_two_unrelated_messages() {
-        let ([mut near, mut far], mut prg) = (crate::channel::pair(), Prg::new(1));
+        let ([mut near, mut far], mut prg) = (crate::channel::pair(), Prg::new(crate::block::number(1)));
         let started = Receiver::start(&mut near, &mut prg).unwrap();
         let mut sender = Sender::connect(&mut far, &mut prg).unwrap();
         let mut receiver = started.finish(&mut near).unwrap();
@@ -135,9 +139,9 @@ mod tests {
             let (choices, chosen) = receiver.extend(&mut near, &mut prg, count).unwrap();
             let offered = sender.extend(&mut far, count).unwrap();
             for index in 0..count {
-                let (choice, [zero, one]) = (bit(choices, index), [offered[0][index], offered[1][index]]);
+                let (choice, [zero, one]) = (bit(choices, index), offered[index]);
                 assert_eq!(chosen[index], if choice { one } else { zero });
-                assert!(seen.insert(zero) && seen.insert(one) && seen.insert(zero ^ one));
+                assert!([zero, one, zero ^ one].iter().all(|block| seen.insert(block.to_array())));
                 ones += usize::from(choice);
             }
         }

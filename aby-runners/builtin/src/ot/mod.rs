@@ -4,7 +4,7 @@ mod base;
 mod extension;
 mod transpose;
 
-pub use extension::{BATCH, Receiver, Sender, matrix_bytes};
+pub use extension::{BATCH, Receiver, Sender, batches, matrix_bytes};
 
 /// The security parameter, which is also the number of base OTs.
 const KAPPA: usize = 128;

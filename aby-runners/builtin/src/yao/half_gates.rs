@@ -2,22 +2,25 @@
 //!
 //! Half-gates show what kind a gate is, so a universal gate gets a classic table instead, less one row: three blocks.
 
+use bytemuck::cast;
+
 use crate::{
-    block::{Block, Hash, low_bit, mask},
+    block::{Block, HASH_BLOCKS, Hash, ZERO, low_bit, mask},
     schedule::Step,
 };
 
-/// The ANDs to hand over at a time, which is enough to fill the AES pipeline.
-pub const BATCH: usize = 240;
+/// The most ANDs to hand over at a time, which is enough to fill the AES pipeline.
+pub const BATCH: usize = HASH_BLOCKS / 4;
 
 /// 2a + 4b in GF(2^128), as Bellare, Hoang, Keelveedhi and Rogaway (S&P 2013) key a row. The plain sum would be the
 /// same in two rows, and hashing each label apart would let the four rows add up to `delta`.
 fn combine(a: Block, b: Block) -> Block {
-    let double = |x: Block| (x << 1) ^ (0x87 & mask(x >> 127 == 1));
-    double(a ^ double(b))
+    let double = |x: u128| (x << 1) ^ (0x87 & (x >> 127).wrapping_neg());
+    cast(double(cast::<_, u128>(a) ^ double(cast(b))))
 }
 
 /// One end's hash. Both ends count the ANDs alike, and that gives every half gate a tweak of its own.
+#[derive(Clone)]
 pub struct HalfGates {
     hash: Hash,
     next_tweak: u64,
@@ -26,30 +29,32 @@ pub struct HalfGates {
 
 impl HalfGates {
     pub fn new(hash_key: Block) -> Self {
-        Self { hash: Hash::new(hash_key), next_tweak: 0, hashes: Vec::new() }
+        Self { hash: Hash::new(hash_key), next_tweak: 0, hashes: vec![ZERO; HASH_BLOCKS] }
     }
 
     /// Sets the tweaks of a circuit aside, which is evaluated later or never.
     pub fn reserve(&mut self, ands: usize, universals: usize) -> Self {
-        let reserved = Self { hash: self.hash.clone(), next_tweak: self.next_tweak, hashes: Vec::new() };
+        let reserved = self.clone();
         self.next_tweak += (2 * ands + 4 * universals) as u64;
         reserved
     }
 
-    /// Garbles independent ANDs. `zeros` holds each slot's label for 0, and the label for 1 differs by `delta`.
-    pub fn garble(&mut self, ands: &[Step], delta: Block, zeros: &mut [Block], tables: &mut Vec<Block>) {
-        self.hashes.clear();
-        for step in ands {
+    /// Garbles independent ANDs into a table each. `zeros` holds each slot's label for 0, and the label for 1
+    /// differs by `delta`.
+    pub fn garble(&mut self, ands: &[Step], delta: Block, zeros: &mut [Block], tables: &mut [Block]) {
+        let hashes = &mut self.hashes[..4 * ands.len()];
+        for (step, hashes) in ands.iter().zip(hashes.as_chunks_mut().0) {
             let (a, b) = (zeros[step.a as usize], zeros[step.b as usize]);
-            self.hashes.extend([a, a ^ delta, b, b ^ delta]);
+            *hashes = [a, a ^ delta, b, b ^ delta];
         }
-        self.hash.apply(&mut self.hashes, |index| self.next_tweak + index as u64 / 2);
+        self.hash.apply::<2>(hashes, self.next_tweak);
         self.next_tweak += 2 * ands.len() as u64;
-        for (step, &[a0, a1, b0, b1]) in ands.iter().zip(self.hashes.as_chunks().0) {
+        let rows = hashes.as_chunks().0.iter().zip(tables[..2 * ands.len()].as_chunks_mut().0);
+        for (step, (&[a0, a1, b0, b1], table)) in ands.iter().zip(rows) {
             let (a, b) = (zeros[step.a as usize], zeros[step.b as usize]);
             let (colour_a, colour_b) = (mask(low_bit(a)), mask(low_bit(b)));
             let garbler_row = a0 ^ a1 ^ (delta & colour_b);
-            tables.extend([garbler_row, b0 ^ b1 ^ a]);
+            *table = [garbler_row, b0 ^ b1 ^ a];
             zeros[step.out as usize] = a0 ^ (garbler_row & colour_a) ^ b0 ^ ((b0 ^ b1) & colour_b);
         }
     }
@@ -61,38 +66,37 @@ impl HalfGates {
         truth: [bool; 4],
         delta: Block,
         zeros: &mut [Block],
-        tables: &mut Vec<Block>,
-    ) {
+    ) -> [Block; 3] {
         let (a, b) = (zeros[step.a as usize], zeros[step.b as usize]);
         // The inputs' values in each row, which is numbered by their labels' colours.
         let rows = [0, 1, 2, 3].map(|row| (low_bit(a) ^ (row & 2 != 0), low_bit(b) ^ (row & 1 != 0)));
         let mut pads = rows.map(|(x, y)| combine(a ^ (delta & mask(x)), b ^ (delta & mask(y))));
-        self.hash.apply(&mut pads, |row| self.next_tweak + row as u64);
+        self.hash.apply::<1>(&mut pads, self.next_tweak);
         self.next_tweak += 4;
         let offsets = rows.map(|(x, y)| delta & mask(truth[2 * usize::from(x) + usize::from(y)]));
         let zero = pads[0] ^ offsets[0];
-        tables.extend([1, 2, 3].map(|row| pads[row] ^ zero ^ offsets[row]));
         zeros[step.out as usize] = zero;
+        [1, 2, 3].map(|row| pads[row] ^ zero ^ offsets[row])
     }
 
     /// Evaluates such a gate, given its three rows.
     pub fn evaluate_universal(&mut self, step: Step, rows: &[Block], labels: &mut [Block]) {
         let (a, b) = (labels[step.a as usize], labels[step.b as usize]);
         let (row, mut pad) = (2 * usize::from(low_bit(a)) + usize::from(low_bit(b)), [combine(a, b)]);
-        self.hash.apply(&mut pad, |_| self.next_tweak + row as u64);
+        self.hash.apply::<1>(&mut pad, self.next_tweak + row as u64);
         self.next_tweak += 4;
-        labels[step.out as usize] = pad[0] ^ [0, rows[0], rows[1], rows[2]][row];
+        labels[step.out as usize] = pad[0] ^ [ZERO, rows[0], rows[1], rows[2]][row];
     }
 
     /// Evaluates independent ANDs, given their tables. `labels` holds each slot's active label.
     pub fn evaluate(&mut self, ands: &[Step], tables: &[Block], labels: &mut [Block]) {
-        self.hashes.clear();
-        for step in ands {
-            self.hashes.extend([labels[step.a as usize], labels[step.b as usize]]);
+        let hashes = &mut self.hashes[..2 * ands.len()];
+        for (step, hashes) in ands.iter().zip(hashes.as_chunks_mut().0) {
+            *hashes = [labels[step.a as usize], labels[step.b as usize]];
         }
-        self.hash.apply(&mut self.hashes, |index| self.next_tweak + index as u64);
+        self.hash.apply::<1>(hashes, self.next_tweak);
         self.next_tweak += 2 * ands.len() as u64;
-        let rows = self.hashes.as_chunks().0.iter().zip(tables.as_chunks().0);
+        let rows = hashes.as_chunks().0.iter().zip(tables.as_chunks().0);
         for (step, (&[hash_a, hash_b], &[garbler_row, evaluator_row])) in ands.iter().zip(rows) {
             let (a, b) = (labels[step.a as usize], labels[step.b as usize]);
             labels[step.out as usize] =

@@ -10,6 +10,7 @@ use crate::{
     circuit::check_limit,
     formats::{
         lines::{LineError, Lines, fields, integer, quoted},
+        plain::Plain,
         wire_names::WireNames,
     },
 };
@@ -31,6 +32,10 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
                 lines.error(format!("the header announces {} gates, but more follow", header.gate_lines))
             );
         }
+        lines.take_plain(|line| {
+            let length = if seen < header.gate_lines { reader.plain_line(line) } else { None };
+            length.inspect(|_| seen += 1)
+        });
     }
     if seen < header.gate_lines {
         return Err(lines.error(format!(
@@ -62,6 +67,20 @@ struct Reader {
 }
 
 impl Reader {
+    #[inline(always)]
+    fn plain_line(&mut self, mut line: Plain) -> Option<usize> {
+        if !line.skip(b"2 1 ") || self.gates.len() >= MAX_GATES as usize {
+            return None;
+        }
+        let (a, b, out) = (line.field()?, line.field()?, line.field()?);
+        let is_and = line.skip(b"AND");
+        let length = (is_and || line.skip(b"XOR")).then(|| line.end())??;
+        let (a, b) = (self.operand(a).ok()?, self.operand(b).ok()?);
+        self.define(out, FIRST_INPUT + self.inputs + self.gates.len() as Wire).ok()?;
+        self.gates.push(if is_and { Gate::And(a, b) } else { Gate::Xor(a, b) });
+        Some(length)
+    }
+
     fn line(&mut self, line: &[u8], numbers: &mut Vec<i64>) -> Result<(), String> {
         numbers.clear();
         let mut fields = fields(line);

@@ -3,10 +3,11 @@
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
+use circuit_form::MAX_BATCH;
 use circuitgen::formats;
 use runner_protocol::{Report, timed};
 use sgx2pc::{
-    enclave::{BASE_HEAP_BYTES, Enclave, Mode, heap_bytes_for},
+    enclave::{BASE_HEAP_BYTES, Enclave, Mode, heap_bytes_for_batch},
     host::{Host, Timeouts},
 };
 
@@ -25,7 +26,10 @@ pub struct Args {
     /// The folder that `bench2pc enclave MODE` builds. The SGX modes need it.
     #[arg(long, value_name = "DIR")]
     images: Option<PathBuf>,
-    /// The least heap, for many parties or large batches [default: what the circuits and one pair need]
+    /// The largest batch that the heap is sized for.
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=MAX_BATCH.into()))]
+    batch: u32,
+    /// The least heap, for many parties [default: what the circuits and one pair need]
     #[arg(long, value_name = "MIB")]
     heap_mib: Option<u32>,
     /// How long a party's input waits for its peer's.
@@ -56,7 +60,10 @@ fn create(args: &Args) -> Result<Enclave> {
         .with_context(|| format!("{mode} needs --images, from `bench2pc enclave {mode}`"))?;
     // The heap is fixed at creation, so the circuits are read once just for their size.
     let needed = || {
-        args.circuits.iter().map(|path| Ok(heap_bytes_for(&formats::read_file(path)?))).sum::<Result<u64>>()
+        args.circuits
+            .iter()
+            .map(|path| Ok(heap_bytes_for_batch(&formats::read_file(path)?, args.batch)))
+            .sum::<Result<u64>>()
     };
     let heap_bytes = match args.heap_mib {
         Some(mib) => u64::from(mib) << 20,

@@ -1,0 +1,105 @@
+//! The GMW protocol, on XOR shares.
+//!
+//! Setup makes a multiplication triple for each AND. Online, the parties share their inputs, exchange two bits for
+//! each AND, a layer at a time, and open the outputs. All instances of a batch share those rounds.
+
+mod shares;
+mod triples;
+
+use anyhow::{Result, ensure};
+use bytemuck::cast_slice;
+use circuit_form::{
+    Party,
+    bits::Bits,
+    slices::{low_mask, merge_word, read_word},
+};
+
+use crate::{Channel, Schedule, block::Prg};
+use shares::{Shares, words_of};
+use triples::{Dealer, Triples};
+
+/// A party, after the base OTs.
+pub struct Gmw {
+    party: Party,
+    prg: Prg,
+    dealer: Dealer,
+}
+
+/// A party, after setup. It serves one evaluation.
+pub struct Prepared<'a> {
+    party: Party,
+    schedule: &'a Schedule,
+    triples: Triples,
+    input_masks: Bits,
+}
+
+impl Gmw {
+    /// Does the one-time work.
+    pub fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
+        let mut prg = Prg::fresh()?;
+        Ok(Self { party, dealer: Dealer::connect(channel, &mut prg)?, prg })
+    }
+
+    /// Makes the triples.
+    pub fn setup<'a>(&mut self, channel: &mut Channel, schedule: &'a Schedule) -> Result<Prepared<'a>> {
+        ensure!(schedule.tables.is_empty(), "this schedule was made for garbling");
+        let bits = schedule.batch * schedule.inputs[self.party as usize].len();
+        let random = self.prg.blocks(bits.div_ceil(128));
+        let input_masks = Bits::from_packed(&cast_slice(&random)[..bits.div_ceil(8)], bits)
+            .expect("the length was computed from the count");
+        let triples = self.dealer.triples(channel, &mut self.prg, schedule.batch * schedule.ands)?;
+        Ok(Prepared { party: self.party, schedule, triples, input_masks })
+    }
+}
+
+impl Prepared<'_> {
+    /// Evaluates. Returns the output if this party is owed it.
+    pub fn online(self, channel: &mut Channel, input: &Bits) -> Result<Option<Bits>> {
+        let Prepared { party, schedule, triples, input_masks } = self;
+        schedule.check_input(party, input.len())?;
+        let (leads, batch) = (party == Party::Zero, schedule.batch);
+        let mut shares = Shares::new(schedule.slots, batch, leads)?;
+
+        channel.send(input_masks.packed())?;
+        shares.set_inputs(&schedule.inputs[party as usize], &input.xor(&input_masks));
+        let theirs = &schedule.inputs[party.peer() as usize];
+        shares.set_inputs(theirs, &channel.receive_bits(batch * theirs.len())?);
+
+        let mut used = 0;
+        let (mut x, mut y, mut sent, mut opened) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for layer in schedule.layers() {
+            let count = batch * layer.ands.len();
+            let triple = |shares: &[u64], first: usize| read_word(cast_slice(shares), used + first);
+            shares.gather(layer.ands, |step| step.a, &mut x);
+            shares.gather(layer.ands, |step| step.b, &mut y);
+            // The shares of all d = x ⊕ a, and then of all e = y ⊕ b. The mask keeps later triples back.
+            sent.clear();
+            sent.resize((2 * count).div_ceil(8), 0);
+            for (word, bits) in words_of(count) {
+                let (first, mask) = (bits.start, low_mask(bits.len()));
+                merge_word(&mut sent, first, (x[word] ^ triple(&triples.a, first)) & mask);
+                merge_word(&mut sent, count + first, (y[word] ^ triple(&triples.b, first)) & mask);
+            }
+            channel.send(&sent)?;
+            opened.resize(sent.len(), 0);
+            channel.receive(&mut opened)?;
+            opened.iter_mut().zip(&sent).for_each(|(theirs, ours)| *theirs ^= ours);
+            for (word, bits) in words_of(count) {
+                let (d, e) = (read_word(&opened, bits.start), read_word(&opened, count + bits.start));
+                let [a, b, c] = [&triples.a, &triples.b, &triples.c].map(|shares| triple(shares, bits.start));
+                x[word] = c ^ (d & b) ^ (e & a) ^ (d & e & u64::from(leads).wrapping_neg());
+            }
+            used += count;
+            shares.scatter(layer.ands, &x);
+            shares.run_xors(layer.xors);
+        }
+
+        let own = shares.outputs(&schedule.outputs);
+        if schedule.receivers.include(party.peer()) {
+            channel.send(own.packed())?;
+        }
+        let theirs =
+            schedule.receivers.include(party).then(|| channel.receive_bits(own.len())).transpose()?;
+        Ok(theirs.map(|theirs| own.xor(&theirs)))
+    }
+}

@@ -1,0 +1,155 @@
+//! A circuit as both protocols run it: ANDs and XORs in layers, on a small set of reused slots.
+
+mod lower;
+mod slots;
+
+use anyhow::{Result, ensure};
+use circuit_form::{FIRST_INPUT, MAX_BATCH, Owners, Party, Receivers};
+use circuitgen::Circuit;
+
+use lower::{INPUT_STAGE, Operation, STAGES, lower};
+use slots::{Slots, UNREAD};
+
+/// A place for one wire's value. The constants have the slots of their own numbers.
+pub(crate) type Slot = u32;
+
+/// An AND or an XOR. Steps must write in their order: `out` may be a slot that earlier steps read last.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub(crate) struct Step {
+    pub a: Slot,
+    pub b: Slot,
+    pub out: Slot,
+}
+
+/// ANDs and universal gates that do not depend on each other, then the XORs that need no later one.
+pub(crate) struct Layer<'a> {
+    pub ands: &'a [Step],
+    pub universals: &'a [Step],
+    pub xors: &'a [Step],
+}
+
+/// All that is public about a computation. Its counts and positions are those of one instance.
+pub struct Schedule {
+    steps: Vec<Step>,
+    /// Where each stage ends in `steps`. Each layer has three: its ANDs, its universal gates and its XORs.
+    stage_ends: Vec<u32>,
+    pub(crate) slots: usize,
+    pub(crate) ands: usize,
+    /// For each universal gate in turn, where its four bits start in party 0's input.
+    pub(crate) tables: Vec<u32>,
+    /// The bits of each party's input that go to a slot, as (position in the input, slot). A table's do not.
+    pub(crate) inputs: [Vec<(u32, Slot)>; 2],
+    pub(crate) input_bits: [usize; 2],
+    pub(crate) outputs: Vec<Slot>,
+    pub(crate) receivers: Receivers,
+    pub(crate) batch: usize,
+}
+
+/// The stage of each wire, and how many steps each stage has.
+fn stages(circuit: &Circuit, keep_universals: bool) -> (Vec<u32>, Vec<u32>) {
+    let (first, gates) = (circuit.first_gate_wire() as usize, circuit.gates().len());
+    let (mut stages, mut sizes) = (vec![0; first + gates], vec![0; STAGES as usize]);
+    stages[..first].fill(INPUT_STAGE);
+    lower(circuit, keep_universals, |operation, Step { a, b, out }| {
+        let stage = operation.stage(stages[a as usize].max(stages[b as usize]));
+        match stages.get_mut(out as usize) {
+            Some(known) => *known = stage,
+            None => stages.push(stage),
+        }
+        if stage as usize >= sizes.len() {
+            sizes.extend([0; STAGES as usize]);
+        }
+        sizes[stage as usize] += 1;
+    });
+    (stages, sizes)
+}
+
+impl Schedule {
+    /// Schedules a circuit for either protocol, and frees it as early as it can.
+    pub fn new(circuit: Circuit, owners: &Owners, receivers: Receivers) -> Result<Self> {
+        Self::build(circuit, owners, receivers, false)
+    }
+
+    /// The same for Yao's protocol alone, where a universal gate is one garbled gate if the garbler programs it.
+    pub fn for_garbling(circuit: Circuit, owners: &Owners, receivers: Receivers) -> Result<Self> {
+        Self::build(circuit, owners, receivers, owners.of(0) == Party::Zero)
+    }
+
+    /// Evaluates `batch` instances in the rounds of one. Inputs and outputs hold one instance after the other.
+    pub fn with_batch(self, batch: u32) -> Result<Self> {
+        ensure!((1..=MAX_BATCH).contains(&batch), "a batch has 1 to {MAX_BATCH} instances, not {batch}");
+        Ok(Self { batch: batch as usize, ..self })
+    }
+
+    fn build(circuit: Circuit, owners: &Owners, receivers: Receivers, keep_universals: bool) -> Result<Self> {
+        let shape = circuit.shape().clone();
+        ensure!(
+            shape.permits(owners, receivers),
+            "the party that programs a universal circuit cannot get its output"
+        );
+
+        // A stable counting sort by stage.
+        let (stages, mut next) = stages(&circuit, keep_universals);
+        let ands = next.iter().step_by(STAGES as usize).sum::<u32>() as usize;
+        let count = next.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
+        let (mut steps, mut tables) = (crate::block::zeros(count as usize)?, Vec::new());
+        lower(&circuit, keep_universals, |operation, step| {
+            let place = &mut next[stages[step.out as usize] as usize];
+            if let Operation::Universal(table) = operation {
+                tables.push((*place, table - FIRST_INPUT));
+            }
+            steps[*place as usize] = step;
+            *place += 1;
+        });
+        tables.sort_unstable();
+        let tables: Vec<u32> = tables.into_iter().map(|(_, table)| table).collect();
+
+        let mut slots = Slots::new(stages);
+        let outputs = circuit.outputs().iter().map(|&wire| slots.read(wire)).collect();
+        drop(circuit);
+        slots.assign(&mut steps);
+
+        let mut inputs = Party::BOTH.map(|party| {
+            (0..).zip(shape.wires_of(owners, party).map(|wire| slots.of(wire))).collect::<Vec<_>>()
+        });
+        let input_bits = inputs.each_ref().map(Vec::len);
+        let mut in_table = vec![false; input_bits[0]];
+        tables.iter().for_each(|&table| in_table[table as usize..][..4].fill(true));
+        inputs[0].retain(|&(position, slot)| !in_table[position as usize] || slot != UNREAD);
+        let slots = slots.count();
+        Ok(Self {
+            steps,
+            stage_ends: next,
+            slots,
+            ands,
+            tables,
+            inputs,
+            input_bits,
+            outputs,
+            receivers,
+            batch: 1,
+        })
+    }
+
+    pub(crate) fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
+        self.stage_ends.as_chunks().0.iter().scan(0, |start, ends: &[u32; STAGES as usize]| {
+            let [ands, universals, xors] =
+                ends.map(|end| &self.steps[std::mem::replace(start, end as usize)..end as usize]);
+            Some(Layer { ands, universals, xors })
+        })
+    }
+
+    pub(crate) fn check_input(&self, party: Party, bits: usize) -> Result<()> {
+        let expected = self.batch * self.input_bits[party as usize];
+        ensure!(bits == expected, "party {} must give {expected} input bits, but gave {bits}", party as u8);
+        Ok(())
+    }
+}
+
+/// Runs XOR steps, which are free in both protocols.
+#[inline]
+pub(crate) fn run_xors<T: Copy + std::ops::BitXor<Output = T>>(xors: &[Step], values: &mut [T]) {
+    for step in xors {
+        values[step.out as usize] = values[step.a as usize] ^ values[step.b as usize];
+    }
+}

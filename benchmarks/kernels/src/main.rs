@@ -1,0 +1,97 @@
+//! The rows of `make benchmarks` that need no link. Each command prints one JSON object.
+
+mod plain_loop;
+
+use std::{
+    hint::black_box,
+    io::Write,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, ensure};
+use bench2pc_builtin::{Schedule, yao::Garbling};
+use circuit_form::{Decoder, Owners, Receivers, bits::Bits};
+use circuitgen::{Circuit, formats};
+use clap::Parser;
+use rand_chacha::{
+    ChaCha8Rng,
+    rand_core::{Rng, SeedableRng},
+};
+use serde_json::{Value, json};
+use sgx2pc_core::evaluator::Evaluator;
+
+use plain_loop::PlainLoop;
+
+#[global_allocator]
+static ALLOCATOR: large_pages::LargePages = large_pages::LargePages;
+
+const ROUNDS: usize = 31;
+
+#[derive(Parser)]
+enum Command {
+    /// Runs the enclave's evaluator and the plain loop in turn. Prints the median time of each for one instance.
+    Evaluate { circuit: PathBuf, batch: usize },
+    /// Garbles a circuit again and again, and throws the tables away.
+    Garble { circuit: PathBuf, times: u64 },
+}
+
+/// The second of two runs, so that the caches and the branch predictor are as warm for one side as for the other.
+fn warm_time(mut work: impl FnMut()) -> Duration {
+    work();
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+fn median_ms(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1e3
+}
+
+fn evaluate(circuit: &Circuit, batch: usize) -> Result<Value> {
+    let (mut bytes, owners, mut random) = (Vec::new(), Owners::default(), ChaCha8Rng::seed_from_u64(0));
+    circuit.encode(|chunk| bytes.write_all(chunk))?;
+    let (mut evaluator, _) = Decoder::<Evaluator>::default().feed(&bytes)?.finish()?;
+    let mut plain = PlainLoop::new(circuit)?;
+
+    let (mut inputs, mut expected) = ([Vec::new(), Vec::new()], Vec::new());
+    for _ in 0..batch {
+        let instance = circuit_form::Party::BOTH
+            .map(|party| Bits::from_fn(evaluator.input_bits(&owners, party), |_| random.next_u32() & 1 == 1));
+        plain.set_inputs(&Bits::concat(&instance));
+        plain.run();
+        expected.push(plain.output());
+        inputs.iter_mut().zip(instance).for_each(|(all, own)| all.push(own));
+    }
+    let inputs = inputs.map(|instances| Bits::concat(&instances));
+    let mut ours = || evaluator.evaluate(&owners, batch, inputs.each_ref().map(Bits::packed));
+    ensure!(ours()?[..] == *Bits::concat(&expected).packed(), "the evaluator and the plain loop disagree");
+
+    let round = |_| (warm_time(|| drop(black_box(ours()))), warm_time(|| black_box(&mut plain).run()));
+    let (evaluator, plain) = (0..ROUNDS).map(round).unzip();
+    Ok(json!({"evaluator_ms": median_ms(evaluator) / batch as f64, "plain_ms": median_ms(plain)}))
+}
+
+fn garble(circuit: Circuit, times: u64) -> Result<Value> {
+    let schedule = Schedule::for_garbling(circuit, &Owners::default(), Receivers::Both)?;
+    let (mut garbling, mut table_bytes) = (Garbling::new()?, 0);
+    let start = Instant::now();
+    for _ in 0..times {
+        black_box(garbling.garble(&schedule, &Bits::default(), |tables| {
+            table_bytes += black_box(tables).len() as u64;
+            Ok(())
+        })?);
+    }
+    Ok(
+        json!({"garble_ms": start.elapsed().as_secs_f64() * 1e3 / times as f64, "table_bytes": table_bytes / times}),
+    )
+}
+
+fn main() -> Result<()> {
+    let figures = match Command::parse() {
+        Command::Evaluate { circuit, batch } => evaluate(&formats::read_file(&circuit)?, batch)?,
+        Command::Garble { circuit, times } => garble(formats::read_file(&circuit)?, times)?,
+    };
+    Ok(writeln!(std::io::stdout(), "{figures}")?)
+}

@@ -1,0 +1,79 @@
+//! The evaluator's loops and lane widths, each against evaluation in the clear.
+
+use circuit_form::{Decoder, FIRST_INPUT, Gate, Owners, bits::Bits};
+use circuitgen::{
+    Circuit,
+    generate::{self, Kind},
+};
+use sgx2pc_core::evaluator::Evaluator;
+
+fn draw(state: &mut u64, bound: u32) -> u32 {
+    *state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+    (*state >> 33) as u32 % bound
+}
+
+/// Runs of gates that suit each loop, where now and then one gate spoils the pattern. Every wire is an output.
+fn patterned(mut state: u64) -> Circuit {
+    let (first, mut gates) = (FIRST_INPUT + 70 + 9, Vec::new());
+    for _ in 0..8 {
+        let (start, pattern) = (first + gates.len() as u32, draw(&mut state, 6));
+        for own in start..start + [64, 128, 64, 130][draw(&mut state, 4) as usize] {
+            let spoilt = draw(&mut state, 150) == 0;
+            let [a, b] = [(); 2].map(|()| draw(&mut state, if spoilt || pattern >= 4 { own } else { start }));
+            let a = if pattern == 2 && !spoilt { own - 1 } else { a };
+            let kind = if spoilt { draw(&mut state, 5) } else { draw(&mut state, 4) };
+            let kind = if pattern % 4 < 2 && !spoilt { pattern % 4 } else { kind };
+            gates.push(
+                [Gate::And(a, b), Gate::Xor(a, b), Gate::Or(a, b), Gate::Inv(a), Gate::Mux(a, b, 2)]
+                    [kind as usize],
+            );
+        }
+    }
+    let outputs = (0..first + gates.len() as u32).collect();
+    Circuit::new(vec![70, 9], gates, outputs).unwrap()
+}
+
+fn check(circuit: &Circuit, batches: &[usize], mut state: u64) {
+    let mut bytes = vec![];
+    circuit.encode(|chunk| std::io::Write::write_all(&mut bytes, chunk)).unwrap();
+    let (mut evaluator, _) = Decoder::<Evaluator>::default().feed(&bytes).unwrap().finish().unwrap();
+    for &batch in batches {
+        let mut group = |size: u32| Bits::from_fn(size as usize, |_| draw(&mut state, 4) > 0);
+        let instances: Vec<_> =
+            (0..batch).map(|_| [0, 1].map(|index| group(circuit.shape().input_groups[index]))).collect();
+        let expected: Vec<_> = instances.iter().map(|groups| circuit.evaluate(groups).unwrap()).collect();
+        let inputs = [0, 1].map(|party| {
+            Bits::concat(&instances.iter().map(|groups| groups[party].clone()).collect::<Vec<_>>())
+        });
+        let output =
+            evaluator.evaluate(&Owners::default(), batch, inputs.each_ref().map(Bits::packed)).unwrap();
+        assert!(output[..] == *Bits::concat(&expected).packed(), "batch {batch}");
+    }
+}
+
+#[test]
+fn every_loop_at_every_width() {
+    (0..40).for_each(|seed| check(&patterned(seed), &[1, 8, 9, 64, 65, 257, 2], seed));
+}
+
+#[test]
+fn the_generated_families() {
+    for kind in [Kind::And, Kind::Xor, Kind::Mixed] {
+        let circuits = [
+            generate::sequential(kind, 1000),
+            generate::parallel(kind, 10_000),
+            generate::random(kind, 30_000, None, 1),
+        ];
+        circuits.into_iter().for_each(|circuit| check(&circuit.unwrap(), &[1, 20, 70], 1));
+    }
+}
+
+#[test]
+fn large_circuits_get_narrow_lanes_and_fit_the_small_enclaves() {
+    let shape =
+        |gates| circuit_form::Shape { input_groups: vec![1, 1], gates, outputs: 3163, universal: false };
+    let heap = |gates| sgx2pc::enclave::BASE_HEAP_BYTES + Evaluator::heap_bytes(&shape(gates), 0);
+    assert!(heap(1_000_000) <= 16 << 20 && heap(3163 * 3163) <= 92 << 20);
+    let bytes_a_wire = |gates| Evaluator::batch_heap_bytes(&shape(gates), 1024) / u64::from(gates);
+    assert_eq!([100_000, 1_000_000, 10_000_000].map(bytes_a_wire), [32, 8, 0]);
+}
