@@ -1,9 +1,10 @@
 //! A well-formed circuit, its statistics and its evaluation in the clear.
 
-use std::{convert::Infallible, fmt};
+use std::{convert::Infallible, fmt, sync::OnceLock};
 
 use circuit_form::{
-    CircuitHash, FIRST_INPUT, Gate, MAX_GATES, MAX_GROUPS, MAX_INPUTS, MAX_OUTPUTS, Shape, Wire, bits::Bits,
+    CircuitHash, Encoding, FIRST_INPUT, Gate, MAX_GATES, MAX_GROUPS, MAX_INPUTS, MAX_OUTPUTS, PackedGates,
+    Shape, Wire, bits::Bits,
 };
 use serde::Serialize;
 
@@ -16,10 +17,23 @@ pub struct CircuitError(pub(crate) String);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Circuit {
     shape: Shape,
-    gates: Vec<Gate>,
+    gates: PackedGates,
+    listed: Listed,
     outputs: Vec<Wire>,
     output_groups: Vec<u32>,
 }
+
+/// The gates once more, if someone has asked for them as a list. It makes no two circuits differ.
+#[derive(Clone, Debug, Default)]
+struct Listed(OnceLock<Vec<Gate>>);
+
+impl PartialEq for Listed {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Listed {}
 
 /// What `circuitgen stats` prints.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -65,54 +79,68 @@ pub(crate) fn check_limit(count: u64, limit: u32, what: &str) -> Result<u32, Cir
     Ok(count as u32)
 }
 
+fn checked_shape(
+    universal: bool,
+    mut input_groups: Vec<u32>,
+    gates: usize,
+    outputs: usize,
+) -> Result<Shape, CircuitError> {
+    while input_groups.pop_if(|size| *size == 0).is_some() {}
+    check_limit(input_groups.len() as u64, MAX_GROUPS, "input groups")?;
+    check_limit(input_groups.iter().copied().map(u64::from).sum(), MAX_INPUTS, "inputs")?;
+    let gates = check_limit(gates as u64, MAX_GATES, "gates")?;
+    match check_limit(outputs as u64, MAX_OUTPUTS, "outputs")? {
+        0 => Err(CircuitError("the circuit has no outputs".into())),
+        outputs => Ok(Shape { universal, input_groups, gates, outputs }),
+    }
+}
+
+fn check_wiring(
+    shape: &Shape,
+    gates: impl Iterator<Item = Gate>,
+    outputs: &[Wire],
+) -> Result<(), CircuitError> {
+    let (first, mut ordered) = (FIRST_INPUT + shape.inputs(), true);
+    for (gate, own) in gates.zip(first..) {
+        let misplaced = match gate {
+            Gate::Universal(_, _, table) => !shape.holds_table(table),
+            Gate::Unchosen(..) => !shape.universal,
+            _ => false,
+        };
+        if misplaced {
+            return Err(CircuitError("switches and universal gates belong in a universal circuit".into()));
+        }
+        ordered &= gate.operands().all(|wire| wire < own);
+    }
+    if !ordered || outputs.iter().any(|&wire| wire >= first + shape.gates) {
+        return Err(CircuitError("a wire is read before it is defined".into()));
+    }
+    Ok(())
+}
+
 impl Circuit {
     /// Checks the parts. Empty groups at the end are dropped: formats differ in whether they list them.
     pub fn new(input_groups: Vec<u32>, gates: Vec<Gate>, outputs: Vec<Wire>) -> Result<Self, CircuitError> {
-        Self::checked(false, input_groups, gates, outputs)
+        let shape = checked_shape(false, input_groups, gates.len(), outputs.len())?;
+        check_wiring(&shape, gates.iter().copied(), &outputs)?;
+        let gates = PackedGates::new(gates, FIRST_INPUT + shape.inputs());
+        Ok(Self { output_groups: vec![shape.outputs], shape, gates, listed: Listed::default(), outputs })
     }
 
-    /// A universal circuit. The `programming_bits` are its first input wires, and the `inputs` follow.
-    pub(crate) fn universal(
+    /// For a reader, which has looked up every operand among the wires before it. With `programming_bits`, the circuit
+    /// is universal, and those take the place of its empty first group.
+    pub(crate) fn from_reader(
         programming_bits: u32,
-        inputs: u32,
-        gates: Vec<Gate>,
-        outputs: Vec<Wire>,
-    ) -> Result<Self, CircuitError> {
-        Self::checked(true, vec![programming_bits, inputs], gates, outputs)
-    }
-
-    fn checked(
-        universal: bool,
         mut input_groups: Vec<u32>,
-        gates: Vec<Gate>,
+        gates: PackedGates,
         outputs: Vec<Wire>,
     ) -> Result<Self, CircuitError> {
-        while input_groups.pop_if(|size| *size == 0).is_some() {}
-        check_limit(input_groups.len() as u64, MAX_GROUPS, "input groups")?;
-        let inputs = check_limit(input_groups.iter().copied().map(u64::from).sum(), MAX_INPUTS, "inputs")?;
-        let shape = Shape {
-            universal,
-            input_groups,
-            gates: check_limit(gates.len() as u64, MAX_GATES, "gates")?,
-            outputs: check_limit(outputs.len() as u64, MAX_OUTPUTS, "outputs")?,
-        };
-        if outputs.is_empty() {
-            return Err(CircuitError("the circuit has no outputs".into()));
+        if programming_bits > 0 {
+            input_groups[0] = programming_bits;
         }
-        let misplaced = |gate: &Gate| match *gate {
-            Gate::Universal(_, _, table) => !shape.holds_table(table),
-            Gate::Unchosen(..) => !universal,
-            _ => false,
-        };
-        if gates.iter().any(misplaced) {
-            return Err(CircuitError("switches and universal gates belong in a universal circuit".into()));
-        }
-        let first = FIRST_INPUT + inputs;
-        let ordered = gates.iter().zip(first..).all(|(gate, own)| gate.operands().all(|wire| wire < own));
-        if !ordered || outputs.iter().any(|&wire| wire >= first + shape.gates) {
-            return Err(CircuitError("a wire is read before it is defined".into()));
-        }
-        Ok(Self { output_groups: vec![shape.outputs], shape, gates, outputs })
+        let shape = checked_shape(programming_bits > 0, input_groups, gates.len(), outputs.len())?;
+        debug_assert_eq!(check_wiring(&shape, gates.iter(FIRST_INPUT + shape.inputs()..), &outputs), Ok(()));
+        Ok(Self { output_groups: vec![shape.outputs], shape, gates, listed: Listed::default(), outputs })
     }
 
     /// Keeps a file's grouping of the outputs, for conversion. It is no part of the hash.
@@ -130,8 +158,14 @@ impl Circuit {
     }
 
     /// The gates, in order.
+    #[inline(always)]
+    pub fn each_gate(&self) -> impl Iterator<Item = Gate> {
+        self.gates.iter(self.first_gate_wire()..)
+    }
+
+    /// The same as a list, which takes another 16 bytes a gate from the first call on.
     pub fn gates(&self) -> &[Gate] {
-        &self.gates
+        self.listed.0.get_or_init(|| self.each_gate().collect())
     }
 
     /// The output wires, in order.
@@ -144,9 +178,14 @@ impl Circuit {
         FIRST_INPUT + self.shape.inputs()
     }
 
+    /// The canonical encoding.
+    pub fn encoding(&self) -> Encoding<'_> {
+        Encoding::new(&self.shape, &self.gates, &self.outputs)
+    }
+
     /// Hands the canonical encoding to `emit` in chunks, and returns its hash.
     pub fn encode<E>(&self, emit: impl FnMut(&[u8]) -> Result<(), E>) -> Result<CircuitHash, E> {
-        circuit_form::encode(&self.shape, &self.gates, &self.outputs, emit)
+        self.encoding().emit(emit)
     }
 
     /// The circuit's identity.
@@ -159,9 +198,9 @@ impl Circuit {
     pub fn stats(&self) -> Stats {
         let mut depths = vec![0; self.first_gate_wire() as usize];
         depths.reserve_exact(self.gates.len());
-        for gate in &self.gates {
+        for gate in self.each_gate() {
             let depth = |wire: Wire| depths[wire as usize];
-            depths.push(match *gate {
+            depths.push(match gate {
                 // `b` chooses within both halves of the table, and then `a` between them.
                 Gate::Universal(a, b, _) => (depth(a) + 1).max(depth(b) + 2),
                 _ => gate.operands().map(depth).fold(0, u32::max) + gate.and_cost(),
@@ -172,8 +211,8 @@ impl Circuit {
             inputs: self.shape.inputs() - self.shape.programming_bits(),
             input_groups: self.shape.input_groups[self.shape.universal.into()..].to_vec(),
             outputs: self.shape.outputs,
-            gates: self.gates.iter().filter(|gate| !matches!(gate, Gate::Unchosen(..))).count() as u32,
-            and_gates: self.gates.iter().map(|gate| gate.and_cost()).sum(),
+            gates: self.each_gate().filter(|gate| !matches!(gate, Gate::Unchosen(..))).count() as u32,
+            and_gates: self.each_gate().map(Gate::and_cost).sum(),
             and_depth: depths.into_iter().fold(0, u32::max),
             hash: hex::encode(self.hash()),
         }
@@ -187,7 +226,7 @@ impl Circuit {
             gates.push(gate);
             self.first_gate_wire() + gates.len() as Wire - 1
         };
-        for gate in &self.gates {
+        for gate in self.each_gate() {
             let last = match gate.map(|wire| renamed[wire as usize]) {
                 Gate::Unchosen(a, b, chosen) => Gate::Xor(add(Gate::Xor(a, b)), chosen),
                 Gate::Universal(a, b, p) => {
@@ -221,9 +260,9 @@ impl Circuit {
         let mut values = vec![false, true];
         values.extend(inputs.iter().flat_map(Bits::iter));
         values.reserve_exact(self.gates.len());
-        for gate in &self.gates {
+        for gate in self.each_gate() {
             let value = |wire: Wire| values[wire as usize];
-            values.push(match *gate {
+            values.push(match gate {
                 Gate::Xor(a, b) => value(a) ^ value(b),
                 Gate::And(a, b) => value(a) & value(b),
                 Gate::Or(a, b) => value(a) | value(b),

@@ -2,7 +2,7 @@
 
 use std::{fmt, path::Path, time::Duration};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use circuit_form::CircuitHash;
 use circuitgen::Circuit;
 use clap::ValueEnum;
@@ -85,7 +85,7 @@ pub fn heap_bytes_for(circuit: &Circuit) -> u64 {
 /// The same for `batch` instances.
 pub fn heap_bytes_for_batch(circuit: &Circuit, batch: u32) -> u64 {
     let shape = circuit.shape();
-    let thirds = circuit.gates().iter().filter(|gate| gate.operands().count() == 3).count();
+    let thirds = circuit.each_gate().filter(|gate| gate.operands().count() == 3).count();
     // Packed bits are held in plain, encrypted, and on their way out, for two parties.
     let messages = u64::from(batch) * u64::from(shape.inputs() + 2 * shape.outputs);
     Evaluator::heap_bytes(shape, thirds as u64)
@@ -154,9 +154,12 @@ impl Enclave {
 
     /// Loads a circuit, chunk by chunk, and returns the hash that the enclave computed.
     pub fn load(&mut self, circuit: &Circuit) -> Result<CircuitHash> {
-        let hash = circuit.encode(|chunk| self.call(&Request::CircuitChunk(chunk))?.events().map(drop))?;
-        let reply = self.call(&Request::CircuitEnd)?;
-        ensure!(reply.events()? == [Event::Loaded(hash)], "the enclave loaded another circuit");
-        Ok(hash)
+        for chunk in circuit.encoding().chunks() {
+            self.call(&Request::CircuitChunk(chunk))?.events()?;
+        }
+        match self.call(&Request::CircuitEnd)?.events()?[..] {
+            [Event::Loaded(hash)] => Ok(hash),
+            _ => bail!("the enclave loaded no circuit"),
+        }
     }
 }

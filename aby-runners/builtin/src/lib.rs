@@ -2,14 +2,16 @@
 //!
 //! Each protocol has three steps, and each step's type leads to the next: `connect` (base OTs, once per
 //! connection), `setup` (all that needs no input) and `online`. Depends on `circuit-form` and `circuitgen`.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod block;
 mod channel;
+mod cipher;
 pub mod gmw;
 mod ot;
 mod schedule;
 pub mod yao;
 
 pub use channel::Channel;
+pub use cipher::aes_instructions;
 pub use schedule::Schedule;

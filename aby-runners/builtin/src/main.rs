@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use bench2pc_builtin::{Channel, Schedule, gmw::Gmw, yao};
+use bench2pc_builtin::{Channel, Schedule, aes_instructions, gmw::Gmw, yao};
 use circuit_form::{MAX_BATCH, Owners, Party, Receivers, bits::Bits};
 use circuitgen::formats::{self, ReadError};
 use clap::{Parser, ValueEnum};
@@ -110,7 +110,11 @@ fn run(args: &Args) -> Result<()> {
         (Some(one_time_ns), Some(load_ns), Some(total_ns));
     (report.sent_bytes, report.received_bytes) = (Some(sent_bytes), Some(received_bytes));
     (report.setup_end_ns, report.output) = (Some(setup_end_ns), output.map(|bits| bits.to_text()));
-    report.settings.extend([("security_bits", 128.into()), ("threads", 1.into())]);
+    report.settings.extend([
+        ("security_bits", 128.into()),
+        ("threads", 1.into()),
+        ("aes", aes_instructions().into()),
+    ]);
     go.report(&report)
 }
 

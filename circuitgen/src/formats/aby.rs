@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use circuit_form::{FIRST_INPUT, Gate, MAX_GATES, MAX_INPUTS, MAX_OUTPUTS, ONE, Wire, ZERO};
+use circuit_form::{FIRST_INPUT, Gate, MAX_GATES, MAX_INPUTS, MAX_OUTPUTS, ONE, PackedGates, Wire, ZERO};
 
 use super::{
     lines::{LineError, Lines, fields, integer, quoted},
@@ -12,12 +12,13 @@ use super::{
 };
 use crate::{Circuit, circuit::check_limit};
 
-/// Inputs may be declared anywhere, so until the end a wire is an index within one of these ranges.
-const GATES: Wire = 1 << 28;
-const INPUTS: [Wire; 2] = [2 << 28, 3 << 28];
-const PROGRAMMING: Wire = 4 << 28;
-const SERVER: usize = 0;
-const CLIENT: usize = 1;
+/// What a wire stands for, if it is no gate.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Server = 0,
+    Client = 1,
+    Programming = 2,
+}
 
 pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
     let mut reader = Reader::default();
@@ -30,14 +31,17 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
     reader.finish().map_err(|cause| lines.error(cause))
 }
 
+/// Inputs may be declared anywhere, so until the end the wires are numbered as they come.
 #[derive(Default)]
 struct Reader {
     names: WireNames,
+    /// The wires that are no gates, in order.
+    sources: Vec<(Wire, Source)>,
     inputs: [u32; 2],
     client_first: bool,
     programming_bits: u32,
     has_ordinary_gates: bool,
-    gates: Vec<Gate>,
+    gates: PackedGates,
     outputs: Vec<Wire>,
 }
 
@@ -61,8 +65,9 @@ impl Reader {
         }
         let (a, b, out, length) = (line.field()?, line.field()?, line.number()?, line.end()?);
         let (a, b) = (self.names.get(a)?, self.names.get(b)?);
-        self.names.define(out, GATES + self.gates.len() as Wire);
-        self.gates.push(if is_and { Gate::And(a, b) } else { Gate::Xor(a, b) });
+        let own = self.next_wire();
+        self.names.define(out, own);
+        self.gates.push(if is_and { Gate::And(a, b) } else { Gate::Xor(a, b) }, own);
         Some(length)
     }
 
@@ -100,8 +105,8 @@ impl Reader {
             b'V' => self.gate(letter, rest, |[a, b]| Gate::Or(a, b)),
             b'I' => self.gate(letter, rest, |[a]| Gate::Inv(a)),
             b'M' => self.gate(letter, rest, |[a, b, s]| Gate::Mux(a, b, s)),
-            b'S' => fields(rest).try_for_each(|id| self.input(SERVER, integer(id)?)),
-            b'C' => fields(rest).try_for_each(|id| self.input(CLIENT, integer(id)?)),
+            b'S' => fields(rest).try_for_each(|id| self.input(Source::Server, integer(id)?)),
+            b'C' => fields(rest).try_for_each(|id| self.input(Source::Client, integer(id)?)),
             b'O' => fields(rest).try_for_each(|id| self.output(integer(id)?)),
             b'0' | b'1' => match fields(rest).take(2).collect::<Vec<_>>()[..] {
                 [id] => integer(id).map(|id| self.names.define(id, if letter == b'0' { ZERO } else { ONE })),
@@ -151,29 +156,42 @@ impl Reader {
                 "the file mixes ordinary gates with a universal circuit's `X a b f g`, `Y` and `U`".into()
             );
         }
-        let count = check_limit(self.gates.len() as u64 + 1, MAX_GATES, "gates").map_err(|error| error.0)?;
-        self.names.define(out, GATES + count - 1);
-        self.gates.push(gate);
-        Ok(GATES + count - 1)
+        check_limit(self.gates.len() as u64 + 1, MAX_GATES, "gates").map_err(|error| error.0)?;
+        let wire = self.next_wire();
+        self.names.define(out, wire);
+        self.gates.push(gate, wire);
+        Ok(wire)
+    }
+
+    #[inline]
+    fn next_wire(&self) -> Wire {
+        FIRST_INPUT + (self.sources.len() + self.gates.len()) as Wire
     }
 
     /// Takes the next programming bits, and returns the first.
     fn programming(&mut self, bits: u32) -> Result<Wire, String> {
         self.programming_bits += bits;
         check_limit(self.programming_bits.into(), MAX_INPUTS, "programming bits").map_err(|error| error.0)?;
-        Ok(PROGRAMMING + self.programming_bits - bits)
+        let first = self.next_wire();
+        self.sources.extend((first..first + bits).map(|wire| (wire, Source::Programming)));
+        Ok(first)
     }
 
-    fn input(&mut self, side: usize, id: i64) -> Result<(), String> {
+    fn input(&mut self, side: Source, id: i64) -> Result<(), String> {
         if self.inputs == [0, 0] {
-            self.client_first = side == CLIENT;
+            self.client_first = side == Source::Client;
         }
-        if self.names.get(id).is_some_and(|wire| wire >= INPUTS[SERVER]) {
+        if self
+            .names
+            .get(id)
+            .is_some_and(|wire| self.sources.binary_search_by_key(&wire, |source| source.0).is_ok())
+        {
             return Err(format!("wire {id} is listed as an input twice"));
         }
-        self.names.define(id, INPUTS[side] + self.inputs[side]);
-        self.inputs[side] += 1;
-        let total = self.inputs[SERVER] + self.inputs[CLIENT];
+        self.names.define(id, self.next_wire());
+        self.sources.push((self.next_wire(), side));
+        self.inputs[side as usize] += 1;
+        let total = self.inputs[0] + self.inputs[1];
         check_limit(total.into(), MAX_INPUTS, "inputs").map(drop).map_err(|error| error.0)
     }
 
@@ -201,16 +219,35 @@ impl Reader {
             (vec![server, client], [0, server])
         };
         let first = FIRST_INPUT + self.programming_bits;
-        let bases =
-            [0, first + server + client, first + offsets[SERVER], first + offsets[CLIENT], FIRST_INPUT];
-        let settle = |wire: Wire| bases[(wire / GATES) as usize] + wire % GATES;
-        self.gates.iter_mut().for_each(|gate| *gate = gate.map(settle));
-        self.outputs.iter_mut().for_each(|wire| *wire = settle(*wire));
-        match self.programming_bits {
-            0 => Circuit::new(groups, self.gates, self.outputs),
-            bits => Circuit::universal(bits, client, self.gates, self.outputs),
+        self.renumber([first + offsets[0], first + offsets[1], FIRST_INPUT]);
+        Circuit::from_reader(self.programming_bits, groups, self.gates, self.outputs).map_err(|error| error.0)
+    }
+
+    /// Moves each source's wires to where they start, and the gates behind them. Most files have them there already.
+    fn renumber(&mut self, starts: [Wire; 3]) {
+        let moves = self.sources.iter().scan(starts, |next, &(wire, source)| {
+            next[source as usize] += 1;
+            Some((wire, next[source as usize] - 1))
+        });
+        if moves.clone().all(|(old, new)| old == new) {
+            return;
         }
-        .map_err(|error| error.0)
+        let first_gate = FIRST_INPUT + self.sources.len() as Wire;
+        let (mut moves, mut next_gate) = (moves.peekable(), first_gate);
+        let mut renamed = vec![ZERO, ONE];
+        renamed.extend((FIRST_INPUT..self.next_wire()).map(
+            |wire| match moves.next_if(|&(old, _)| old == wire) {
+                Some((_, new)) => new,
+                None => {
+                    next_gate += 1;
+                    next_gate - 1
+                }
+            },
+        ));
+        let own_wires = (0..).filter(|&wire| renamed.get(wire as usize).is_none_or(|&new| new >= first_gate));
+        let gates = self.gates.iter(own_wires).map(|gate| gate.map(|wire| renamed[wire as usize]));
+        self.gates = PackedGates::new(gates, first_gate);
+        self.outputs.iter_mut().for_each(|wire| *wire = renamed[*wire as usize]);
     }
 }
 
@@ -227,7 +264,7 @@ pub fn write(circuit: &Circuit, sink: &mut impl Write) -> io::Result<()> {
     write_line(sink, "C", server..shape.inputs() - programming, "")?;
     write_line(sink, "0", [id(ZERO)], "")?;
     write_line(sink, "1", [id(ONE)], "")?;
-    let mut gates = circuit.gates().iter().zip(circuit.first_gate_wire()..).peekable();
+    let mut gates = circuit.each_gate().zip(circuit.first_gate_wire()..).peekable();
     while let Some((gate, out)) = gates.next() {
         let letter = match gate {
             Gate::Xor(..) => "X",
@@ -235,14 +272,14 @@ pub fn write(circuit: &Circuit, sink: &mut impl Write) -> io::Result<()> {
             Gate::Or(..) => "V",
             Gate::Inv(_) => "I",
             Gate::Mux(..) if !shape.universal => "M",
-            &Gate::Mux(a, b, _) => {
+            Gate::Mux(a, b, _) => {
                 match gates.next_if(|(next, _)| matches!(next, Gate::Unchosen(..))) {
                     Some((_, second)) => write_line(sink, "X", [a, b, out, second].map(id), "")?,
                     None => write_line(sink, "Y", [b, a, out].map(id), "")?,
                 }
                 continue;
             }
-            &Gate::Universal(a, b, _) => {
+            Gate::Universal(a, b, _) => {
                 write_line(sink, "U", [a, b, out].map(id), "")?;
                 continue;
             }

@@ -54,7 +54,7 @@ impl<R: Read> Lines<R> {
     }
 
     /// Offers the coming lines to `take`, which returns a line's length, until it declines one.
-    #[inline]
+    #[inline(never)]
     pub fn take_plain(&mut self, mut take: impl FnMut(Plain) -> Option<usize>) {
         if !self.peeked.is_empty() {
             return;

@@ -2,43 +2,59 @@
 //!
 //! It only ever declines. The general readers take any line that it does not, and they alone report errors.
 
-/// A line must fit in this many bytes, so that reading ahead needs no check of the length.
-pub const WINDOW_BYTES: usize = 64;
+use wide::u8x16;
+
+/// A line's numbers must end within this many bytes.
+const LINE_BYTES: usize = 32;
+/// More follow, so that reading ahead needs no check of the length.
+pub const WINDOW_BYTES: usize = 80;
 
 /// Reads the line at the start of a window from left to right.
 pub struct Plain<'a> {
     window: &'a [u8; WINDOW_BYTES],
     at: usize,
+    /// A bit for each byte from `at` on that is no digit. Found all at once, so that no field waits for the last.
+    stops: u64,
 }
 
 impl<'a> Plain<'a> {
     #[inline(always)]
     pub fn new(window: &'a [u8; WINDOW_BYTES]) -> Self {
-        Self { window, at: 0 }
+        let digits = window[..LINE_BYTES].as_chunks().0.iter().rfold(0, |digits, &bytes| {
+            let values = u8x16::new(bytes) - u8x16::splat(b'0');
+            digits << 16 | u64::from(values.min(u8x16::splat(9)).simd_eq(values).to_bitmask())
+        });
+        Self { window, at: 0, stops: !digits }
+    }
+
+    #[inline(always)]
+    fn ahead<const N: usize>(&self) -> &[u8; N] {
+        self.window[self.at % 64..].first_chunk().expect("the window has room to read ahead")
     }
 
     /// Whether these bytes come next. If so, they are passed over.
     #[inline(always)]
     pub fn skip<const N: usize>(&mut self, bytes: &[u8; N]) -> bool {
-        let found = self.window[self.at..].first_chunk() == Some(bytes);
+        let found = self.ahead() == bytes;
         if found {
             self.at += N;
+            bytes
+                .iter()
+                .filter(|byte| !byte.is_ascii_digit())
+                .for_each(|_| self.stops &= self.stops.wrapping_sub(1));
         }
         found
     }
 
-    /// A number of 1 to 8 digits, all converted at once. After a longer one, a digit comes next.
+    /// A number of 1 to 8 digits, all converted at once.
     #[inline(always)]
     pub fn number(&mut self) -> Option<i64> {
-        const BYTES: u64 = u64::MAX / 255;
-        let digits = u64::from_le_bytes(*self.window[self.at..].first_chunk()?) ^ (BYTES * u64::from(b'0'));
-        // A carry out of a byte that is no digit disturbs only the bytes after it.
-        let others = (digits.wrapping_add(BYTES * (0x80 - 10)) | digits) & (BYTES * 0x80);
-        let count = others.trailing_zeros() as usize / 8;
-        let digits = digits.checked_shl(64 - 8 * count as u32)?;
+        let end = self.stops.trailing_zeros() as usize;
+        let count = Some(end.wrapping_sub(self.at)).filter(|count| (1..=8).contains(count))?;
+        let digits = (u64::from_le_bytes(*self.ahead()) << (64 - 8 * count)) & 0x0f0f_0f0f_0f0f_0f0f;
         let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
         let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-        self.at += count;
+        self.at = end;
         Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64)
     }
 

@@ -17,7 +17,7 @@ pub fn read(lines: &mut Lines<impl Read>, circuit: &Circuit) -> Result<Bits, Lin
         });
     }
     let widths = || {
-        circuit.gates().iter().filter_map(|gate| match gate {
+        circuit.each_gate().filter_map(|gate| match gate {
             Gate::Mux(..) => Some(1),
             Gate::Universal(..) => Some(4),
             _ => None,

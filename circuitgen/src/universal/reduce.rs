@@ -132,10 +132,10 @@ impl Function {
         let room = MAX_SIZE.checked_sub(self.inputs + outputs).ok_or_else(too_large)?;
         let mut wires = vec![Literal::ZERO, Literal::ZERO.inverted_if(true)];
         wires.extend((0..self.inputs).map(Literal::of));
-        for gate in circuit.gates() {
+        for gate in circuit.each_gate() {
             let wire = |wire: u32| wires[wire as usize];
             let mut apply = |table, a, b| Literal::of(self.apply(table, [a, b]));
-            wires.push(match *gate {
+            wires.push(match gate {
                 Gate::Xor(a, b) => apply(Table::XOR, wire(a), wire(b)),
                 Gate::And(a, b) => apply(Table::AND, wire(a), wire(b)),
                 Gate::Or(a, b) => apply(Table::OR, wire(a), wire(b)),

@@ -71,6 +71,25 @@ struct Body<S> {
     outputs_left: u32,
 }
 
+impl<S: GateSink> Body<S> {
+    /// The fast path: takes ANDs and XORs while they are whole and right, and returns the bytes from the first that is not.
+    #[inline(never)]
+    fn simple_gates<'a>(&mut self, mut bytes: &'a [u8]) -> Result<&'a [u8], TryReserveError> {
+        let (mut last, end) = (self.next - 1, self.next - 1 + self.gates_left);
+        // Within a window of a known length, the cursor's checks for the end fall away.
+        while let Some(window @ [code @ (code::XOR | code::AND), ..]) =
+            bytes.first_chunk::<11>().filter(|_| last < end)
+        {
+            let mut cursor = Cursor(&window[1..]);
+            let (Ok(a), Ok(b)) = (cursor.wire(last + 1), cursor.wire(last + 1)) else { break };
+            self.sink.gate(if *code == code::AND { Gate::And(a, b) } else { Gate::Xor(a, b) })?;
+            (bytes, last) = (&bytes[window.len() - cursor.0.len()..], last + 1);
+        }
+        (self.next, self.gates_left) = (last + 1, end - last);
+        Ok(bytes)
+    }
+}
+
 impl<S> Default for Decoder<S> {
     fn default() -> Self {
         Self { hasher: Sha256::new(), pending: Vec::new(), body: None }
@@ -87,6 +106,12 @@ impl<S: GateSink> Decoder<S> {
 
         let mut rest = &bytes[..];
         while !rest.is_empty() {
+            if let Some(body) = &mut self.body {
+                rest = body.simple_gates(rest)?;
+                if rest.is_empty() {
+                    break;
+                }
+            }
             let mut cursor = Cursor(rest);
             match self.item(&mut cursor) {
                 Ok(()) => rest = cursor.0,
@@ -139,7 +164,7 @@ impl<S: GateSink> Decoder<S> {
     }
 }
 
-struct Cursor<'a>(&'a [u8]);
+pub(crate) struct Cursor<'a>(pub &'a [u8]);
 
 impl Cursor<'_> {
     #[inline]
@@ -147,15 +172,15 @@ impl Cursor<'_> {
         self.0.split_off_first().copied().ok_or(DecodeError::Truncated)
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> Result<u32, DecodeError> {
-        let mut value = 0u64;
-        for shift in [0, 7, 14, 21, 28] {
+        let mut value = 0;
+        for place in 0..5 {
             let byte = self.byte()?;
-            value |= u64::from(byte & 0x7f) << shift;
+            value |= u32::from(byte & 0x7f) << (7 * place);
             if byte < 0x80 {
-                let shortest = byte != 0 || shift == 0;
-                return u32::try_from(value).ok().filter(|_| shortest).ok_or(DecodeError::BadNumber);
+                let (shortest, fits) = (byte != 0 || place == 0, byte < 16 || place < 4);
+                return if shortest && fits { Ok(value) } else { Err(DecodeError::BadNumber) };
             }
         }
         Err(DecodeError::BadNumber)
@@ -165,13 +190,13 @@ impl Cursor<'_> {
         Some(self.number()?).filter(|&count| count <= limit).ok_or(DecodeError::TooLarge)
     }
 
-    #[inline]
+    #[inline(always)]
     fn wire(&mut self, next: Wire) -> Result<Wire, DecodeError> {
         (next - 1).checked_sub(self.number()?).ok_or(DecodeError::UndefinedWire)
     }
 
-    #[inline]
-    fn gate(&mut self, next: Wire) -> Result<Gate, DecodeError> {
+    #[inline(always)]
+    pub fn gate(&mut self, next: Wire) -> Result<Gate, DecodeError> {
         Ok(match self.byte()? {
             code::XOR => Gate::Xor(self.wire(next)?, self.wire(next)?),
             code::AND => Gate::And(self.wire(next)?, self.wire(next)?),

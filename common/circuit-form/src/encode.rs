@@ -1,66 +1,56 @@
 //! Writes the canonical encoding, which `docs/circuits.md` specifies.
 
-use alloc::vec::Vec;
-
 use sha2::{Digest, Sha256};
 
-use crate::{CircuitHash, FIRST_INPUT, Gate, MAGIC, Shape, VERSION, Wire, code};
+use crate::{CircuitHash, FIRST_INPUT, Gate, MAGIC, PackedGates, Shape, VERSION, Wire, packed::Numbers};
 
 const CHUNK_BYTES: usize = 64 * 1024;
 
-/// Hands the encoding of a well-formed circuit to `emit`, in chunks of about 64 KiB, and returns its hash.
+/// The encoding of a well-formed circuit.
+pub struct Encoding<'a> {
+    header: Numbers,
+    gates: &'a PackedGates,
+    outputs: Numbers,
+}
+
+impl<'a> Encoding<'a> {
+    /// The counts of gates and outputs are those of the lists, not those of `shape`.
+    pub fn new(shape: &Shape, gates: &'a PackedGates, outputs: &[Wire]) -> Self {
+        let mut encoding = Self { header: Numbers::default(), gates, outputs: Numbers::default() };
+        // Below 128, a number is its own byte.
+        let start = MAGIC.iter().copied().chain([VERSION, shape.universal.into()]).map(u32::from);
+        let counts = [gates.len(), outputs.len(), shape.input_groups.len()].map(|count| count as u32);
+        start
+            .chain(counts)
+            .chain(shape.input_groups.iter().copied())
+            .for_each(|number| encoding.header.put([number]));
+        let last = FIRST_INPUT + shape.inputs() + gates.len() as Wire - 1;
+        outputs.iter().for_each(|&wire| encoding.outputs.put([last - wire]));
+        encoding
+    }
+
+    /// Its bytes, in chunks of up to 64 KiB.
+    pub fn chunks(&self) -> impl Iterator<Item = &[u8]> {
+        [self.header.bytes(), self.gates.bytes(), self.outputs.bytes()]
+            .into_iter()
+            .flat_map(|part| part.chunks(CHUNK_BYTES))
+    }
+
+    /// Hands the chunks to `emit`, and returns the circuit's hash.
+    pub fn emit<E>(&self, emit: impl FnMut(&[u8]) -> Result<(), E>) -> Result<CircuitHash, E> {
+        let mut hasher = Sha256::new();
+        self.chunks().inspect(|chunk| hasher.update(chunk)).try_for_each(emit)?;
+        Ok(hasher.finalize().into())
+    }
+}
+
+/// Hands the encoding of a well-formed circuit to `emit`, in chunks of up to 64 KiB, and returns its hash.
 pub fn encode<E>(
     shape: &Shape,
     gates: &[Gate],
     outputs: &[Wire],
-    mut emit: impl FnMut(&[u8]) -> Result<(), E>,
+    emit: impl FnMut(&[u8]) -> Result<(), E>,
 ) -> Result<CircuitHash, E> {
-    let mut hasher = Sha256::new();
-    let mut flush = |chunk: &mut Vec<u8>, threshold: usize| {
-        if chunk.len() >= threshold {
-            hasher.update(&chunk);
-            emit(chunk)?;
-            chunk.clear();
-        }
-        Ok(())
-    };
-
-    let mut chunk = Vec::with_capacity(CHUNK_BYTES + 16);
-    chunk.extend_from_slice(MAGIC);
-    chunk.extend([VERSION, shape.universal.into()]);
-    let input_groups = &shape.input_groups;
-    let counts = [gates.len(), outputs.len(), input_groups.len()].map(|count| count as u32);
-    counts.iter().chain(input_groups).for_each(|&count| put_number(&mut chunk, count));
-
-    let mut next = FIRST_INPUT + shape.inputs();
-    for &gate in gates {
-        chunk.push(match gate {
-            Gate::Xor(..) => code::XOR,
-            Gate::And(..) => code::AND,
-            Gate::Or(..) => code::OR,
-            Gate::Inv(_) => code::INV,
-            Gate::Mux(..) => code::MUX,
-            Gate::Unchosen(..) => code::UNCHOSEN,
-            Gate::Universal(..) => code::UNIVERSAL,
-        });
-        gate.operands().for_each(|wire| put_number(&mut chunk, next - 1 - wire));
-        next += 1;
-        flush(&mut chunk, CHUNK_BYTES)?;
-    }
-    for &wire in outputs {
-        put_number(&mut chunk, next - 1 - wire);
-        flush(&mut chunk, CHUNK_BYTES)?;
-    }
-    flush(&mut chunk, 1)?;
-    Ok(hasher.finalize().into())
-}
-
-/// Appends `value` as LEB128.
-#[inline]
-fn put_number(out: &mut Vec<u8>, mut value: u32) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
+    Encoding::new(shape, &PackedGates::new(gates.iter().copied(), FIRST_INPUT + shape.inputs()), outputs)
+        .emit(emit)
 }

@@ -12,13 +12,15 @@ extern crate alloc;
 pub mod bits;
 mod decode;
 mod encode;
+mod packed;
 mod parties;
 pub mod slices;
 
 use alloc::vec::Vec;
 
 pub use decode::{DecodeError, Decoder, GateSink};
-pub use encode::encode;
+pub use encode::{Encoding, encode};
+pub use packed::PackedGates;
 pub use parties::{NotParties, Owners, Party, Receivers};
 
 /// A wire's number.

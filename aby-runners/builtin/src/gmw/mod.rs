@@ -14,7 +14,7 @@ use circuit_form::{
     slices::{low_mask, merge_word, read_word},
 };
 
-use crate::{Channel, Schedule, block::Prg};
+use crate::{Channel, Schedule, cipher::Prg};
 use shares::{Shares, words_of};
 use triples::{Dealer, Triples};
 

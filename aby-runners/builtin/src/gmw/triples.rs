@@ -5,7 +5,8 @@ use anyhow::Result;
 
 use crate::{
     Channel,
-    block::{Block, Prg, low_bit, zeros},
+    block::{Block, low_bit, zeros},
+    cipher::Prg,
     ot,
 };
 

@@ -12,7 +12,8 @@ use subtle::{Choice, ConditionallySelectable};
 use super::KAPPA;
 use crate::{
     Channel,
-    block::{Block, Prg, ZERO, bit},
+    block::{Block, ZERO, bit},
+    cipher::Prg,
 };
 
 /// A sender that has announced its point A = aG.

@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::{KAPPA, base, transpose::transpose};
 use crate::{
     Channel,
-    block::{Block, Hash, Prg, ZERO, bit, mask},
+    block::{Block, ZERO, bit, mask},
+    cipher::{Hash, Prg},
 };
 
 /// The OTs to ask for at a time, so that their matrix stays in the cache.

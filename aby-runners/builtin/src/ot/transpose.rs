@@ -34,7 +34,10 @@ pub fn transpose(rows: &[Block], columns: &mut Vec<Block>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::block::{Prg, bit, number};
+    use crate::{
+        block::{bit, number},
+        cipher::Prg,
+    };
 
     #[test]
     fn it_agrees_with_moving_each_bit() {

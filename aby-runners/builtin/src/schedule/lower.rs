@@ -1,4 +1,4 @@
-//! A circuit in two-input gates, and the stage in which each can run.
+//! A circuit in two-input gates.
 //!
 //! Every gate of the circuit is kept. INV becomes an XOR with 1, and OR and MUX become an AND and two XORs.
 //! A universal gate becomes three MUXes, unless it is to be garbled as one.
@@ -8,7 +8,6 @@ use circuitgen::Circuit;
 
 use super::Step;
 
-/// A layer has a stage for each of these, in this order.
 #[derive(Clone, Copy)]
 pub enum Operation {
     And,
@@ -17,30 +16,13 @@ pub enum Operation {
     Xor,
 }
 
-pub const STAGES: u32 = 3;
-/// The constants and inputs are known where the first layer's XORs start.
-pub const INPUT_STAGE: u32 = 2;
-
-impl Operation {
-    /// Its stage, given the later one of its operands.
-    #[inline]
-    pub fn stage(self, operands: u32) -> u32 {
-        operands / STAGES * STAGES
-            + match self {
-                Operation::And => STAGES,
-                Operation::Universal(_) => STAGES + 1,
-                Operation::Xor => 2,
-            }
-    }
-}
-
 /// Visits the steps in the circuit's order. They name wires, not slots. A gate's result keeps its wire, and the
 /// results within a gate get new ones, counting up from the circuit's last.
-#[inline]
+#[inline(always)]
 pub fn lower(circuit: &Circuit, keep_universals: bool, visit: impl FnMut(Operation, Step)) {
     let first = circuit.first_gate_wire();
     let mut steps = Steps { visit, next_spare: first + circuit.shape().gates };
-    for (&gate, out) in circuit.gates().iter().zip(first..) {
+    for (gate, out) in circuit.each_gate().zip(first..) {
         let (operation, a, b) = match gate {
             Gate::Xor(a, b) => (Operation::Xor, a, b),
             Gate::And(a, b) => (Operation::And, a, b),

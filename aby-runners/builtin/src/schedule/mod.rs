@@ -1,20 +1,21 @@
 //! A circuit as both protocols run it: ANDs and XORs in layers, on a small set of reused slots.
 
 mod lower;
+mod order;
 mod slots;
 
 use anyhow::{Result, ensure};
 use circuit_form::{FIRST_INPUT, MAX_BATCH, Owners, Party, Receivers};
 use circuitgen::Circuit;
 
-use lower::{INPUT_STAGE, Operation, STAGES, lower};
+use order::{Order, STAGES};
 use slots::{Slots, UNREAD};
 
 /// A place for one wire's value. The constants have the slots of their own numbers.
 pub(crate) type Slot = u32;
 
 /// An AND or an XOR. Steps must write in their order: `out` may be a slot that earlier steps read last.
-#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Step {
     pub a: Slot,
     pub b: Slot,
@@ -32,7 +33,7 @@ pub(crate) struct Layer<'a> {
 pub struct Schedule {
     steps: Vec<Step>,
     /// Where each stage ends in `steps`. Each layer has three: its ANDs, its universal gates and its XORs.
-    stage_ends: Vec<u32>,
+    stage_ends: Vec<[u32; STAGES]>,
     pub(crate) slots: usize,
     pub(crate) ands: usize,
     /// For each universal gate in turn, where its four bits start in party 0's input.
@@ -43,25 +44,6 @@ pub struct Schedule {
     pub(crate) outputs: Vec<Slot>,
     pub(crate) receivers: Receivers,
     pub(crate) batch: usize,
-}
-
-/// The stage of each wire, and how many steps each stage has.
-fn stages(circuit: &Circuit, keep_universals: bool) -> (Vec<u32>, Vec<u32>) {
-    let (first, gates) = (circuit.first_gate_wire() as usize, circuit.gates().len());
-    let (mut stages, mut sizes) = (vec![0; first + gates], vec![0; STAGES as usize]);
-    stages[..first].fill(INPUT_STAGE);
-    lower(circuit, keep_universals, |operation, Step { a, b, out }| {
-        let stage = operation.stage(stages[a as usize].max(stages[b as usize]));
-        match stages.get_mut(out as usize) {
-            Some(known) => *known = stage,
-            None => stages.push(stage),
-        }
-        if stage as usize >= sizes.len() {
-            sizes.extend([0; STAGES as usize]);
-        }
-        sizes[stage as usize] += 1;
-    });
-    (stages, sizes)
 }
 
 impl Schedule {
@@ -88,25 +70,18 @@ impl Schedule {
             "the party that programs a universal circuit cannot get its output"
         );
 
-        // A stable counting sort by stage.
-        let (stages, mut next) = stages(&circuit, keep_universals);
-        let ands = next.iter().step_by(STAGES as usize).sum::<u32>() as usize;
-        let count = next.iter_mut().fold(0, |start, size| start + std::mem::replace(size, start));
-        let (mut steps, mut tables) = (crate::block::zeros(count as usize)?, Vec::new());
-        lower(&circuit, keep_universals, |operation, step| {
-            let place = &mut next[stages[step.out as usize] as usize];
-            if let Operation::Universal(table) = operation {
-                tables.push((*place, table - FIRST_INPUT));
-            }
-            steps[*place as usize] = step;
-            *place += 1;
-        });
-        tables.sort_unstable();
-        let tables: Vec<u32> = tables.into_iter().map(|(_, table)| table).collect();
+        let (mut order, outputs) = (Order::of(&circuit, keep_universals), circuit.outputs().to_vec());
+        drop(circuit);
+        order.sort();
+        let Order { mut steps, stages, stage_ends, tables, .. } = order;
+        let ands = stage_ends
+            .iter()
+            .scan(0, |start, &[ands, _, end]| Some((ands - std::mem::replace(start, end)) as usize))
+            .sum();
+        let tables: Vec<u32> = tables.into_iter().map(|(_, table)| table - FIRST_INPUT).collect();
 
         let mut slots = Slots::new(stages);
-        let outputs = circuit.outputs().iter().map(|&wire| slots.read(wire)).collect();
-        drop(circuit);
+        let outputs = outputs.iter().map(|&wire| slots.read(wire)).collect();
         slots.assign(&mut steps);
 
         let mut inputs = Party::BOTH.map(|party| {
@@ -117,22 +92,11 @@ impl Schedule {
         tables.iter().for_each(|&table| in_table[table as usize..][..4].fill(true));
         inputs[0].retain(|&(position, slot)| !in_table[position as usize] || slot != UNREAD);
         let slots = slots.count();
-        Ok(Self {
-            steps,
-            stage_ends: next,
-            slots,
-            ands,
-            tables,
-            inputs,
-            input_bits,
-            outputs,
-            receivers,
-            batch: 1,
-        })
+        Ok(Self { steps, stage_ends, slots, ands, tables, inputs, input_bits, outputs, receivers, batch: 1 })
     }
 
     pub(crate) fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
-        self.stage_ends.as_chunks().0.iter().scan(0, |start, ends: &[u32; STAGES as usize]| {
+        self.stage_ends.iter().scan(0, |start, ends| {
             let [ands, universals, xors] =
                 ends.map(|end| &self.steps[std::mem::replace(start, end as usize)..end as usize]);
             Some(Layer { ands, universals, xors })

@@ -8,7 +8,8 @@ use circuit_form::{ONE, Party, bits::Bits, slices::unslice};
 use super::half_gates::{BATCH, HalfGates};
 use crate::{
     Schedule,
-    block::{Block, Prg, ZERO, low_bit, number, zeros},
+    block::{Block, ZERO, low_bit, number, zeros},
+    cipher::Prg,
     schedule::run_xors,
 };
 

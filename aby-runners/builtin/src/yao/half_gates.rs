@@ -5,12 +5,13 @@
 use bytemuck::cast;
 
 use crate::{
-    block::{Block, HASH_BLOCKS, Hash, ZERO, low_bit, mask},
+    block::{Block, ZERO, low_bit, mask},
+    cipher::Hash,
     schedule::Step,
 };
 
-/// The most ANDs to hand over at a time, which is enough to fill the AES pipeline.
-pub const BATCH: usize = HASH_BLOCKS / 4;
+/// The most ANDs to hand over at a time, which fills the AES pipeline and stays in the first-level cache.
+pub const BATCH: usize = 96;
 
 /// 2a + 4b in GF(2^128), as Bellare, Hoang, Keelveedhi and Rogaway (S&P 2013) key a row. The plain sum would be the
 /// same in two rows, and hashing each label apart would let the four rows add up to `delta`.
@@ -29,7 +30,7 @@ pub struct HalfGates {
 
 impl HalfGates {
     pub fn new(hash_key: Block) -> Self {
-        Self { hash: Hash::new(hash_key), next_tweak: 0, hashes: vec![ZERO; HASH_BLOCKS] }
+        Self { hash: Hash::new(hash_key), next_tweak: 0, hashes: vec![ZERO; 4 * BATCH] }
     }
 
     /// Sets the tweaks of a circuit aside, which is evaluated later or never.

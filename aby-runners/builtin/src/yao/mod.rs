@@ -11,7 +11,8 @@ use circuit_form::{Party, bits::Bits};
 
 use crate::{
     Channel, Schedule,
-    block::{Block, Prg, bit, mask},
+    block::{Block, bit, mask},
+    cipher::Prg,
     ot,
 };
 pub use garbling::{Garbling, Labels};

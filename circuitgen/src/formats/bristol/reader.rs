@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use circuit_form::{FIRST_INPUT, Gate, MAX_GATES, ONE, Wire, ZERO};
+use circuit_form::{FIRST_INPUT, Gate, MAX_GATES, ONE, PackedGates, Wire, ZERO};
 
 use super::header;
 use crate::{
@@ -20,8 +20,8 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
     let mut reader = Reader {
         wires: header.wires.into(),
         inputs: header.input_groups.iter().sum(),
-        names: WireNames::default(),
-        gates: Vec::new(),
+        names: WireNames::with_inputs(header.input_groups.iter().sum()),
+        gates: PackedGates::default(),
     };
     let (mut seen, mut numbers) = (0, Vec::new());
     while let Some(line) = lines.next()? {
@@ -54,8 +54,8 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
         })
     };
     let outputs = (first_output..header.wires).map(output).collect::<Result<_, _>>()?;
-    let circuit =
-        Circuit::new(header.input_groups, reader.gates, outputs).map_err(|error| lines.error(error))?;
+    let circuit = Circuit::from_reader(0, header.input_groups, reader.gates, outputs)
+        .map_err(|error| lines.error(error))?;
     Ok(circuit.with_output_groups(header.output_groups))
 }
 
@@ -63,7 +63,7 @@ struct Reader {
     wires: i64,
     inputs: u32,
     names: WireNames,
-    gates: Vec<Gate>,
+    gates: PackedGates,
 }
 
 impl Reader {
@@ -75,9 +75,12 @@ impl Reader {
         let (a, b, out) = (line.field()?, line.field()?, line.field()?);
         let is_and = line.skip(b"AND");
         let length = (is_and || line.skip(b"XOR")).then(|| line.end())??;
-        let (a, b) = (self.operand(a).ok()?, self.operand(b).ok()?);
-        self.define(out, FIRST_INPUT + self.inputs + self.gates.len() as Wire).ok()?;
-        self.gates.push(if is_and { Gate::And(a, b) } else { Gate::Xor(a, b) });
+        let (a, b, own) = (self.names.get(a)?, self.names.get(b)?, self.next_wire());
+        if out >= self.wires || self.names.get(out).is_some() {
+            return None;
+        }
+        self.names.define(out, own);
+        self.gates.push(if is_and { Gate::And(a, b) } else { Gate::Xor(a, b) }, own);
         Some(length)
     }
 
@@ -137,7 +140,7 @@ impl Reader {
 
     #[inline]
     fn operand(&self, id: i64) -> Result<Wire, String> {
-        if self.is_input(id)? { Ok(FIRST_INPUT + id as Wire) } else { self.names.read(id) }
+        self.is_input(id).and_then(|_| self.names.read(id))
     }
 
     #[inline]
@@ -154,8 +157,14 @@ impl Reader {
 
     #[inline]
     fn gate(&mut self, gate: Gate, out: i64) -> Result<(), String> {
-        self.gates.push(gate);
-        let count = check_limit(self.gates.len() as u64, MAX_GATES, "gates").map_err(|error| error.0)?;
-        self.define(out, FIRST_INPUT + self.inputs + count - 1)
+        let own = self.next_wire();
+        self.gates.push(gate, own);
+        check_limit(self.gates.len() as u64, MAX_GATES, "gates").map_err(|error| error.0)?;
+        self.define(out, own)
+    }
+
+    #[inline]
+    fn next_wire(&self) -> Wire {
+        FIRST_INPUT + self.inputs + self.gates.len() as Wire
     }
 }

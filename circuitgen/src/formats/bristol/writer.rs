@@ -26,10 +26,10 @@ pub fn write(circuit: &Circuit, sink: &mut impl Write) -> io::Result<()> {
         }
     }
     let reads =
-        || circuit.gates().iter().flat_map(|gate| gate.operands()).chain(circuit.outputs().iter().copied());
+        || circuit.each_gate().flat_map(|gate| gate.operands()).chain(circuit.outputs().iter().copied());
     let constants: Vec<Wire> =
         [ZERO, ONE].into_iter().filter(|&wire| reads().any(|read| read == wire)).collect();
-    let expanded = circuit.gates().iter().filter(|gate| matches!(gate, Gate::Or(..) | Gate::Mux(..))).count();
+    let expanded = circuit.each_gate().filter(|gate| matches!(gate, Gate::Or(..) | Gate::Mux(..))).count();
     let lines = shape.gates + (constants.len() + 2 * expanded + copies.len()) as u32;
     let first_output = shape.inputs() + lines - shape.outputs;
 
@@ -51,7 +51,7 @@ pub fn write(circuit: &Circuit, sink: &mut impl Write) -> io::Result<()> {
     for constant in constants {
         write_line(sink, "1 1", [u32::from(constant == ONE), number(&mut ids, constant, &mut fresh)], " EQ")?;
     }
-    for (gate, wire) in circuit.gates().iter().zip(first_gate..) {
+    for (gate, wire) in circuit.each_gate().zip(first_gate..) {
         let out = number(&mut ids, wire, &mut fresh);
         match gate.map(|wire| ids[wire as usize]) {
             Gate::Xor(a, b) => write_line(sink, "2 1", [a, b, out], " XOR")?,

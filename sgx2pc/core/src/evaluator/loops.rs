@@ -1,14 +1,12 @@
 //! The loops that run a program. [`any`] runs every block correctly, and the others are its fast paths.
 
-use core::slice::Iter;
+use core::{cell::Cell, slice::Iter};
 
 use circuit_form::Wire;
 
 use super::{
     lanes::Lanes,
-    program::{
-        BLOCK_STEPS, Block, Flags, HAS_THIRD, MUX, Program, Step, UNCHOSEN, WIRE_MASK, WITH_AND, WITH_XOR,
-    },
+    program::{BLOCK_STEPS, Block, HAS_THIRD, MUX, Program, Step, UNCHOSEN, WIRE_MASK, WITH_AND, WITH_XOR},
 };
 
 type Steps = [Step; BLOCK_STEPS];
@@ -17,19 +15,17 @@ type Steps = [Step; BLOCK_STEPS];
 pub fn run<L: Lanes>(program: &Program, values: &mut [L]) {
     let (whole, rest) = program.steps.as_chunks();
     let (mut first, mut thirds) = (program.first_wire as usize, program.thirds.iter());
-    let mut operands = [[L::default(); BLOCK_STEPS]; 2];
     for (block, steps) in program.blocks.iter().zip(whole) {
         match *block {
-            Block::Chain(flags) => chain(steps, flags, values, first),
-            Block::Ands => alike(steps, |a, b| a & b, values, first),
-            Block::Xors => alike(steps, |a, b| a ^ b, values, first),
-            Block::Independent(flags) => independent(steps, flags, values, first, &mut operands),
+            Block::Chain { ands } => chain(steps, ands, values, first),
+            Block::Simple { ands: 0 } => simple(steps, 0, values, first),
+            Block::Simple { ands: u64::MAX } => simple(steps, u64::MAX, values, first),
+            Block::Simple { ands } => simple(steps, ands, values, first),
             Block::Any => any(steps, &mut thirds, values, first),
         }
         first += BLOCK_STEPS;
     }
     any(rest, &mut thirds, values, first);
-    super::wipe(operands.as_flattened_mut());
 }
 
 fn any<L: Lanes>(steps: &[Step], thirds: &mut Iter<Wire>, values: &mut [L], first: usize) {
@@ -51,64 +47,31 @@ fn any<L: Lanes>(steps: &[Step], thirds: &mut Iter<Wire>, values: &mut [L], firs
     }
 }
 
+/// Where `ands` is a constant, the compiler drops the branch.
 #[inline(always)]
-fn alike<L: Lanes>(steps: &Steps, gate: impl Fn(L, L) -> L, values: &mut [L], first: usize) {
-    let cells = core::cell::Cell::from_mut(values).as_slice_of_cells();
+fn simple<L: Lanes>(steps: &Steps, mut ands: u64, values: &mut [L], first: usize) {
+    let cells = Cell::from_mut(values).as_slice_of_cells();
     let outs = cells[first..][..BLOCK_STEPS].as_chunks::<8>().0;
     for (steps, outs) in steps.as_chunks::<8>().0.iter().zip(outs) {
-        for (&[a, b], out) in steps.iter().zip(outs) {
-            out.set(gate(cells[a as usize].get(), cells[b as usize].get()));
+        for (index, (&[a, b], out)) in steps.iter().zip(outs).enumerate() {
+            let (a, b) = (cells[a as usize].get(), cells[b as usize].get());
+            out.set(if ands >> index & 1 == 1 { a & b } else { a ^ b });
         }
+        ands = ands.rotate_right(8);
     }
-}
-
-/// A byte for each flag: -1 where it is set, and else 0.
-#[inline(always)]
-fn spread(flags: u64) -> [i8; BLOCK_STEPS] {
-    static BYTES: [[i8; 8]; 256] = {
-        let (mut table, mut bit) = ([[0; 8]; 256], 0);
-        while bit < 8 * 256 {
-            table[bit / 8][bit % 8] = -(((bit / 8) >> (bit % 8) & 1) as i8);
-            bit += 1;
-        }
-        table
-    };
-    let mut bytes = [0; BLOCK_STEPS];
-    for (eight, flags) in bytes.as_chunks_mut().0.iter_mut().zip(flags.to_le_bytes()) {
-        *eight = BYTES[usize::from(flags)];
-    }
-    bytes
 }
 
 /// Keeps the chain's value in a register. Through memory, each step would wait for the store of the one before.
-#[inline(never)]
-fn chain<L: Lanes>(steps: &Steps, flags: Flags, values: &mut [L], first: usize) {
-    let (with_and, with_xor) = (spread(flags.with_and), spread(flags.with_xor));
+#[inline(always)]
+fn chain<L: Lanes>(steps: &Steps, mut ands: u64, values: &mut [L], first: usize) {
     let (known, outs) = values.split_at_mut(first);
     let mut value = known[steps[0][0] as usize];
-    for (index, out) in outs[..BLOCK_STEPS].iter_mut().enumerate() {
-        let (b, with_xor) = (known[steps[index][1] as usize], L::mask(with_xor[index]));
-        value = (value & ((b & L::mask(with_and[index])) ^ with_xor)) ^ (b & with_xor);
-        *out = value;
-    }
-}
-
-/// Fetches all operands first, so that many cache misses overlap, and the gates become a few vector operations.
-#[inline(never)]
-fn independent<L: Lanes>(
-    steps: &Steps,
-    flags: Flags,
-    values: &mut [L],
-    first: usize,
-    [lefts, rights]: &mut [[L; BLOCK_STEPS]; 2],
-) {
-    let (with_and, with_xor) = (spread(flags.with_and), spread(flags.with_xor));
-    let (known, outs) = values.split_at_mut(first);
-    for (index, &[a, b]) in steps.iter().enumerate() {
-        (lefts[index], rights[index]) = (known[a as usize], known[b as usize]);
-    }
-    for (index, out) in outs[..BLOCK_STEPS].iter_mut().enumerate() {
-        let (a, b) = (lefts[index], rights[index]);
-        *out = (a & b & L::mask(with_and[index])) ^ ((a ^ b) & L::mask(with_xor[index]));
+    for (steps, outs) in steps.as_chunks::<8>().0.iter().zip(outs[..BLOCK_STEPS].as_chunks_mut::<8>().0) {
+        for (index, (&[_, b], out)) in steps.iter().zip(outs).enumerate() {
+            value =
+                if ands >> index & 1 == 1 { value & known[b as usize] } else { value ^ known[b as usize] };
+            *out = value;
+        }
+        ands = ands.rotate_right(8);
     }
 }

@@ -20,22 +20,17 @@ const _: () = assert!(FIRST_INPUT + MAX_INPUTS + MAX_GATES <= WIRE_MASK);
 
 pub const BLOCK_STEPS: usize = 64;
 
-/// The flags of a block's steps, a bit for each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flags {
-    pub with_and: u64,
-    pub with_xor: u64,
-}
-
-/// What a block's steps have in common. Only in the last case do they keep their flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a block's steps have in common. Those of the first two kinds are ANDs and XORs without their flags, and
+/// `ands` has a bit for each.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Block {
     /// Each but the first has the step before it as its first operand, and reads nothing else of the block.
-    Chain(Flags),
-    Ands,
-    Xors,
-    /// None reads another.
-    Independent(Flags),
+    Chain {
+        ands: u64,
+    },
+    Simple {
+        ands: u64,
+    },
     Any,
 }
 
@@ -100,18 +95,11 @@ impl Program {
 
 /// `first` is the wire that the first step defines.
 fn classify(steps: &[Step; BLOCK_STEPS], first: Wire) -> Block {
-    let (some, all) = steps.iter().fold((0, u32::MAX), |(some, all), &[word, _]| (some | word, all & word));
-    let flags = || {
-        let bits = |flag| steps.iter().rfold(0, |bits, &[word, _]| bits << 1 | u64::from(word & flag != 0));
-        Flags { with_and: bits(WITH_AND), with_xor: bits(WITH_XOR) }
-    };
-    let chained = |(&[word, b], previous): (&Step, Wire)| word & WIRE_MASK == previous && b < first;
-    match [some, all].map(|word| word & !WIRE_MASK) {
-        _ if some & HAS_THIRD != 0 => Block::Any,
-        _ if steps[1..].iter().zip(first..).all(chained) => Block::Chain(flags()),
-        [WITH_AND, WITH_AND] => Block::Ands,
-        [WITH_XOR, WITH_XOR] => Block::Xors,
-        _ if steps.iter().all(|&[word, b]| (word & WIRE_MASK).max(b) < first) => Block::Independent(flags()),
-        _ => Block::Any,
+    let simple = |&[word, _]: &Step| matches!(word & !WIRE_MASK, WITH_AND | WITH_XOR);
+    if !steps.iter().fold(true, |all, step| all & simple(step)) {
+        return Block::Any;
     }
+    let ands = steps.iter().rfold(0, |bits, &[word, _]| bits << 1 | u64::from(word & WITH_AND != 0));
+    let chained = |(&[word, b], previous): (&Step, Wire)| word & WIRE_MASK == previous && b < first;
+    if steps[1..].iter().zip(first..).all(chained) { Block::Chain { ands } } else { Block::Simple { ands } }
 }
