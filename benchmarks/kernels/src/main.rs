@@ -3,9 +3,11 @@
 mod plain_loop;
 
 use std::{
+    ffi::OsString,
     hint::black_box,
     io::Write,
-    path::PathBuf,
+    path::{Path, PathBuf},
+    process::{self, Stdio},
     time::{Duration, Instant},
 };
 
@@ -14,6 +16,7 @@ use bench2pc_builtin::{Schedule, yao::Garbling};
 use circuit_form::{Decoder, Owners, Receivers, bits::Bits};
 use circuitgen::{Circuit, formats};
 use clap::Parser;
+use nix::sys::resource::{UsageWho, getrusage};
 use rand_chacha::{
     ChaCha8Rng,
     rand_core::{Rng, SeedableRng},
@@ -34,6 +37,8 @@ enum Command {
     Evaluate { circuit: PathBuf, batch: usize },
     /// Garbles a circuit again and again, and throws the tables away.
     Garble { circuit: PathBuf, times: u64 },
+    /// Runs a program, and prints its time and peak size. A child's size starts at its parent's, and Python's is large.
+    Usage { program: PathBuf, arguments: Vec<OsString> },
 }
 
 /// The second of two runs, so that the caches and the branch predictor are as warm for one side as for the other.
@@ -88,9 +93,18 @@ fn garble(circuit: Circuit, times: u64) -> Result<Value> {
     )
 }
 
+fn usage(program: &Path, arguments: &[OsString]) -> Result<Value> {
+    let start = Instant::now();
+    let status = process::Command::new(program).args(arguments).stdout(Stdio::null()).status()?;
+    let wall_ms = start.elapsed().as_secs_f64() * 1e3;
+    ensure!(status.success(), "{} ended with {status}", program.display());
+    Ok(json!({"wall_ms": wall_ms, "peak_rss_bytes": 1024 * getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss()}))
+}
+
 fn main() -> Result<()> {
     let figures = match Command::parse() {
         Command::Evaluate { circuit, batch } => evaluate(&formats::read_file(&circuit)?, batch)?,
+        Command::Usage { program, arguments } => usage(&program, &arguments)?,
         Command::Garble { circuit, times } => garble(formats::read_file(&circuit)?, times)?,
     };
     Ok(writeln!(std::io::stdout(), "{figures}")?)

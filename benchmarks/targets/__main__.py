@@ -1,0 +1,71 @@
+"""Measures each target beside its baseline, and prints the table.
+
+Exit status: 0 if all were met, 1 if one was missed, 2 if one could not be measured.
+"""
+
+import argparse
+import itertools
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from bench2pc import locks, provenance
+from bench2pc.errors import UnavailableError, UserError
+from bench2pc.testbed.client import Testbed
+from benchmarks.targets import growth, kernels, rows, trials
+from benchmarks.targets.bench import Bench, BenchmarkError, resolve_runners
+from benchmarks.targets.rows import Row
+
+PARTS = ("evaluator", "aby", "heap", "links", "garbling", "harness", "growth")
+
+
+def _parts() -> dict[str, Callable[[Bench], Iterable[Row]]]:
+    """Builds what is missing, which must not happen while anything is timed."""
+    runners = resolve_runners()
+    parts: dict[str, Callable[[Bench], Iterable[Row]]] = {
+        "evaluator": kernels.evaluation,
+        "aby": lambda bench: trials.against_aby(bench, runners),
+        "heap": lambda bench: trials.heap(bench, runners),
+        "links": lambda bench: trials.against_the_link(bench, runners),
+        "harness": lambda bench: trials.harness(bench, runners),
+        "growth": lambda bench: itertools.chain(
+            growth.files(bench), growth.backends(bench, runners), growth.capture(bench, runners)
+        ),
+    }
+    for runner in runners.values():
+        if runner.unavailable:
+            print(f"Left out: {runner.label}. {runner.unavailable}", file=sys.stderr)
+    try:
+        emp = kernels.emp_garbler()
+    except UnavailableError as error:
+        missing = rows.unmeasured("Garbling AES, one core", str(error))
+        return parts | {"garbling": lambda _: [missing]}
+    return parts | {"garbling": lambda bench: kernels.garbling(bench, emp)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="make benchmarks", description=__doc__)
+    parser.add_argument("--kernels", type=Path, required=True, help="the program bench2pc-kernels")
+    parser.add_argument("--repetitions", type=int, choices=range(1, 100), default=7, metavar="N", help="default: 7")
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=[])
+    options, measured = parser.parse_args(), []
+    try:
+        parts = _parts()
+        with locks.machine_to_ourselves(), Testbed() as testbed, tempfile.TemporaryDirectory() as scratch:
+            bench = Bench(options.kernels.absolute(), options.repetitions, Path(scratch), testbed)
+            for name in options.only or PARTS:
+                for row in parts[name](bench):
+                    print(f"{row.work}: {row.ratio or row.ours or row.baseline}", file=sys.stderr)
+                    measured.append(row)
+    except (BenchmarkError, UserError, OSError) as error:
+        print(f"{rows.table(measured)}\n\nThe benchmarks stopped early: {error}")
+        return 2
+    machine = "{cpu}, {cores} cores, Linux {kernel}".format_map(provenance.machine())
+    print(f"{rows.table(measured)}\n\nMedians of {options.repetitions} on {machine}. The enclave ran without SGX.")
+    verdicts = {row.met for row in measured}
+    return 1 if False in verdicts else 2 if None in verdicts else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,90 @@
+"""What all rows measure with: circuits, programs, and trials in which the backends take turns."""
+
+import json
+import statistics
+import subprocess
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from bench2pc import backends, runners
+from bench2pc.calibration import Calibration, calibrate
+from bench2pc.circuits import Circuit
+from bench2pc.config import DEFAULT_TIMEOUT_S
+from bench2pc.networks import PROFILES
+from bench2pc.record import Record
+from bench2pc.runners import Runner
+from bench2pc.testbed.client import Testbed
+from bench2pc.trial import Trial
+from bench2pc.workloads import parse_workload
+
+MILLION = 1_000_000
+# The square that is nearest to ten million, so that parallel circuits can have it too.
+TEN_MILLION = 3162**2
+
+Figures = dict[str, Any]
+
+
+class BenchmarkError(Exception):
+    """Something that should have been measured went wrong."""
+
+
+def median(figures: Sequence[Figures], name: str) -> float:
+    return float(statistics.median(each[name] for each in figures))
+
+
+def figures_of(*command: str | Path | int) -> Figures:
+    """Runs a program that prints one JSON object."""
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode != 0:
+        raise BenchmarkError(f"{command[0]} failed: {done.stderr.strip()}")
+    figures: Figures = json.loads(done.stdout)
+    return figures
+
+
+class Bench:
+    def __init__(self, kernels: Path, repetitions: int, scratch: Path, testbed: Testbed) -> None:
+        self.kernels, self.repetitions, self.scratch, self._testbed = kernels, repetitions, scratch, testbed
+        self.capture = scratch / "capture.pcap"
+        self._circuits: dict[str, Circuit] = {}
+        self._links: dict[str, Calibration] = {}
+
+    def circuit(self, workload: str) -> Circuit:
+        if workload not in self._circuits:
+            self._circuits[workload] = parse_workload(workload).make(self.scratch / f"{len(self._circuits)}.txt")
+        return self._circuits[workload]
+
+    def in_turn(self, works: Sequence[Callable[[], Figures]]) -> list[list[Figures]]:
+        """Each work's figures. A different one starts each round, so that drift favours none."""
+        figures: list[list[Figures]] = [[] for _ in works]
+        for repetition in range(self.repetitions):
+            for offset in range(len(works)):
+                index = (repetition + offset) % len(works)
+                figures[index].append(works[index]())
+        return figures
+
+    def trial(self, workload: str, runner: Runner, network: str) -> Callable[[], Record]:
+        """A function that runs one trial, with its output checked."""
+        if network not in self._links:
+            self._links[network] = calibrate(self._testbed, PROFILES[network], goodput=False)
+        circuit = self.circuit(workload)
+        trial = Trial(circuit, runner, self._links[network], circuit.seeded_case(0, 0), DEFAULT_TIMEOUT_S)
+
+        def run() -> Record:
+            *_, record = trial.attempts(self._testbed, self.capture)
+            if record["status"] != "ok":
+                raise BenchmarkError(f"{runner.label} on {workload}: {record['status']}: {record['detail']}")
+            return record
+
+        return run
+
+    def trials(self, workload: str, chosen: Sequence[Runner], network: str) -> dict[str, list[Record]]:
+        """By the runners' labels. Those that are unavailable are left out."""
+        able = [runner for runner in chosen if not runner.unavailable]
+        records = self.in_turn([self.trial(workload, runner, network) for runner in able])
+        return {runner.label: each for runner, each in zip(able, records, strict=True)}
+
+
+def resolve_runners() -> dict[str, Runner]:
+    """Every built-in backend by its label, with the enclave in both modes that need no SGX hardware."""
+    return {runner.label: runner for runner in runners.resolve_all(backends.built_in().values(), ("native", "sgx-sim"))}
