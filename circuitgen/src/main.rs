@@ -2,6 +2,7 @@
 
 mod commands {
     pub mod destination;
+    pub mod eval;
     pub mod universal;
 }
 
@@ -11,13 +12,12 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use circuitgen::{
     Circuit,
     formats::{self, Format},
     functions::{Function, Optimise},
     generate::{self, Kind},
-    values::{self, BitOrder, Notation, Value},
 };
 use clap::{Parser, ValueEnum};
 use commands::destination::Destination;
@@ -60,25 +60,7 @@ enum Command {
         output: PathBuf,
     },
     /// Evaluates a circuit in the clear and prints the output bits.
-    Eval {
-        file: PathBuf,
-        /// One input group as 0s and 1s, first wire first, or as a number: 0x2a in hex, 0d42 in decimal.
-        /// Give it once for each group that is not empty.
-        #[arg(long = "input", value_name = "VALUE")]
-        inputs: Vec<Value>,
-        /// Reads the groups from a file instead, one a line, as 0s and 1s.
-        #[arg(long, value_name = "FILE", conflicts_with = "inputs")]
-        input_file: Option<PathBuf>,
-        /// The programming, if the circuit is universal.
-        #[arg(long, value_name = "FILE")]
-        programming: Option<PathBuf>,
-        /// Which end of a number is on the first wire of an input group, and of the output.
-        #[arg(long, default_value = "lsb-first")]
-        bit_order: BitOrder,
-        /// How to print the whole output.
-        #[arg(long, default_value = "bits")]
-        print: Notation,
-    },
+    Eval(commands::eval::Args),
     /// Checks a universal circuit's programming, and prints it as the bits that are party 0's input.
     Programming { circuit: PathBuf, programming: PathBuf },
     /// Prints a circuit's sizes, AND depth and hash.
@@ -141,21 +123,7 @@ fn run(command: Command) -> Result<()> {
         Command::Function { name, bits, optimise, format, output } => {
             save(&name.build(bits, optimise)?, format, &output)
         }
-        Command::Eval { file, inputs, input_file, programming, bit_order, print } => {
-            let circuit = formats::read_file(&file)?;
-            let inputs = values::to_inputs(&inputs, circuit.shape(), bit_order)
-                .with_context(|| file.display().to_string())?;
-            let inputs = input_file.map_or(Ok(inputs), |path| formats::read_bit_lines(&path))?;
-            let inputs = match programming {
-                Some(path) => [vec![formats::read_programming(&path, &circuit)?], inputs].concat(),
-                None if circuit.shape().universal => {
-                    bail!("{} is universal, so it needs --programming", file.display())
-                }
-                None => inputs,
-            };
-            let output = circuit.evaluate(&inputs).with_context(|| file.display().to_string())?;
-            Ok(writeln!(io::stdout(), "{}", print.format(&output, bit_order))?)
-        }
+        Command::Eval(args) => commands::eval::run(args),
         Command::Programming { circuit, programming } => {
             let bits = formats::read_programming(&programming, &formats::read_file(&circuit)?)?;
             Ok(writeln!(io::stdout(), "{}", bits.to_text())?)

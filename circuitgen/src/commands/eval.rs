@@ -1,0 +1,79 @@
+//! `circuitgen eval`.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use circuitgen::{
+    formats,
+    values::{self, BitOrder, Notation, Value},
+};
+
+const MAX_BATCH: u64 = 1 << 20;
+
+/// The command's arguments.
+#[derive(clap::Args)]
+pub struct Args {
+    file: PathBuf,
+    /// One input group as 0s and 1s, first wire first, or as a number: 0x2a in hex, 0d42 in decimal.
+    /// Give it once for each group that is not empty.
+    #[arg(long = "input", value_name = "VALUE")]
+    inputs: Vec<Value>,
+    /// Reads the groups from a file instead, one a line, as 0s and 1s.
+    #[arg(long, value_name = "FILE", conflicts_with = "inputs")]
+    input_file: Option<PathBuf>,
+    /// Evaluates N instances and prints a line for each. The inputs are the groups of each instance in turn.
+    #[arg(long, value_name = "N", default_value = "1", value_parser = batch)]
+    batch: usize,
+    /// The programming, if the circuit is universal. All instances share it.
+    #[arg(long, value_name = "FILE")]
+    programming: Option<PathBuf>,
+    /// Which end of a number is on the first wire of an input group, and of the output.
+    #[arg(long, default_value = "lsb-first")]
+    bit_order: BitOrder,
+    /// How to print the whole output.
+    #[arg(long, default_value = "bits")]
+    print: Notation,
+}
+
+fn batch(text: &str) -> Result<usize> {
+    let instances = crate::count(text)?;
+    ensure!((1..=MAX_BATCH).contains(&instances), "a batch has from 1 to {MAX_BATCH} instances");
+    Ok(instances as usize)
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let circuit = formats::read_file(&args.file)?;
+    let (shape, file, batch) = (circuit.shape(), args.file.display(), args.batch);
+    let given = match &args.input_file {
+        Some(path) => formats::read_bit_lines(path)?.into_iter().map(Value::Bits).collect(),
+        None => args.inputs,
+    };
+    let programming = match &args.programming {
+        Some(path) => vec![formats::read_programming(path, &circuit)?],
+        None if shape.universal => bail!("{file} is universal, so it needs --programming"),
+        None => Vec::new(),
+    };
+    let groups = shape.input_groups[shape.universal.into()..].iter().filter(|&&width| width > 0).count();
+    // For a single instance, the evaluation says more exactly what is wrong.
+    ensure!(
+        batch == 1 || given.len() == batch * groups,
+        "{file}: a batch of {batch} takes {} inputs, {groups} for each instance in turn, but got {}",
+        batch * groups,
+        given.len()
+    );
+
+    // Nothing is printed unless every instance is well-formed.
+    let (each, mut lines) = (given.len() / batch, String::new());
+    for instance in 0..batch {
+        let place = || if batch == 1 { file.to_string() } else { format!("{file}: instance {instance}") };
+        let inputs = values::to_inputs(&given[instance * each..][..each], shape, args.bit_order)
+            .with_context(place)?;
+        let output = circuit.evaluate(&[programming.clone(), inputs].concat()).with_context(place)?;
+        lines += &args.print.format(&output, args.bit_order);
+        lines.push('\n');
+    }
+    Ok(io::stdout().write_all(lines.as_bytes())?)
+}
