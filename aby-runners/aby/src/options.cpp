@@ -1,21 +1,29 @@
 #include "options.h"
 
 #include <algorithm>
+#include <optional>
 #include <sstream>
 #include <stdexcept>
 
 namespace {
 
+constexpr uint32_t kMaxBatch = 1 << 20;
+
 class Arguments {
  public:
   explicit Arguments(const std::vector<std::string>& words) : words_(words) {}
 
-  std::string Text(const std::string& name) const {
+  std::optional<std::string> Find(const std::string& name) const {
     const std::string prefix = "--" + name + "=";
     for (const std::string& word : words_) {
       if (word.compare(0, prefix.size(), prefix) == 0) return word.substr(prefix.size());
     }
-    throw std::invalid_argument(prefix + " is missing");
+    return std::nullopt;
+  }
+
+  std::string Text(const std::string& name) const {
+    if (const std::optional<std::string> text = Find(name)) return *text;
+    throw std::invalid_argument("--" + name + "= is missing");
   }
 
   std::vector<uint32_t> Numbers(const std::string& name, uint32_t least, uint32_t most) const {
@@ -58,7 +66,8 @@ Options Options::Parse(const std::vector<std::string>& words) {
                         arguments.Numbers("owners", 0, 1),
                         arguments.Numbers("receivers", 0, 1),
                         arguments.Number("threads", 1, 32),
-                        arguments.Number("security-bits", 80, 128)};
+                        arguments.Number("security-bits", 80, 128),
+                        arguments.Find("batch") ? arguments.Number("batch", 1, kMaxBatch) : 1};
   if (protocol != "yao" && protocol != "gmw") throw std::invalid_argument("--protocol is yao or gmw");
   // ABY would take an empty address for every interface, and any other level for 128 bits.
   if (options.address.empty()) throw std::invalid_argument("--address is empty");

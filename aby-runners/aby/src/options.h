@@ -1,4 +1,4 @@
-// The command line. Every option is required, and is written --name=value.
+// The command line. Every option is written --name=value, and all but --batch are required.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,8 @@ struct Options {
   std::vector<uint32_t> receivers;
   uint32_t threads;
   uint32_t security_bits;
+  // How many instances to evaluate: the `nvals` of every gate.
+  uint32_t batch;
 
   // Throws std::invalid_argument.
   static Options Parse(const std::vector<std::string>& arguments);

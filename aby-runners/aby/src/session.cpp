@@ -8,6 +8,8 @@
 #include <abycore/sharing/sharing.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <new>
 #include <numeric>
 #include <sstream>
 #include <stdexcept>
@@ -21,6 +23,11 @@ namespace {
 // The width of arithmetic shares, which no Boolean circuit uses.
 constexpr uint32_t kArithmeticBits = 32;
 constexpr size_t kTableBits = 4;
+constexpr size_t kWordBits = 8 * sizeof(UGATE_T);
+// Over a whole batch. ABY counts the bits of its 128-bit input labels in a uint32_t, and its triples in an
+// int.
+constexpr uint64_t kMaxInputBits = (1 << 25) - 1;
+constexpr uint64_t kMaxNonlinearGates = 2'000'000'000;
 constexpr int32_t kZeroId = -2;
 constexpr int32_t kOneId = -3;
 
@@ -62,12 +69,38 @@ void Session::Load() {
     }
   });
   if (outputs_.empty()) throw std::invalid_argument(options_.circuit + " has no outputs");
+  CheckSize();
+}
+
+void Session::CheckSize() const {
+  if (input_gates_ * options_.batch > kMaxInputBits ||
+      nonlinear_gates_ * options_.batch > kMaxNonlinearGates) {
+    throw std::invalid_argument("the batch has more inputs or AND gates than ABY can count");
+  }
 }
 
 uint32_t Session::AddInput(uint32_t owner) {
-  if (owner != options_.party) return circuit_->PutINGate(Role(owner));
-  ++own_bits_;
-  return own_inputs_.emplace_back(circuit_->PutINGate(UGATE_T{0}));
+  const uint32_t gate = AddZeroInput(owner);
+  if (owner == options_.party) {
+    ++own_bits_;
+    own_inputs_.push_back(gate);
+  }
+  return gate;
+}
+
+// ABY's overloads that take a value either read past it beyond 64 instances, or allocate a word for each bit.
+uint32_t Session::AddZeroInput(uint32_t owner) {
+  ++input_gates_;
+  const uint32_t id = circuit_->PutSIMDINGate(options_.batch, Role(owner));
+  if (owner == options_.party) {
+    GATE& gate = GateList::At(*circuit_, id);
+    // ABY frees it.
+    gate.gs.ishare.inval =
+        static_cast<UGATE_T*>(std::calloc((options_.batch + kWordBits - 1) / kWordBits, sizeof(UGATE_T)));
+    if (gate.gs.ishare.inval == nullptr) throw std::bad_alloc();
+    gate.instantiated = true;
+  }
+  return id;
 }
 
 void Session::AddInputs() {
@@ -85,6 +118,7 @@ void Session::AddProgrammedLine(char letter, const std::vector<int32_t>& ids) {
   }
   const uint32_t a = Gate(ids[0]);
   const uint32_t b = Gate(ids[1]);
+  nonlinear_gates_ += letter == 'U' && !options_.yao ? 3 : 1;
   if (letter == 'X') {
     const uint32_t select = AddInput(0);
     const uint32_t change = circuit_->PutANDGate(select, circuit_->PutXORGate(a, b));
@@ -117,6 +151,7 @@ void Session::AddLine(char letter, const std::vector<int32_t>& ids) {
   // In a fixed order, since reading a constant may add a gate, and both parties must number theirs alike.
   uint32_t in[3] = {};
   for (size_t index = 0; index < operands; ++index) in[index] = Gate(ids[index]);
+  nonlinear_gates_ += letter != 'X' && letter != 'I';
   switch (letter) {
     case 'A':
       return gates_.push_back(circuit_->PutANDGate(in[0], in[1]));
@@ -151,7 +186,7 @@ void Session::AddOutputs(const std::vector<int32_t>& ids) {
 uint32_t Session::Gate(int32_t id) {
   if (id == kZeroId || id == kOneId) {
     std::optional<uint32_t>& constant = constants_[id == kOneId];
-    if (!constant) constant = circuit_->PutConstantGate(id == kOneId, 1);
+    if (!constant) constant = circuit_->PutConstantGate(id == kOneId, options_.batch);
     return *constant;
   }
   if (id < 0 || static_cast<size_t>(id) >= gates_.size()) throw std::invalid_argument("undefined wire");
@@ -163,7 +198,7 @@ uint32_t Session::Gate(int32_t id) {
 uint32_t Session::AfterTheInputs(uint32_t gate) {
   if (!options_.yao || Level(gate) > 0) return gate;
   if (!late_zero_) {
-    const uint32_t input = inputs_ > 0 ? gates_[0] : circuit_->PutINGate(uint64_t{0}, SERVER);
+    const uint32_t input = inputs_ > 0 ? gates_[0] : AddZeroInput(0);
     late_zero_ = circuit_->PutXORGate(input, input);
   }
   return circuit_->PutXORGate(gate, *late_zero_);
@@ -172,26 +207,43 @@ uint32_t Session::AfterTheInputs(uint32_t gate) {
 // The round in which a gate's value is known.
 uint32_t Session::Level(uint32_t gate) const { return ComputeDepth(GateList::At(*circuit_, gate)); }
 
-std::optional<std::string> Session::Evaluate(const std::string& input) {
-  if (input.size() != own_bits_) throw std::invalid_argument("the input has the wrong length");
+void Session::SetInputs(const std::string& input) {
+  if (input.size() != own_bits_ * options_.batch)
+    throw std::invalid_argument("the input has the wrong length");
   auto next = input.begin();
-  for (uint32_t own : own_inputs_) {
-    GATE& gate = GateList::At(*circuit_, own);
-    if (gate.type == G_UNIV) {
-      for (size_t bit = 0; bit < kTableBits; ++bit)
-        gate.gs.ttable |= static_cast<uint32_t>(*next++ == '1') << bit;
-    } else {
-      *gate.gs.ishare.inval = *next++ == '1';
+  for (size_t instance = 0; instance < options_.batch; ++instance) {
+    for (uint32_t own : own_inputs_) {
+      GATE& gate = GateList::At(*circuit_, own);
+      if (gate.type != G_UNIV) {
+        gate.gs.ishare.inval[instance / kWordBits] |= static_cast<UGATE_T>(*next++ == '1')
+                                                      << instance % kWordBits;
+        continue;
+      }
+      uint32_t table = 0;
+      for (size_t bit = 0; bit < kTableBits; ++bit) table |= static_cast<uint32_t>(*next++ == '1') << bit;
+      // ABY's universal gate has one table for all its values.
+      if (instance > 0 && table != gate.gs.ttable)
+        throw std::invalid_argument("the instances' programmings differ");
+      gate.gs.ttable = table;
     }
   }
+}
+
+std::optional<std::string> Session::Evaluate(const std::string& input) {
+  SetInputs(input);
   party_->ExecCircuit();
   if (std::count(options_.receivers.begin(), options_.receivers.end(), options_.party) == 0)
     return std::nullopt;
-  std::string output;
+  std::vector<const UGATE_T*> values;
   for (uint32_t gate : outputs_) {
-    const UGATE_T* value = circuit_->GetOutputGateValue(gate);
-    if (value == nullptr) throw std::runtime_error("ABY gave this party no output");
-    output += static_cast<char>('0' + (*value & 1));
+    values.push_back(circuit_->GetOutputGateValue(gate));
+    if (values.back() == nullptr) throw std::runtime_error("ABY gave this party no output");
+  }
+  std::string output;
+  output.reserve(values.size() * options_.batch);
+  for (size_t instance = 0; instance < options_.batch; ++instance) {
+    for (const UGATE_T* value : values)
+      output += static_cast<char>('0' + (value[instance / kWordBits] >> instance % kWordBits & 1));
   }
   return output;
 }

@@ -1,4 +1,4 @@
-// One party's use of ABY for one evaluation. ABY cannot safely be reset, so a process has one session.
+// One party's use of ABY for one batch. ABY cannot safely be reset, so a process has one session.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,8 @@ class Session {
   void Connect();
   // Builds the circuit, with this party's inputs still open.
   void Load();
-  // Runs ABY's setup and online phases. Returns the output if this party is owed it.
+  // Runs ABY's setup and online phases. Returns the output if this party is owed it. The input and the
+  // output are one instance after another.
   std::optional<std::string> Evaluate(const std::string& input);
 
   uint64_t SetupEndNs() const;
@@ -32,8 +33,11 @@ class Session {
   void AddLine(char letter, const std::vector<int32_t>& ids);
   void AddProgrammedLine(char letter, const std::vector<int32_t>& ids);
   uint32_t AddInput(uint32_t owner);
+  uint32_t AddZeroInput(uint32_t owner);
   void AddInputs();
   void AddOutputs(const std::vector<int32_t>& ids);
+  void CheckSize() const;
+  void SetInputs(const std::string& input);
   uint32_t Gate(int32_t id);
   uint32_t AfterTheInputs(uint32_t gate);
   uint32_t Level(uint32_t gate) const;
@@ -48,6 +52,9 @@ class Session {
   // The gates that take this party's input, in its order. A universal gate takes four bits.
   std::vector<uint32_t> own_inputs_;
   std::vector<uint32_t> outputs_;
+  // These count one instance.
   size_t own_bits_ = 0;
   size_t inputs_ = 0;
+  uint64_t input_gates_ = 0;
+  uint64_t nonlinear_gates_ = 0;
 };
