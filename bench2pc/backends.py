@@ -16,6 +16,7 @@ from bench2pc.builds import aby
 # Each of these must be a whole word, and stands for any number of words.
 LIST_PLACEHOLDERS = ("enclave_host_options", "enclave_party_options")
 _PLACEHOLDERS = (
+    "batch",
     "circuit",
     "circuit_hash",
     "input_groups",

@@ -55,7 +55,8 @@
       command: &aby-yao
         ["{program[bench2pc-aby]}", --protocol=yao, "--party={party}", "--address={address[server]}", --port=7766,
          "--circuit={circuit}", "--input-groups={input_groups}", "--owners={owners}", "--receivers={receivers}",
-         "--programming-bits={programming_bits}", "--threads={option[threads]}", "--security-bits={option[security_bits]}"]
+         "--programming-bits={programming_bits}", "--batch={batch}", "--threads={option[threads]}",
+         "--security-bits={option[security_bits]}"]
     - {name: client, party: 1, connects: [server], command: *aby-yao}
 
 - name: aby-gmw
@@ -69,5 +70,6 @@
       command: &aby-gmw
         ["{program[bench2pc-aby]}", --protocol=gmw, "--party={party}", "--address={address[server]}", --port=7766,
          "--circuit={circuit}", "--input-groups={input_groups}", "--owners={owners}", "--receivers={receivers}",
-         "--programming-bits={programming_bits}", "--threads={option[threads]}", "--security-bits={option[security_bits]}"]
+         "--programming-bits={programming_bits}", "--batch={batch}", "--threads={option[threads]}",
+         "--security-bits={option[security_bits]}"]
     - {name: client, party: 1, connects: [server], command: *aby-gmw}

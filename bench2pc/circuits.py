@@ -5,11 +5,11 @@ import itertools
 import json
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench2pc import programs
+from bench2pc import batches, programs
 from bench2pc.errors import UserError
 
 # Up to this many input bits, repetitions walk through all inputs rather than draw them.
@@ -57,6 +57,11 @@ class Stats:
         """The sizes of the groups that take an input."""
         return [size for size in self.input_groups if size]
 
+    def check_batch(self, name: str, batch: int) -> None:
+        """Raises UserError if that many instances are too much."""
+        inputs = self.inputs + self.programming_bits
+        batches.check(name, batch, gates=self.gates, and_gates=self.and_gates, inputs=inputs, outputs=self.outputs)
+
 
 @dataclass(frozen=True)
 class Seats:
@@ -72,10 +77,11 @@ class Seats:
 
 @dataclass(frozen=True)
 class Case:
-    """One bit string for each group that is not empty, and the right output for them."""
+    """One bit string for each group that is not empty, and the right output for them, one instance after another."""
 
     inputs: tuple[str, ...]
     expected: str
+    batch: int = 1
 
 
 @dataclass(frozen=True)
@@ -85,31 +91,50 @@ class Circuit:
     stats: Stats
     seats: Seats
 
-    def seeded_case(self, seed: int, repetition: int) -> Case:
-        """The same for every backend and network, and different from one repetition to the next."""
-        count = self.stats.inputs
-        if count <= _FEW_BITS:
-            # All ones comes first: on no other input does a circuit of ANDs put out a 1.
-            others = random.Random(f"{seed} {self.stats.hash}").sample(range(2**count - 1), 2**count - 1)
-            value = [2**count - 1, *others][repetition % 2**count]
-        else:
-            value = random.Random(f"{seed} {self.stats.hash} {repetition}").getrandbits(count)
-        bits, inputs = f"{value:0{count}b}", []
-        for size in self.stats.given_groups:
-            inputs.append(bits[:size])
-            bits = bits[size:]
-        return self.case(inputs)
+    def seeded_case(self, seed: int, repetition: int, batch: int = 1) -> Case:
+        """The same for every backend and network, and different from one repetition to the next.
 
-    def case(self, values: Sequence[str]) -> Case:
-        """Takes bit strings, or numbers as `0x...` or `0d...`, whose least significant bit is on the first wire."""
-        widths = itertools.chain(self.stats.given_groups, itertools.repeat(0))
+        A larger batch begins with the instances of a smaller one.
+        """
+        self.stats.check_batch(self.name, batch)
+        count, draw = self.stats.inputs, random.Random(f"{seed} {self.stats.hash} {repetition}")
+        values = [draw.getrandbits(count) for _ in range(batch)]
+        if count <= _FEW_BITS:
+            # All ones comes first: on no other input does a circuit of ANDs put out a 1. The other instances stay
+            # random, because a pattern that repeats would hide a backend that mixes them up.
+            others = random.Random(f"{seed} {self.stats.hash}").sample(range(2**count - 1), 2**count - 1)
+            values[0] = [2**count - 1, *others][repetition % 2**count]
+        bounds = list(itertools.pairwise(itertools.accumulate(self.stats.given_groups, initial=0)))
+        instances = (f"{value:0{count}b}" for value in values)
+        return self._evaluated([bits[start:end] for bits in instances for start, end in bounds], batch)
+
+    def case(self, values: Sequence[str], batch: int = 1) -> Case:
+        """Takes the groups of each instance in turn.
+
+        Each is a bit string, or a number as `0x...` or `0d...`, whose least significant bit is on the first wire.
+        """
+        self.stats.check_batch(self.name, batch)
+        wanted = self.stats.given_groups
+        if batch > 1 and len(values) != batch * len(wanted):
+            raise UserError(
+                f"a batch of {batch} of {self.name} takes {batch * len(wanted)} inputs, "
+                f"{len(wanted)} for each instance in turn, but got {len(values)}"
+            )
+        widths = itertools.chain(wanted * batch, itertools.repeat(0))
         inputs = [_bits(number, value, next(widths)) for number, value in enumerate(values, 1)]
-        sizes = [len(bits) for bits in inputs]
-        if sizes != (wanted := self.stats.given_groups):
-            raise UserError(f"{self.name} takes {len(wanted)} inputs, of {wanted} bits, but got {sizes} bits")
-        options = ["--input-file=/dev/stdin"] + [f"--programming={programming_file(self.path)}"] * self.is_universal
-        output = programs.run("circuitgen", "eval", *options, "--", self.path, stdin="\n".join(inputs))
-        return Case(tuple(inputs), output.strip())
+        for number, instance in enumerate(_split(inputs, batch)):
+            if (sizes := [len(bits) for bits in instance]) != wanted:
+                where = f" in instance {number}" * (batch > 1)
+                raise UserError(
+                    f"{self.name} takes {len(wanted)} inputs, of {wanted} bits, but got {sizes} bits{where}"
+                )
+        return self._evaluated(inputs, batch)
+
+    def _evaluated(self, inputs: Sequence[str], batch: int) -> Case:
+        options = ["--input-file=/dev/stdin", f"--batch={batch}"]
+        options += [f"--programming={programming_file(self.path)}"] * self.is_universal
+        lines = programs.run("circuitgen", "eval", *options, "--", self.path, stdin="\n".join(inputs))
+        return Case(tuple(inputs), lines.replace("\n", ""), batch)
 
     @property
     def is_universal(self) -> bool:
@@ -120,13 +145,19 @@ class Circuit:
         return (read_programming(self.path, programming_file(self.path)),) if self.is_universal else ()
 
     def input_of(self, party: int, case: Case) -> str:
-        """The party's groups, joined."""
-        groups = (group for group, size in enumerate(self.stats.all_groups) if size)
+        """The party's groups, joined, of one instance after another. Each instance has the programming."""
+        owned = [self.seats.owner(group) == party for group, size in enumerate(self.stats.all_groups) if size]
         return "".join(
             bits
-            for group, bits in zip(groups, self._programming + case.inputs, strict=True)
-            if self.seats.owner(group) == party
+            for instance in _split(case.inputs, case.batch)
+            for bits, own in zip((*self._programming, *instance), owned, strict=True)
+            if own
         )
+
+
+def _split(inputs: Sequence[str], batch: int) -> Iterator[Sequence[str]]:
+    each = len(inputs) // batch
+    return (inputs[instance * each : (instance + 1) * each] for instance in range(batch))
 
 
 def _bits(number: int, value: str, width: int) -> str:

@@ -22,7 +22,7 @@ class BadReportError(Exception):
 
 
 def measure(
-    runner: Runner, receivers: Sequence[int], expected: str, launch: Launch, seen: Observation
+    runner: Runner, receivers: Sequence[int], expected: str, launch: Launch, seen: Observation, batch: int = 1
 ) -> dict[str, Any]:
     """The fields of the record that come from running it."""
     fields: dict[str, Any] = {
@@ -53,7 +53,7 @@ def measure(
     miscount = _miscount(roles, seen.reports, fields["flows"])
     fields["bytes_cross_checked"] = not miscount and any(_counters(report) for report in seen.reports.values())
     verdicts = {
-        "wrong-output": _wrong_output(seen.reports, owed, expected),
+        "wrong-output": _wrong_output(seen.reports, owed, expected, batch),
         # A capture that missed frames explains a miscount, so that trial is repeated instead.
         "failed": None if seen.dropped_frames else miscount or _uncounted(fields["other_frames"]),
         "disturbed": _disturbance(seen, fields["total_ms"]),
@@ -155,7 +155,7 @@ def _uncounted(other_frames: int) -> str | None:
     return f"{other_frames} frames are not TCP over IPv4, so their bytes cannot be counted" if other_frames else None
 
 
-def _wrong_output(reports: Reports, owed: Sequence[str], expected: str) -> str | None:
+def _wrong_output(reports: Reports, owed: Sequence[str], expected: str, batch: int) -> str | None:
     for name, report in reports.items():
         output = report.get("output")
         if name not in owed:
@@ -165,7 +165,9 @@ def _wrong_output(reports: Reports, owed: Sequence[str], expected: str) -> str |
             return f"{name}'s output is not a string of {len(expected)} bits"
         elif output != expected:
             wrong = [index for index, (got, right) in enumerate(zip(output, expected, strict=True)) if got != right]
-            return f"{name}'s output is wrong in {len(wrong)} of {len(expected)} bits, first at bit {wrong[0]}"
+            instance, bit = divmod(wrong[0], len(expected) // batch)
+            where = f"bit {bit}" + f" of instance {instance}" * (batch > 1)
+            return f"{name}'s output is wrong in {len(wrong)} of {len(expected)} bits, first at {where}"
     return None
 
 

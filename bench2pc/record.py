@@ -38,6 +38,8 @@ SIZES = (
     "peak_rss_bytes",
     "max_cwnd_at_go",
 )
+# The measures that tables also show divided by `batch`, and what they are called then.
+PER_INSTANCE = {name: f"{name}_per_instance" for name in ("total_ms", "payload_bytes")}
 SETTINGS = ("threads", "security_bits")
 # These come from a role's `metrics` or `settings`.
 REPORTED = ("evaluate_ms", "enclave_create_ms", "enclave_heap_bytes", "ecalls", "ecall_bytes", *SETTINGS)
@@ -45,7 +47,12 @@ REPORTED = ("evaluate_ms", "enclave_create_ms", "enclave_heap_bytes", "ecalls", 
 Record = dict[str, Any]
 
 
-def blank(circuit: Circuit, labels: Mapping[str, str], runner: Runner, link: Calibration) -> Record:
+def circuit_label(circuit: str, batch: int) -> str:
+    """The batch goes wherever the name does, so that a batch's cost cannot pass for that of one evaluation."""
+    return circuit if batch == 1 else f"{circuit}, batch of {batch:,}"
+
+
+def blank(circuit: Circuit, labels: Mapping[str, str], runner: Runner, link: Calibration, batch: int = 1) -> Record:
     """All that is known of a cell before any trial, with every measure empty."""
     stats, shape = circuit.stats, link.network.shape
     return {
@@ -53,6 +60,7 @@ def blank(circuit: Circuit, labels: Mapping[str, str], runner: Runner, link: Cal
         "circuit": circuit.name,
         "backend": runner.backend.name,
         "network": link.network.name,
+        "batch": batch,
         "status": None,
         "detail": None,
         "enclave_mode": runner.enclave_mode,

@@ -32,6 +32,12 @@ class Runner:
     def label(self) -> str:
         return label(self.backend.name, self.enclave_mode, self.backend.variant)
 
+    def for_batch(self, batch: int) -> "Runner":
+        """Itself, or an unavailable one if its roles cannot be told the size of a batch."""
+        if batch == 1 or self.unavailable or "batch" in _used(self.backend):
+            return self
+        return replace(self, unavailable="It cannot run a batch above 1, because none of its commands uses {batch}.")
+
     def identity(self) -> str:
         """Changes with anything that can change a measurement, and not with where things are installed."""
         backend = self.backend

@@ -26,13 +26,15 @@ def single_trial(
     timeout_s: float = DEFAULT_TIMEOUT_S,
     shaper: str = "auto",
     pcap: Path | None = None,
+    batch: int = 1,
 ) -> Record:
     """The record of the last attempt. Without `inputs`, they follow from the seed."""
-    if runner.unavailable:
-        raise UserError(f"{runner.label} is unavailable. {runner.unavailable}")
+    if reason := runner.for_batch(batch).unavailable:
+        raise UserError(f"{runner.label} is unavailable. {reason}")
+    workload.check_batch(batch)
     with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
         circuit, capture = workload.make(Path(scratch, "circuit.txt")), Path(scratch, "capture.pcap")
-        case = circuit.case(inputs) if inputs else circuit.seeded_case(seed, 0)
+        case = circuit.case(inputs, batch) if inputs else circuit.seeded_case(seed, 0, batch)
         with locks.machine_to_ourselves(), Testbed() as testbed:
             link = calibrate(testbed, network, shaper, goodput=False)
             trial = Trial(circuit, runner, link, case, timeout_s, seed, labels=workload.source.labels)

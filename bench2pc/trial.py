@@ -1,4 +1,4 @@
-"""One trial: one backend evaluates one circuit on one input, over one network, and its output is checked."""
+"""One trial: one backend evaluates one circuit on one batch of inputs, over one network, and its output is checked."""
 
 import secrets
 import shutil
@@ -45,7 +45,7 @@ class Trial:
 
     def run(self, testbed: Testbed, capture: Path) -> Record:
         tcp = {"congestion_control": CONGESTION_CONTROL, "initial_cwnd": INITIAL_CWND}
-        result = record.blank(self.circuit, self.labels, self.runner, self.link) | {
+        result = record.blank(self.circuit, self.labels, self.runner, self.link, self.case.batch) | {
             "seed": self.seed,
             "repetition": self.repetition,
             "timeout_s": self.timeout_s,
@@ -53,13 +53,16 @@ class Trial:
             **provenance.now(),
         }
         capture.unlink(missing_ok=True)
+        if reason := self.runner.for_batch(self.case.batch).unavailable:
+            return result | {"status": "unavailable", "detail": reason}
         with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
             values = self._placeholders(Path(scratch))
             if failure := self._prepare(values):
                 return result | failure
             launch = self._launch(values, Path(scratch))
             seen = testbed.observe(launch)
-            result |= measures.measure(self.runner, self.circuit.seats.receivers, self.case.expected, launch, seen)
+            receivers, case = self.circuit.seats.receivers, self.case
+            result |= measures.measure(self.runner, receivers, case.expected, launch, seen, case.batch)
             shutil.move(launch.capture, capture)
         return result
 
@@ -72,6 +75,7 @@ class Trial:
         machines = addresses(role.machine for role in backend.roles)
         return {
             **self.runner.values,
+            "batch": self.case.batch,
             "circuit": path,
             "circuit_hash": stats.hash,
             "input_groups": ",".join(map(str, stats.all_groups)),

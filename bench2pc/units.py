@@ -1,5 +1,6 @@
 """Rates, times, shares and counts as people write them. What could mean two things is refused."""
 
+import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
@@ -82,5 +83,5 @@ def format_time(seconds: float) -> str:
 
 def format_number(value: float) -> str:
     """At least three significant digits, and never an exponent."""
-    decimals = 0 if value >= 100 or value == 0 else 1 if value >= 10 else 2 if value >= 1 else 3
+    decimals = max(0, 2 - math.floor(math.log10(abs(value)))) if value and math.isfinite(value) else 0
     return f"{value:,.{decimals}f}"

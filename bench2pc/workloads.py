@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench2pc import batches
 from bench2pc.circuits import Circuit, Seats, Stats
 from bench2pc.errors import UserError
 from bench2pc.sources import FUNCTIONS, STRUCTURES, Function, Generated, Source, Universal, UserFile
@@ -16,6 +17,17 @@ class Workload:
     source: Source
     # None for the usual ones.
     seats: Seats | None = None
+    # The sizes of the batches that a run measures it in.
+    batches: tuple[int, ...] = (1,)
+
+    def check_batch(self, batch: int) -> None:
+        """Refuses what is known to be too much before the circuit is made. `Stats.check_batch` has the last word."""
+        source = self.source
+        if isinstance(source, UserFile):
+            source.stats.check_batch(self.name, batch)
+        elif isinstance(source, Generated):
+            and_gates = source.gates if source.kind == "and" else 0
+            batches.check(self.name, batch, gates=source.gates, and_gates=and_gates)
 
     def make(self, path: Path) -> Circuit:
         self.source.write(path)

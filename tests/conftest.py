@@ -72,7 +72,16 @@ def trial(testbed, tmp_path):
     """Runs one trial and returns its record. The capture is `tmp_path / "capture.pcap"`."""
 
     def run(
-        workload, backend, inputs=None, shape=None, timeout_s=60, seats=None, mode="native", programming=None, **options
+        workload,
+        backend,
+        inputs=None,
+        shape=None,
+        timeout_s=60,
+        seats=None,
+        mode="native",
+        programming=None,
+        batch=1,
+        **options,
     ):
         found = workloads.parse_workload(str(workload), programming)
         circuit = workloads.Workload(found.name, found.source, seats or found.seats).make(tmp_path / "circuit.txt")
@@ -85,7 +94,7 @@ def trial(testbed, tmp_path):
             assert not os.environ.get("SGX_SDK" if backend.enclave else "ABY_PREFIX"), runner.unavailable
             pytest.skip(f"{runner.label}: {runner.unavailable}")
         link = calibration.Calibration(networks.Network("test", shape), testbed.link_type(shape), 0.0, 0.0)
-        case = circuit.case(inputs) if inputs else circuit.seeded_case(0, 0)
+        case = circuit.case(inputs, batch) if inputs else circuit.seeded_case(0, 0, batch)
         return Trial(circuit, runner, link, case, timeout_s).run(testbed, tmp_path / "capture.pcap")
 
     return run

@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from bench2pc import backends, config, enclaves, record, runners
+from bench2pc import backends, batches, config, enclaves, record, runners
 from bench2pc.commands import options as shared
 from bench2pc.enclaves import Attestation
 from bench2pc.errors import UserError
@@ -13,6 +13,8 @@ from bench2pc.record import Record
 from bench2pc.single import single_trial
 from bench2pc.units import format_number, parse_count
 from bench2pc.workloads import parse_workload
+
+_SHOWN_INSTANCES = 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +36,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--input",
         metavar="BITS",
         action="append",
-        help="once for each input group: bits, or 0x or 0d and a number (default: seeded)",
+        help="once for each input group of each instance in turn: bits, or 0x or 0d and a number (default: seeded)",
+    )
+    parser.add_argument(
+        "--batch",
+        metavar="N",
+        type=shared.explained(batches.parse_batch),
+        default=1,
+        help="instances to evaluate at once (default: 1)",
     )
     parser.add_argument("--programming", metavar="FILE", type=Path, help="if the circuit file is universal")
     parser.add_argument("--seed", type=shared.explained(parse_count), default=0, help="for the inputs and the loss")
@@ -56,7 +65,15 @@ def execute(options: argparse.Namespace) -> int:
     attestation = options.collateral and Attestation(options.collateral.absolute(), tuple(options.tolerate))
     runner = runners.resolve(backend, options.enclave, attestation)
     result = single_trial(
-        workload, runner, network, options.input, options.seed, options.timeout, options.shaper, options.pcap
+        workload,
+        runner,
+        network,
+        options.input,
+        options.seed,
+        options.timeout,
+        options.shaper,
+        options.pcap,
+        options.batch,
     )
     return show(result, options.json)
 
@@ -75,10 +92,28 @@ def show(result: Record, as_json: bool) -> int:
 
 
 def _describe(result: Record) -> str:
-    names = ("circuit", "backend", "enclave_mode", "variant", "network", "link_type", "status", "detail", "output")
-    shown = {name: result[name] for name in names}
-    if (bits := result["output"]) and set(bits) <= {"0", "1"}:
-        shown["output, in hex"] = f"0x{int(bits[::-1], 2):0{(len(bits) + 3) // 4}x}"
+    names = ("circuit", "backend", "enclave_mode", "variant", "network", "link_type", "status", "detail")
+    shown, batch = {name: result[name] for name in names}, result.get("batch", 1)
+    if batch > 1:
+        shown["batch"] = f"{batch:,} (the measures are of the whole batch)"
+    shown |= _outputs(result["output"], batch)
     shown |= {name: result[name] and format_number(result[name]) for name in record.TIMES}
     shown |= {name: result[name] and f"{result[name]:,}" for name in record.SIZES}
-    return "\n".join(f"{name:<24}{value}" for name, value in shown.items() if value is not None)
+    if batch > 1:
+        shown |= {
+            each: result[name] and format_number(result[name] / batch) for name, each in record.PER_INSTANCE.items()
+        }
+    width = max(24, *(len(name) + 1 for name in shown))
+    return "\n".join(f"{name:<{width}}{value}" for name, value in shown.items() if value is not None)
+
+
+def _outputs(output: object, batch: int) -> dict[str, object]:
+    """The first instances' outputs. What a faulty backend gave instead of bits is shown as it is."""
+    if not (isinstance(output, str) and output and set(output) <= {"0", "1"} and len(output) % batch == 0):
+        return {"output": output}
+    shown: dict[str, object] = {}
+    width = len(output) // batch
+    for instance in range(min(batch, _SHOWN_INSTANCES)):
+        name, bits = "output" if batch == 1 else f"output {instance}", output[instance * width : (instance + 1) * width]
+        shown |= {name: bits, f"{name}, in hex": f"0x{int(bits[::-1], 2):0{(width + 3) // 4}x}"}
+    return shown | ({"other outputs": "--json has them all"} if batch > _SHOWN_INSTANCES else {})

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
+from bench2pc.batches import parse_batch
 from bench2pc.circuits import Seats
 from bench2pc.config.document import Document, Place
 from bench2pc.sources import FIXED_WIDTH, Function, Generated, Source, Universal, UserFile
@@ -17,10 +18,13 @@ _LISTS = ("universal", "structure", "function", "kind", "optimise", "gates", "bi
 
 def read_workloads(document: Document, cells_per_circuit: int) -> tuple[Workload, ...]:
     workloads: dict[str, Workload] = {}
+    cells, usual_batches = 0, _batches(document, ()) or {1: ()}
     for place in document.each("circuits"):
         entry = document.get(place)
         axes = {key: document.each(*place, key) for key in _LISTS if key in entry}
-        if (len(workloads) + math.prod(map(len, axes.values()))) * cells_per_circuit > MAX_CELLS:
+        batches = _batches(document, place) or usual_batches
+        cells += math.prod(map(len, axes.values())) * len(batches) * cells_per_circuit
+        if cells > MAX_CELLS:
             raise document.error(place, f"the run would have more than {MAX_CELLS:,} cells")
         for combination in itertools.product(*axes.values()):
             places = {key: (*place, key) for key in entry} | dict(zip(axes, combination, strict=True))
@@ -28,8 +32,20 @@ def read_workloads(document: Document, cells_per_circuit: int) -> tuple[Workload
             name = str(entry.get("name", source.name))
             if name in workloads:
                 raise document.error(place, f"two circuits are called {name!r}; list it once, or give each a `name`")
-            workloads[name] = Workload(name, source, _seats(document, place, source))
+            workloads[name] = Workload(name, source, _seats(document, place, source), tuple(batches))
+            with document.blaming(batches[max(batches)]):
+                workloads[name].check_batch(max(batches))
     return tuple(workloads.values())
+
+
+def _batches(document: Document, parent: Place) -> dict[int, Place]:
+    """The sizes under `parent`'s own `batch` key, each with its place."""
+    sizes: dict[int, Place] = {}
+    for place in document.each(*parent, "batch") if "batch" in document.get(parent) else []:
+        if (size := document.parse(place, parse_batch)) in sizes:
+            raise document.error(place, f"a batch of {size} is listed twice")
+        sizes[size] = place
+    return sizes
 
 
 def _source(document: Document, place: Place, places: Mapping[str, Place]) -> Source:

@@ -17,7 +17,7 @@ def records(plan: Plan) -> list[Record]:
         for cell in job.cells:
             if cell.runner.unavailable:
                 labels = plan.circuits[job.circuit].source.labels
-                blank = record.blank(plan.circuit(job.circuit), labels, cell.runner, calibrations[job.link])
+                blank = record.blank(plan.circuit(job.circuit), labels, cell.runner, calibrations[job.link], job.batch)
                 found.append(blank | {"status": "unavailable", "detail": cell.runner.unavailable})
             else:
                 found += sorted(plan.records(cell), key=lambda each: each["repetition"])

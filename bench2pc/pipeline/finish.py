@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bench2pc.pipeline import collect
 from bench2pc.pipeline.plan import Plan
+from bench2pc.record import circuit_label
 
 TABLES = ("links", "time", "bytes")
 FIGURES = tuple(f"{name}.{suffix}" for name in ("time", "bytes") for suffix in ("png", "svg", "pdf"))
@@ -24,9 +25,10 @@ def exit_status(plan: Plan) -> int:
     if not (failures := collect.failures(plan)):
         return 0
     first = failures[0]
+    circuit = circuit_label(first["circuit"], first["batch"])
     print(
         f"bench2pc: {len(failures)} of the trials failed or gave a wrong output; `bench2pc run --retry-failed` repeats "
-        f"them.\nThe first is {first['backend']} on {first['circuit']}: {first['detail']}",
+        f"them.\nThe first is {first['backend']} on {circuit}: {first['detail']}",
         file=sys.stderr,
     )
     return 1

@@ -10,7 +10,7 @@ from bench2pc.calibration import Calibration
 from bench2pc.pipeline import journal
 from bench2pc.pipeline.plan import Cell, Job, Plan
 from bench2pc.pipeline.progress import Progress
-from bench2pc.record import Record
+from bench2pc.record import Record, circuit_label
 from bench2pc.testbed.client import Testbed
 from bench2pc.trial import Trial
 
@@ -20,9 +20,10 @@ def run_job(plan: Plan, job: Job) -> None:
     to_do = {cell.stem: plan.to_do(cell, records[cell.stem]) for cell in job.cells}
     if not any(to_do.values()):
         return
+    plan.check_batches()
     config, circuit, link = plan.config, plan.circuit(job.circuit), Calibration.read(plan.link_file(job.link))
     labels = plan.circuits[job.circuit].source.labels
-    case = functools.lru_cache(maxsize=1)(functools.partial(circuit.seeded_case, config.seed))
+    case = functools.lru_cache(maxsize=1)(functools.partial(circuit.seeded_case, config.seed, batch=job.batch))
     progress = Progress(plan)
 
     with locks.machine_to_ourselves(), Testbed() as testbed, tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
@@ -32,7 +33,7 @@ def run_job(plan: Plan, job: Job) -> None:
             for cell in job.cells[first:] + job.cells[:first]:
                 if repetition not in to_do[cell.stem]:
                     continue
-                what = f"{circuit.name} on {link.network.name}, {cell.runner.label}"
+                what = f"{circuit_label(circuit.name, job.batch)} on {link.network.name}, {cell.runner.label}"
                 progress.show(what)
                 trial = Trial(
                     circuit, cell.runner, link, case(repetition), config.timeout_s, config.seed, repetition, labels

@@ -31,11 +31,12 @@ class Cell:
 
 @dataclass(frozen=True)
 class Job:
-    """One circuit on one network. Its backends take turns, so that drift favours none."""
+    """One circuit on one network, in batches of one size. Its backends take turns, so that drift favours none."""
 
     circuit: str
     link: str
     cells: tuple[Cell, ...]
+    batch: int = 1
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,18 @@ class Plan:
         identities = [runner.identity() for runner in runners]
         jobs = {}
         for (link, network), (circuit, workload) in itertools.product(links.items(), circuits.items()):
-            shared = fingerprint(circuit, workload.seats, link, config.seed)
-            cells = tuple(
-                Cell(file_stem(workload.name, runner.label, network.name, key=fingerprint(shared, identity)), runner)
-                for runner, identity in zip(runners, identities, strict=True)
-            )
-            jobs[file_stem(workload.name, network.name, key=shared)] = Job(circuit, link, cells)
+            for batch in workload.batches:
+                # A batch of 1 adds nothing to a name.
+                size = [f"batch {batch}"] * (batch > 1)
+                shared = fingerprint(circuit, workload.seats, link, config.seed, *size)
+                cells = tuple(
+                    Cell(
+                        file_stem(workload.name, *size, runner.label, network.name, key=fingerprint(shared, identity)),
+                        runner.for_batch(batch),
+                    )
+                    for runner, identity in zip(runners, identities, strict=True)
+                )
+                jobs[file_stem(workload.name, *size, network.name, key=shared)] = Job(circuit, link, cells, batch)
         return cls(config, datetime.now(UTC), runners, circuits, links, jobs)
 
     @property
@@ -108,6 +115,11 @@ class Plan:
     def circuit(self, stem: str) -> Circuit:
         """Once the rule that makes it has run."""
         return self.circuits[stem].circuit(self.circuit_file(stem), Stats.from_json(self.stats_file(stem).read_text()))
+
+    def check_batches(self) -> None:
+        """Once the circuits are made, since only then are the sizes of some known."""
+        for stem, workload in self.circuits.items():
+            self.circuit(stem).stats.check_batch(workload.name, max(workload.batches))
 
     def records(self, cell: Cell) -> list[Record]:
         """Every attempt at the repetitions that the config asks for, oldest first."""

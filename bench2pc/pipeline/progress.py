@@ -11,20 +11,25 @@ from bench2pc.networks import Shape
 from bench2pc.pipeline.plan import Cell, Job, Plan
 from bench2pc.record import Record
 
-# Rough figures for what surrounds the trials, and for the work on a gate.
+# Rough figures for what surrounds the trials, for loading a gate, for making a byte of traffic, and for
+# evaluating a gate in the clear.
 _JOB_S = 1.0
 _TRIAL_S = 0.15
 _GATE_S = 4e-7
+_BYTE_S = 2e-9
+_CLEAR_GATE_S = 2e-9
 _ONE_TIME_ROUND_TRIPS = 4
 # Into a file or a pipe, a line goes out at the start of a job and then this often.
 _LINE_INTERVAL_S = 15
 
 
-def _guess_s(cost: Cost, stats: Stats, shape: Shape | None) -> float:
-    seconds = 0.1 + _GATE_S * stats.gates
+def _guess_s(cost: Cost, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
+    """A batch multiplies the bytes, but neither the rounds nor the loading."""
+    traffic_bytes = batch * cost.bytes_per_and * stats.and_gates
+    seconds = 0.1 + _GATE_S * stats.gates + _BYTE_S * traffic_bytes
     if shape:
         round_trips = _ONE_TIME_ROUND_TRIPS + cost.round_trips + cost.round_trips_per_layer * stats.and_depth
-        seconds += round_trips * shape.rtt_s + shape.sending_s(cost.bytes_per_and * stats.and_gates)
+        seconds += round_trips * shape.rtt_s + shape.sending_s(traffic_bytes)
     return seconds
 
 
@@ -50,8 +55,11 @@ class Progress:
         if cell.runner.unavailable:
             return 0
         walls = [record["wall_ms"] / 1e3 for record in records if record["wall_ms"]]
-        guess = _guess_s(cell.runner.backend.cost, self._stats[job.circuit], self._plan.links[job.link].shape)
+        stats = self._stats[job.circuit]
+        guess = _guess_s(cell.runner.backend.cost, stats, self._plan.links[job.link].shape, job.batch)
         seconds = min(statistics.median(walls or [guess]), self._plan.config.timeout_s) + _TRIAL_S
+        # A job's cells share the expected outputs.
+        seconds += _CLEAR_GATE_S * stats.gates * job.batch / len(job.cells)
         self._cells[cell.stem] = (len(self._plan.to_do(cell, records)), seconds)
         return self._cells[cell.stem][0]
 

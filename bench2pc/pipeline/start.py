@@ -28,8 +28,9 @@ def begin(plan: Plan) -> int:
             plan.report_marker.unlink(missing_ok=True)
     (plan.work / "plan.pickle").write_bytes(pickle.dumps(plan))
     os.environ[PLAN_VARIABLE] = str((plan.work / "plan.pickle").absolute())
-    for reason in dict.fromkeys(runner.unavailable for runner in plan.runners if runner.unavailable):
-        names = ", ".join(runner.label for runner in plan.runners if runner.unavailable == reason)
+    missing = [cell.runner for job in plan.jobs.values() for cell in job.cells if cell.runner.unavailable]
+    for reason in dict.fromkeys(runner.unavailable for runner in missing):
+        names = ", ".join(dict.fromkeys(runner.label for runner in missing if runner.unavailable == reason))
         print(f"Unavailable: {names}. {reason}", file=sys.stderr)
     return lock
 

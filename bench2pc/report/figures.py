@@ -1,4 +1,4 @@
-"""Figures: a panel for each network, a row for each circuit, and a mark for each backend."""
+"""Figures: a panel for each network, a row for each circuit and batch, and a mark for each backend."""
 
 import itertools
 import textwrap
@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, NullFormatter
 
+from bench2pc.record import circuit_label
 from bench2pc.report import captions
-from bench2pc.report.frames import Measure
+from bench2pc.report.frames import Measure, with_batch
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. A backend has its colour everywhere.
 _COLOURS = {"sgx": "#009E73", "yao": "#56B4E9", "gmw": "#E69F00", "aby-yao": "#0072B2", "aby-gmw": "#D55E00"}
@@ -24,20 +25,22 @@ _MAX_HEIGHT_INCHES = 200
 
 def comparison(summary: pd.DataFrame, measure: Measure, stem: Path) -> None:
     """Writes `stem` as PNG, SVG and PDF."""
-    cells = summary.assign(label=summary.apply(captions.backend, axis=1))
+    cells = with_batch(summary).assign(label=summary.apply(captions.backend, axis=1))
     shown = cells[cells["status"] != "unavailable"]
     styles, others = {}, itertools.cycle(_OTHER_COLOURS)
     for (label, backend), marker in zip(
         dict(shown[["label", "backend"]].to_numpy()).items(), itertools.cycle(_MARKERS)
     ):
         styles[label] = (_COLOURS.get(backend) or next(others), marker)
-    circuits = list(cells["circuit"].unique())
+    circuits = list(dict.fromkeys(zip(cells["circuit"], cells["batch"], strict=True)))
     panels = [group for _, group in cells.groupby(["network", "link_type"], sort=False)]
 
     notes = ["Medians, with lines from the least to the greatest trial.", *captions.caveats(shown)]
     if (cells["status"] == "disturbed").any():
         notes.append("Hollow: all trials were disturbed.")
-    if missing := list(cells.loc[cells["status"] == "unavailable", "label"].unique()):
+    unavailable = cells.loc[cells["status"] == "unavailable", "label"].unique()
+    # One that has marks as well can be unavailable for nothing but batches.
+    if missing := [label + " in batches above 1" * (label in styles) for label in unavailable]:
         notes.append(f"Unavailable: {', '.join(missing)}.")
 
     # Users' names stay text, whatever `$` they hold.
@@ -48,6 +51,7 @@ def comparison(summary: pd.DataFrame, measure: Measure, stem: Path) -> None:
         all_axes = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
         for axes, panel in zip(all_axes, panels, strict=True):
             _draw(axes, panel, measure, circuits, styles)
+            axes.set_xlabel(measure.title_for(cells))
         keys = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in styles.values()]
         figure.legend(keys, list(styles), loc="outside upper center", ncols=max(1, min(6, len(styles))), frameon=False)
         figure.supxlabel(textwrap.fill(" ".join(notes), 16 * width), fontsize=8, color="#444444")
@@ -56,11 +60,17 @@ def comparison(summary: pd.DataFrame, measure: Measure, stem: Path) -> None:
 
 
 def _draw(
-    axes: Axes, cells: pd.DataFrame, measure: Measure, circuits: Sequence[str], styles: dict[str, tuple[str, str]]
+    axes: Axes,
+    cells: pd.DataFrame,
+    measure: Measure,
+    circuits: Sequence[tuple[str, int]],
+    styles: dict[str, tuple[str, str]],
 ) -> None:
     for _, cell in cells[cells["label"].isin(styles)].iterrows():
         colour, marker = styles[cell["label"]]
-        y = circuits.index(cell["circuit"]) + 0.8 * ((list(styles).index(cell["label"]) + 0.5) / len(styles) - 0.5)
+        y = circuits.index((cell["circuit"], cell["batch"])) + 0.8 * (
+            (list(styles).index(cell["label"]) + 0.5) / len(styles) - 0.5
+        )
         if cell[measure.column] > 0:
             axes.plot([cell[f"{measure.column}_min"], cell[f"{measure.column}_max"]], [y, y], color=colour)
             face = "white" if cell["status"] == "disturbed" else colour
@@ -75,8 +85,7 @@ def _draw(
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(EngFormatter() if measure.column.endswith("_bytes") else "{x:,.10g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set_yticks(range(len(circuits)), [textwrap.fill(name, 45) for name in circuits])
+    axes.set_yticks(range(len(circuits)), [textwrap.fill(circuit_label(*row), 45) for row in circuits])
     axes.set_ylim(len(circuits) - 0.5, -0.5)
-    axes.set_xlabel(measure.title)
     axes.set_title(captions.network(cells.iloc[0]), fontsize=10)
     axes.grid(axis="x", color="#DDDDDD")

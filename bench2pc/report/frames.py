@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from bench2pc.record import SETTINGS, SIZES, STATUSES, TIMES, Record
+from bench2pc.record import PER_INSTANCE, SETTINGS, SIZES, STATUSES, TIMES, Record
 
 
 @dataclass(frozen=True)
@@ -14,12 +14,30 @@ class Measure:
     column: str
     title: str
 
+    def title_for(self, summary: pd.DataFrame) -> str:
+        return self.title.replace("one evaluation", "a whole batch") if has_batches(summary) else self.title
+
+    @property
+    def per_instance(self) -> "Measure":
+        return Measure(PER_INSTANCE[self.column], self.title.replace("of one evaluation", "per instance"))
+
 
 TIME = Measure("total_ms", "Time of one evaluation, in ms")
 BYTES = Measure("payload_bytes", "TCP payload of one evaluation, in bytes")
 
 # Trials are pooled only where all of these agree.
-CELL = ("circuit", "backend", "network", "enclave_mode", "link_type", "variant", "circuit_hash", "cpu", "kernel")
+CELL = (
+    "circuit",
+    "backend",
+    "network",
+    "enclave_mode",
+    "link_type",
+    "batch",
+    "variant",
+    "circuit_hash",
+    "cpu",
+    "kernel",
+)
 _CIRCUIT = ("structure", "kind", "gates", "and_gates", "and_depth", "inputs", "outputs")
 _NETWORK = ("bandwidth_mbit_s", "rtt_ms", "loss")
 _TRIAL = ("repetition", "attempt", "status", "detail", "link_lateness_ms", "bytes_cross_checked", "capture")
@@ -31,23 +49,36 @@ def trials(records: Sequence[Record]) -> pd.DataFrame:
     columns = [
         *CELL[:3],
         "status",
-        *CELL[3:5],
+        *CELL[3:6],
         *TIMES,
         *SIZES,
         *SETTINGS,
         *_TRIAL,
         *_CIRCUIT,
         *_NETWORK,
-        *CELL[5:],
+        *CELL[6:],
         *_PROVENANCE,
     ]
     frame = pd.DataFrame(records, columns=list(dict.fromkeys(columns)), dtype=object)
-    return frame.astype(dict.fromkeys((*TIMES, *_NETWORK), "float64") | dict.fromkeys(_WHOLE, "UInt64"))
+    return with_batch(frame.astype(dict.fromkeys((*TIMES, *_NETWORK), "float64") | dict.fromkeys(_WHOLE, "UInt64")))
+
+
+def with_batch(frame: pd.DataFrame) -> pd.DataFrame:
+    """Trials or cells, each with its batch and its costs per instance. One that has no batch is of one instance."""
+    batch = frame["batch"].astype("float64").fillna(1).astype("int64") if "batch" in frame else 1
+    shares = {each: frame[name].astype("float64") / batch for name, each in PER_INSTANCE.items()}
+    return frame.assign(batch=batch, **shares)
+
+
+def has_batches(frame: pd.DataFrame) -> bool:
+    return "batch" in frame and bool((frame["batch"] > 1).any())
 
 
 def summary(trials: pd.DataFrame) -> pd.DataFrame:
     """Medians over each cell's `ok` trials. A cell with none shows its disturbed ones, under that status."""
-    return pd.DataFrame([_cell(group) for _, group in trials.groupby(list(CELL), sort=False, dropna=False)])
+    groups = with_batch(trials).groupby(list(CELL), sort=False, dropna=False)
+    cells = pd.DataFrame([_cell(group) for _, group in groups])
+    return cells if cells.empty else with_batch(cells)
 
 
 def _cell(trials: pd.DataFrame) -> dict[str, Any]:

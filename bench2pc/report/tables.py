@@ -8,9 +8,9 @@ import pandas as pd
 from tabulate import tabulate
 
 from bench2pc.calibration import Calibration
-from bench2pc.record import STATUSES
+from bench2pc.record import PER_INSTANCE, STATUSES
 from bench2pc.report import captions
-from bench2pc.report.frames import TIME, Measure, count_column
+from bench2pc.report.frames import TIME, Measure, count_column, has_batches, with_batch
 from bench2pc.units import format_number
 
 
@@ -37,20 +37,37 @@ def _entry(row: Any, measure: Measure) -> str:
     return number + "".join(f" ({row[count_column(status)]} {status})" for status in flags)
 
 
-def comparison(summary: pd.DataFrame, measure: Measure) -> str:
-    """One table for each network, with a row for each circuit and a column for each backend."""
-    parts = [f"## {measure.title} ({measure.column})"]
+def _section(summary: pd.DataFrame, measure: Measure) -> list[str]:
+    parts, batched = [f"## {measure.title_for(summary)} ({measure.column})"], has_batches(summary)
     for _, cells in summary.groupby(["network", "link_type"], sort=False):
-        entries: dict[str, dict[str, str]] = {}
+        entries: dict[tuple[str, ...], dict[str, str]] = {}
         for _, row in cells.iterrows():
-            entries.setdefault(row["circuit"], {})[captions.backend(row)] = _entry(row, measure)
+            key = (_text(row["circuit"]), *[f"{row['batch']:,}"] * batched)
+            entries.setdefault(key, {})[captions.backend(row)] = _entry(row, measure)
         columns = list(dict.fromkeys(name for row in entries.values() for name in row))
-        rows = [[_text(circuit), *(row.get(name, "") for name in columns)] for circuit, row in entries.items()]
-        parts += [f"### {_text(captions.network(cells.iloc[0]))}", _table(["circuit", *map(_text, columns)], rows, 1)]
+        rows = [[*key, *(row.get(name, "") for name in columns)] for key, row in entries.items()]
+        header = ["circuit", *["batch"] * batched, *map(_text, columns)]
+        parts += [f"### {_text(captions.network(cells.iloc[0]))}", _table(header, rows, 1)]
+    return parts
+
+
+def comparison(summary: pd.DataFrame, measure: Measure) -> str:
+    """One table for each network, with a row for each circuit and batch, and a column for each backend.
+
+    If there are batches, the same tables follow with the cost per instance.
+    """
+    summary = with_batch(summary)
+    parts, per_instance = _section(summary, measure), has_batches(summary) and measure.column in PER_INSTANCE
+    if per_instance:
+        parts += _section(summary, measure.per_instance)
 
     counts = {status: int(summary[count_column(status)].sum()) for status in STATUSES if status != "unavailable"}
     tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count) or "none"
     notes = [f"Medians of the ok trials, or of the disturbed ones in a cell with no other. Trials: {tally}."]
+    if per_instance:
+        notes.append(
+            "Per instance: the whole batch's cost divided by its size." + " It is not a latency." * (measure is TIME)
+        )
     if measure is TIME:
         notes += map(_text, captions.warm_windows(summary))
     return "\n\n".join([*parts, "\n".join(notes + captions.caveats(summary))]) + "\n"
