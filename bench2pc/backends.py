@@ -64,6 +64,8 @@ class Backend:
     # The values that each option may have, the default first, and those that were chosen instead of the default.
     option_choices: Mapping[str, Sequence[int]] = field(default_factory=dict)
     chosen_options: Mapping[str, int] = field(default_factory=dict)
+    # The options' values with which it cannot run a batch above 1.
+    no_batches_with: Mapping[str, Sequence[int]] = field(default_factory=dict)
 
     @classmethod
     def from_entry(cls, entry: Mapping[str, Any], config_dir: Path) -> "Backend":
@@ -83,7 +85,8 @@ class Backend:
         prepare = tuple(tuple(map(str, command)) for command in entry.get("prepare", ()))
         cost = Cost(**entry.get("cost", {}))
         enclave, choices = entry.get("enclave", False), entry.get("option_choices", {})
-        return cls(entry["name"], roles, prepare, entry.get("format"), enclave, cost, config_dir, choices)
+        backend = cls(entry["name"], roles, prepare, entry.get("format"), enclave, cost, config_dir, choices)
+        return replace(backend, no_batches_with=entry.get("no_batches_with", {}))
 
     def with_options(self, options: Mapping[str, int]) -> "Backend":
         for name, value in options.items():

@@ -48,6 +48,8 @@
   option_choices: &aby-options
     threads: [1, 2, 3, 4, 5, 6, 7, 8, 12, 16]
     security_bits: [128, 112, 80]
+  # ABY's XOR of 112-bit labels writes past their end, into the next instance's label.
+  no_batches_with: {security_bits: [112]}
   roles:
     - name: server
       party: 0

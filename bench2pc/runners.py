@@ -33,10 +33,16 @@ class Runner:
         return label(self.backend.name, self.enclave_mode, self.backend.variant)
 
     def for_batch(self, batch: int) -> "Runner":
-        """Itself, or an unavailable one if its roles cannot be told the size of a batch."""
-        if batch == 1 or self.unavailable or "batch" in _used(self.backend):
+        """Itself, or an unavailable one if it cannot run a batch of that size."""
+        backend = self.backend
+        if batch == 1 or self.unavailable:
             return self
-        return replace(self, unavailable="It cannot run a batch above 1, because none of its commands uses {batch}.")
+        if "batch" not in _used(backend):
+            return replace(self, unavailable="It cannot run a batch above 1, as none of its commands uses {batch}.")
+        for name, values in backend.no_batches_with.items():
+            if (value := backend.options[name]) in values:
+                return replace(self, unavailable=f"It cannot run a batch above 1 with {name}={value}.")
+        return self
 
     def identity(self) -> str:
         """Changes with anything that can change a measurement, and not with where things are installed."""

@@ -74,6 +74,10 @@ Options Options::Parse(const std::vector<std::string>& words) {
   if (options.security_bits != 80 && options.security_bits != 112 && options.security_bits != 128) {
     throw std::invalid_argument("--security-bits is 80, 112 or 128");
   }
+  // ABY's XOR of such labels writes two bytes past their end, into the next instance's label.
+  if (options.yao && options.security_bits == 112 && options.batch > 1) {
+    throw std::invalid_argument("ABY's Yao cannot run a batch above 1 with --security-bits=112");
+  }
   if (options.owners.size() < options.input_groups.size() || options.receivers.empty()) {
     throw std::invalid_argument("every input group needs an owner, and the output a receiver");
   }
