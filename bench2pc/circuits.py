@@ -5,6 +5,9 @@ import itertools
 import json
 import random
 import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -143,6 +146,20 @@ class Circuit:
     @functools.cached_property
     def _programming(self) -> tuple[str, ...]:
         return (read_programming(self.path, programming_file(self.path)),) if self.is_universal else ()
+
+    @functools.cached_property
+    def _conversions(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="bench2pc-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
+    def file_in(self, file_format: str | None) -> Path:
+        """The file as it is, or a conversion that is made once and lasts as long as this object."""
+        if file_format is None:
+            return self.path.absolute()
+        if not (path := self._conversions / f"{file_format}.txt").exists():
+            programs.run("circuitgen", "convert", f"--to={file_format}", f"--output={path}", "--", self.path)
+        return path
 
     def input_of(self, party: int, case: Case) -> str:
         """The party's groups, joined, of one instance after another. Each instance has the programming."""

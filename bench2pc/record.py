@@ -20,6 +20,7 @@ TIMES = (
     "load_ms",
     "cold_ms",
     "wall_ms",
+    "harness_ms",
     "evaluate_ms",
     "enclave_create_ms",
 )

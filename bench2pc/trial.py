@@ -4,12 +4,13 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bench2pc import measures, programs, provenance, record
+from bench2pc import measures, provenance, record
 from bench2pc.backends import fill
 from bench2pc.calibration import Calibration
 from bench2pc.circuits import Case, Circuit
@@ -44,6 +45,7 @@ class Trial:
                 return
 
     def run(self, testbed: Testbed, capture: Path) -> Record:
+        start_ns = time.monotonic_ns()
         tcp = {"congestion_control": CONGESTION_CONTROL, "initial_cwnd": INITIAL_CWND}
         result = record.blank(self.circuit, self.labels, self.runner, self.link, self.case.batch) | {
             "seed": self.seed,
@@ -64,14 +66,13 @@ class Trial:
             receivers, case = self.circuit.seats.receivers, self.case
             result |= measures.measure(self.runner, receivers, case.expected, launch, seen, case.batch)
             shutil.move(launch.capture, capture)
+        if seen.roles_ns is not None:
+            result["harness_ms"] = (time.monotonic_ns() - start_ns - seen.roles_ns) / 1e6
         return result
 
     def _placeholders(self, scratch: Path) -> dict[str, Any]:
         backend, circuit = self.runner.backend, self.circuit
-        path, stats = circuit.path.absolute(), circuit.stats
-        if backend.format:
-            path = scratch / "circuit.txt"
-            programs.run("circuitgen", "convert", f"--to={backend.format}", f"--output={path}", "--", circuit.path)
+        path, stats = circuit.file_in(backend.format), circuit.stats
         machines = addresses(role.machine for role in backend.roles)
         return {
             **self.runner.values,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,10 +24,29 @@ def read(path: Path) -> list[Record]:
     return records
 
 
-def append(path: Path, record: Record) -> None:
+def append(path: Path, record: Record, since_ns: int | None = None) -> None:
+    """Adds the time from `since_ns`, or else from now, until the record is on the disk to its `harness_ms`.
+
+    That field ends the line and has a fixed width, so that it can be corrected in place once the line is synced.
+    """
+    since_ns, harness_ms = since_ns or time.monotonic_ns(), record.get("harness_ms")
+    if harness_ms is None:
+        line = json.dumps(record).encode() + b"\n"
+    else:
+        others = json.dumps({name: value for name, value in record.items() if name != "harness_ms"})
+        line = f'{others[:-1]}, "harness_ms": '.encode() + _line_end(harness_ms)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
         torn = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-        file.write(b"\n" * torn + json.dumps(record).encode() + b"\n")
+        file.write(b"\n" * torn + line)
         file.flush()
         os.fsync(file.fileno())
+    if harness_ms is not None:
+        with path.open("r+b") as file:
+            record["harness_ms"] = round(harness_ms + (time.monotonic_ns() - since_ns) / 1e6, 3)
+            file.seek(-len(end := _line_end(record["harness_ms"])), os.SEEK_END)
+            file.write(end)
+
+
+def _line_end(harness_ms: float) -> bytes:
+    return f"{harness_ms:14.3f}}}\n".encode()

@@ -3,6 +3,7 @@
 import functools
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 from bench2pc import locks
@@ -39,9 +40,10 @@ def run_job(plan: Plan, job: Job) -> None:
                     circuit, cell.runner, link, case(repetition), config.timeout_s, config.seed, repetition, labels
                 )
                 for record in trial.attempts(testbed, capture, to_do[cell.stem][repetition]):
+                    ended_ns = time.monotonic_ns()
                     record["attempt"] = sum(earlier["repetition"] == repetition for earlier in records[cell.stem])
                     record["capture"] = _keep_capture(plan, cell, capture, record, records[cell.stem])
-                    journal.append(plan.journal_file(cell), record)
+                    journal.append(plan.journal_file(cell), record, ended_ns)
                     records[cell.stem].append(record)
                     if record["status"] not in ("ok", "disturbed"):
                         progress.note(f"{record['status']}: {what}: {record['detail']}")

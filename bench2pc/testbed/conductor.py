@@ -19,7 +19,7 @@ from bench2pc.units import format_time
 # `go` names a moment this far ahead, so that all roles start together and the harness is asleep by then.
 _LEAD_NS = 5_000_000
 _LEAD_NS_PER_INPUT_BIT = 20
-_POLL_S = 0.002
+_POLL_S = 0.001
 _EXIT_GRACE_S = 2.0
 
 
@@ -41,9 +41,14 @@ def _suspended_s() -> float:
 class _Conductor:
     def __init__(self, launch: Launch, harness: int, stack: ExitStack) -> None:
         self.launch, self.harness, self.stack = launch, harness, stack
-        self.network = topology.build(launch, stack)
+        self.network = topology.create(launch, stack)
         self.link = stack.enter_context(closing(LinkProcess(launch, self.network)))
+        topology.connect(launch, self.network)
+        self.link.attach()
         self.roles: list[RoleProcess] = []
+        # For each role, the last moment at which the harness was certainly still waiting for its start-up.
+        self.awaited_ns: dict[str, int] = {}
+        self.go_moment_ns = 0
         self.seen = Observation(start_ns=time.monotonic_ns())
         self.deadline = time.monotonic() + launch.timeout_s
 
@@ -72,6 +77,7 @@ class _Conductor:
             if role.listens:
                 self._wait(partial(self._not_listening, role), f"to listen on port {role.listens}", poll=True)
         self._wait(lambda: [role.name for role in self.roles if not role.ready], "to say `ready`")
+        self.awaited_ns[self.roles[-1].name] = max(role.ready_ns for role in self.roles)
         self._wait(self._busy_machines, "to stop sending", poll=True)
 
     def _go(self) -> None:
@@ -85,8 +91,9 @@ class _Conductor:
 
         self.seen.go_ns = time.monotonic_ns()
         longest_input = max(len(role.input) for role in self.launch.roles)
+        self.go_moment_ns = self.seen.go_ns + _LEAD_NS + _LEAD_NS_PER_INPUT_BIT * longest_input
         for process in self.roles:
-            process.say(f"go {self.seen.go_ns + _LEAD_NS + _LEAD_NS_PER_INPUT_BIT * longest_input}")
+            process.say(f"go {self.go_moment_ns}")
         self._wait(lambda: [role.name for role in self.roles if role.report is None], "to report")
 
     def _stop_capture(self) -> None:
@@ -107,13 +114,23 @@ class _Conductor:
         with suppress(TimeoutError, RoleError):
             self._wait(lambda: [role.name for role in self.roles if not role.ended], "to end")
         self.seen.peak_rss_bytes = {role.name: role.usage["peak_rss_bytes"] for role in self.roles if role.usage}
+        if all(role.usage for role in self.roles):
+            self.seen.roles_ns = self._roles_ns()
+
+    def _roles_ns(self) -> int:
+        """The roles' start-ups, which follow one another, and the time from `go`'s moment to the last report."""
+        start_ups = (self.awaited_ns.get(role.name, 0) - role.usage["started_ns"] for role in self.roles)
+        return sum(max(0, span) for span in (*start_ups, self.seen.end_ns - self.go_moment_ns))
 
     def _sockets(self, machine: str) -> list[TcpSocket]:
         return tcp_sockets(self.network.machines[machine])
 
     def _not_listening(self, role: RoleLaunch) -> list[str]:
-        listening = any(found.listening and found.port == role.listens for found in self._sockets(role.machine))
-        return [] if listening else [role.name]
+        now_ns = time.monotonic_ns()
+        if any(found.listening and found.port == role.listens for found in self._sockets(role.machine)):
+            return []
+        self.awaited_ns[role.name] = now_ns
+        return [role.name]
 
     def _busy_machines(self) -> list[str]:
         """The links are idle when every byte has been acknowledged. The last look gives the windows at `go`."""

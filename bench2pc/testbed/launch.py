@@ -69,6 +69,8 @@ class Observation:
     start_ns: int = 0
     go_ns: int = 0
     end_ns: int = 0
+    # How much of the launch was the roles' own work. Known only if all of them ended by themselves.
+    roles_ns: int | None = None
     # The congestion window of each machine's connections at `go`, in segments.
     cwnd_at_go: dict[str, list[int]] = field(default_factory=dict)
     one_time_frames: int = 0

@@ -2,7 +2,8 @@
 
 import json
 import subprocess
-from typing import Any
+from contextlib import suppress
+from typing import Any, ClassVar
 
 from bench2pc import programs
 from bench2pc.errors import UserError
@@ -27,6 +28,11 @@ def _delay_line_options(launch: Launch) -> dict[str, float]:
 
 
 class LinkProcess:
+    """It starts before the ports exist, and captures once `attach` has returned."""
+
+    # Those that were killed, and whose rings the kernel may still be releasing.
+    _ending: ClassVar[list[subprocess.Popen[bytes]]] = []
+
     def __init__(self, launch: Launch, topology: Topology) -> None:
         options = [f"--{name}={value}" for name, value in _delay_line_options(launch).items()]
         with topology.middle.entered():
@@ -37,22 +43,28 @@ class LinkProcess:
                 stderr=subprocess.PIPE,
                 bufsize=0,
             )
-        self._answer()
+
+    def attach(self) -> None:
+        """Also waits until nothing is left of earlier trials' link processes."""
+        self._ask("attach")
+        while self._ending:
+            with self._ending.pop() as process:
+                process.wait()
 
     def end_phase(self, command: str) -> dict[str, Any]:
         """Returns the counts since the last phase. The command `stop` also completes the capture."""
-        assert self._process.stdin
-        if self._process.poll() is None:
-            self._process.stdin.write(f"{command}\n".encode())
-        counts: dict[str, Any] = json.loads(self._answer())
+        counts: dict[str, Any] = json.loads(self._ask(command))
         return counts
 
-    def _answer(self) -> bytes:
-        assert self._process.stdout
+    def _ask(self, command: str) -> bytes:
+        assert self._process.stdin and self._process.stdout
+        with suppress(BrokenPipeError):  # It has ended, and its last words say why.
+            self._process.stdin.write(f"{command}\n".encode())
         if line := self._process.stdout.readline():
             return bytes(line)
         raise UserError(self._process.communicate()[1].decode(errors="replace").strip() or "the link process ended")
 
     def close(self) -> None:
-        with self._process:
-            self._process.kill()
+        """Releasing a ring is two idle waits in the kernel, which the next trial's set-up can overlap."""
+        self._process.kill()
+        self._ending.append(self._process)

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -23,9 +24,10 @@ class RoleProcess:
     def __init__(self, role: RoleLaunch, launch: Launch, namespace: NetworkNamespace) -> None:
         self.name = role.name
         self.ready = False
+        self.ready_ns = 0
         self.report: dict[str, Any] | None = None
         self.ended = False
-        # The exit status, the signal and the peak size, once it has ended by itself.
+        # The program's start time, the exit status, the signal and the peak size, once it has ended by itself.
         self.usage: dict[str, Any] = {}
         self.unsent = bytearray()
         self._line = bytearray()
@@ -78,7 +80,7 @@ class RoleProcess:
     def _take(self, line: bytearray) -> None:
         """Frameworks chatter on standard output, so other lines are passed over."""
         if line == b"ready":
-            self.ready = True
+            self.ready, self.ready_ns = True, self.ready_ns or time.monotonic_ns()
         elif line.startswith(b"{") and self.ready and self.report is None:
             try:
                 self.report = json.loads(line, parse_constant=lambda _: None)

@@ -9,27 +9,32 @@ joined by the delay line, or else by a bridge, with netem on both ports if the l
 import asyncio
 import errno
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from pyroute2 import AsyncIPRoute, IPRoute, NetlinkError
 from pyroute2.netlink import NLM_F_ACK, NLM_F_CREATE, NLM_F_REQUEST
-from pyroute2.netlink.rtnl import RTM_NEWQDISC, TC_H_ROOT, ndmsg
+from pyroute2.netlink.rtnl import RTM_NEWQDISC, TC_H_ROOT
 from pyroute2.netlink.rtnl.tcmsg import sched_netem, tcmsg
 
+from bench2pc.errors import UserError
 from bench2pc.namespaces import NetworkNamespace, write_sysctl
 from bench2pc.networks import Shape
 from bench2pc.testbed.launch import Emulation, Launch
+from bench2pc.testbed.netlink import Netlink
 from bench2pc.testbed.tuning import CONGESTION_CONTROL, INITIAL_CWND, Tuning
 
 _LOOPBACK = 1
 _SMALLEST_FRAME_BYTES = 66
+_SOCKET_TABLE_ENTRIES = 4096
+_CARRIER_TIMEOUT_S = 30
 
 
 @contextmanager
-def _netlink(namespace: NetworkNamespace) -> Iterator[IPRoute]:
-    with namespace.entered(), IPRoute() as netlink:
+def _netlink(namespace: NetworkNamespace) -> Iterator[Netlink]:
+    with namespace.entered(), closing(Netlink()) as netlink:
         yield netlink
 
 
@@ -39,6 +44,15 @@ def _quiet_namespace(stack: ExitStack) -> NetworkNamespace:
     with namespace.entered(), suppress(FileNotFoundError):
         write_sysctl("net.ipv6.conf.default.disable_ipv6", "1")
     return namespace
+
+
+def use_small_socket_tables() -> None:
+    """Gives each namespace that this thread creates a table of TCP sockets of its own, as Linux can from 6.1 on.
+
+    Listing a namespace's sockets walks the whole table, and the machine's takes milliseconds.
+    """
+    with suppress(FileNotFoundError):
+        write_sysctl("net.ipv4.tcp_child_ehash_entries", str(_SOCKET_TABLE_ENTRIES))
 
 
 def kernel_has_netem() -> bool:
@@ -52,8 +66,8 @@ def kernel_has_netem() -> bool:
     return True
 
 
-def _mac(address: str) -> str:
-    return "02:00:" + socket.inet_aton(address).hex(":")
+def _mac(address: str) -> bytes:
+    return b"\x02\x00" + socket.inet_aton(address)
 
 
 @dataclass(frozen=True)
@@ -64,22 +78,24 @@ class Topology:
     ports: list[str]
 
     def netem_drops(self) -> int:
-        with _netlink(self.middle) as netlink:
+        with self.middle.entered(), IPRoute() as netlink:
             qdiscs = [qdisc for qdisc in netlink.get_qdiscs() if qdisc.get("kind") == "netem"]
         return sum(int(qdisc.get("TCA_STATS")["drop"]) for qdisc in qdiscs)
 
 
-def build(launch: Launch, stack: ExitStack) -> Topology:
-    """The network lasts until `stack` is closed and the last process in it has ended."""
+def create(launch: Launch, stack: ExitStack) -> Topology:
+    """The empty namespaces. They last until `stack` is closed and the last process in them has ended."""
+    ports = [f"port{number}{side}" for number in range(len(launch.links)) for side in "ab"]
+    return Topology(_quiet_namespace(stack), {name: _quiet_namespace(stack) for name in launch.addresses}, ports)
+
+
+def connect(launch: Launch, topology: Topology) -> None:
     addresses, tuning = launch.addresses, Tuning(launch.emulation.shape)
-    topology = Topology(_quiet_namespace(stack), {name: _quiet_namespace(stack) for name in addresses}, [])
     with _netlink(topology.middle) as netlink:
         for number, ends in enumerate(launch.links):
-            ports = [f"port{number}{side}" for side in "ab"]
-            topology.ports.extend(ports)
+            ports = topology.ports[2 * number : 2 * number + 2]
             for port, machine in zip(ports, ends, strict=True):
-                peer = {"ifname": f"link{number}", "net_ns_fd": topology.machines[machine].descriptor}
-                netlink.link("add", ifname=port, kind="veth", peer=peer, state="up")
+                netlink.add_veth(port, f"link{number}", topology.machines[machine].descriptor)
             if launch.emulation.link_type != "delay-line":
                 _bridge(netlink, f"bridge{number}", ports, launch.emulation)
 
@@ -87,18 +103,30 @@ def build(launch: Launch, stack: ExitStack) -> Topology:
         with _netlink(namespace) as netlink:
             for name, value in tuning.sysctls.items():
                 write_sysctl(name, value)
-            netlink.link("set", index=_LOOPBACK, state="up")
+            netlink.bring_up(_LOOPBACK)
             for number, ends in enumerate(launch.links):
                 if machine in ends:
                     peer_address = addresses[ends[1 - ends.index(machine)]]
                     _attach(netlink, f"link{number}", addresses[machine], peer_address, tuning)
-    return topology
+                    _await_carrier(netlink, f"link{number}")
+    with _netlink(topology.middle) as netlink:
+        for port in topology.ports:
+            _await_carrier(netlink, port)
 
 
-def _bridge(netlink: IPRoute, name: str, ports: list[str], emulation: Emulation) -> None:
-    netlink.link("add", ifname=name, kind="bridge", br_mcast_snooping=0, state="up")
+def _await_carrier(netlink: Netlink, interface: str) -> None:
+    """A SYN that came too early would be lost, which costs a second and shrinks the first window."""
+    deadline = time.monotonic() + _CARRIER_TIMEOUT_S
+    while not netlink.is_running(socket.if_nametoindex(interface)):
+        if time.monotonic() > deadline:
+            raise UserError(f"{interface} does not come up")
+        time.sleep(0.0002)
+
+
+def _bridge(netlink: Netlink, name: str, ports: list[str], emulation: Emulation) -> None:
+    netlink.add_bridge(name)
     for port in map(socket.if_nametoindex, ports):
-        netlink.link("set", index=port, master=socket.if_nametoindex(name))
+        netlink.join_bridge(port, socket.if_nametoindex(name))
         if emulation.shape:
             _add_netem(port, emulation.shape, emulation.overhead_s)
 
@@ -124,12 +152,12 @@ def _add_netem(port: int, shape: Shape, overhead_s: float) -> None:
     asyncio.run(send())
 
 
-def _attach(netlink: IPRoute, interface: str, address: str, peer: str, tuning: Tuning) -> None:
+def _attach(netlink: Netlink, interface: str, address: str, peer: str, tuning: Tuning) -> None:
     index = socket.if_nametoindex(interface)
-    netlink.link("set", index=index, address=_mac(address), gso_max_segs=tuning.max_segments, state="up")
-    netlink.addr("add", index=index, address=address, prefixlen=32)
+    netlink.configure(index, _mac(address), tuning.max_segments)
+    netlink.bring_up(index)
+    netlink.add_address(index, address)
     # A fixed neighbour, so that no round trip goes to ARP.
-    netlink.neigh("add", ifindex=index, dst=peer, lladdr=_mac(peer), state=ndmsg.states["permanent"])
+    netlink.add_neighbour(index, peer, _mac(peer))
     # By route, because a namespace may choose by sysctl only among the algorithms that the machine allows.
-    metrics = {"cc_algo": CONGESTION_CONTROL, "initcwnd": INITIAL_CWND}
-    netlink.route("add", dst=f"{peer}/32", oif=index, scope="link", prefsrc=address, metrics=metrics)
+    netlink.add_route(index, address, peer, CONGESTION_CONTROL, INITIAL_CWND)

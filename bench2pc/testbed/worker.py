@@ -10,7 +10,7 @@ from pyroute2 import NetlinkError
 
 from bench2pc import namespaces
 from bench2pc.errors import UserError
-from bench2pc.testbed import conductor, topology
+from bench2pc.testbed import conductor, netlink, topology
 
 _PACKAGE = Path(__file__).parent
 
@@ -18,6 +18,7 @@ _PACKAGE = Path(__file__).parent
 def serve(harness: Connection) -> None:
     try:
         namespaces.enter_user_namespace()
+        topology.use_small_socket_tables()
         harness.send(topology.kernel_has_netem())
         while True:
             harness.send(conductor.observe(harness.recv(), harness.fileno()))
@@ -26,7 +27,7 @@ def serve(harness: Connection) -> None:
         ours = [
             frame
             for frame in traceback.extract_tb(error.__traceback__)
-            if Path(frame.filename).is_relative_to(_PACKAGE)
+            if Path(frame.filename).is_relative_to(_PACKAGE) and frame.filename != netlink.__file__
         ]
         where = f", in `{ours[-1].line}`" if isinstance(error, NetlinkError) else ""
         harness.send(UserError(f"the testbed cannot go on: {error}{where}"))

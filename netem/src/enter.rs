@@ -34,7 +34,7 @@ pub struct Args {
     /// An inherited descriptor of the network namespace.
     #[arg(long)]
     namespace: RawFd,
-    /// An inherited write end of a pipe. It gets the role's exit status and peak size as JSON.
+    /// An inherited write end of a pipe. It gets the role's start time, exit status and peak size as JSON.
     #[arg(long)]
     lifeline: RawFd,
     /// Keeps the normal priority.
@@ -75,9 +75,11 @@ fn init(args: &Args, lifeline: Arc<File>) -> Result<()> {
     if !args.urgent {
         yield_to_everything()?;
     }
+    let started_ns = runner_protocol::now_ns();
     let status = Command::new(&args.command[0]).args(&args.command[1..]).status();
     let status = status.with_context(|| format!("cannot start {}", args.command[0].display()))?;
     let usage = serde_json::json!({
+        "started_ns": started_ns,
         "exit_status": status.code(),
         "signal": status.signal(),
         "peak_rss_bytes": getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() * 1024,

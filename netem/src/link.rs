@@ -1,8 +1,10 @@
 //! The process in the middle of the links. It captures the headers of every frame that enters a port. Given a
 //! shape, it is the delay line too, and forwards each frame to the other port of its pair.
 //!
-//! It says `ready`. Each line on standard input then ends a phase, and is answered with that phase's counts as
-//! JSON. The line `stop` also ends the capture. The end of standard input ends the process.
+//! It opens its ring at once, because the kernel takes long over that, and the ports need not exist meanwhile. A
+//! first line on standard input says that they do, and is answered with `ready`. Each further line ends a phase,
+//! and is answered with that phase's counts as JSON. The line `stop` also ends the capture. The end of standard
+//! input ends the process.
 
 use std::{
     fs::File,
@@ -31,8 +33,9 @@ use crate::{
     ring::{Frame, OFFLOAD_BYTES, Ring},
 };
 
-/// When it only captures, it empties the ring this often. Waking for each frame would slow the roles down.
-const CAPTURE_INTERVAL: Duration = Duration::from_millis(10);
+/// When it only captures, it empties the ring this often. Waking for each frame would slow the roles down, and
+/// waking is most of its work. The ring's 32,768 slots then keep up with 1.3 million frames a second.
+const CAPTURE_INTERVAL: Duration = Duration::from_millis(25);
 const CAPTURE_RING_BYTES: usize = 8 << 20;
 
 #[derive(clap::Args)]
@@ -63,10 +66,13 @@ struct Link {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut link = Link::open(args)?;
+    let (ring, stdin) = (open_ring(args)?, io::stdin());
+    if stdin.read_line(&mut String::new())? == 0 {
+        return Ok(());
+    }
+    let mut link = Link::open(args, ring)?;
     prctl::set_timerslack(1)?;
     println!("ready");
-    let stdin = io::stdin();
     loop {
         let sleep = link.work(args.spin_ns)?;
         let mut fds = [
@@ -88,19 +94,21 @@ pub fn run(args: &Args) -> Result<()> {
     }
 }
 
+fn open_ring(args: &Args) -> Result<Ring> {
+    match args.shape {
+        // A sender may put a whole window on the link at once, and slots are not filled to the brim.
+        Some(shape) => {
+            Ring::open(args.max_segments * FULL_FRAME_BYTES, 2 * shape.queue_bytes.min(128 << 20) as usize)
+        }
+        None => Ring::open(MAX_HEADER_BYTES, CAPTURE_RING_BYTES),
+    }
+}
+
 impl Link {
-    fn open(args: &Args) -> Result<Self> {
+    fn open(args: &Args, ring: Ring) -> Result<Self> {
         ensure!(args.ports.len().is_multiple_of(2), "ports come in pairs");
         let index = |name: &String| if_nametoindex(name.as_str()).with_context(|| format!("no port {name}"));
         let ports: Vec<u32> = args.ports.iter().map(index).collect::<Result<_>>()?;
-        let ring = match args.shape {
-            // A sender may put a whole window on the link at once, and slots are not filled to the brim.
-            Some(shape) => Ring::open(
-                args.max_segments * FULL_FRAME_BYTES,
-                2 * shape.queue_bytes.min(128 << 20) as usize,
-            )?,
-            None => Ring::open(MAX_HEADER_BYTES, CAPTURE_RING_BYTES)?,
-        };
         let file =
             File::create(&args.pcap).with_context(|| format!("cannot write {}", args.pcap.display()))?;
         let header = PcapHeader {
@@ -109,7 +117,9 @@ impl Link {
             ts_resolution: PcapTsResolution::MicroSecond,
             ..PcapHeader::default()
         };
-        let capture = Some(PcapWriter::with_header(BufWriter::new(file), header)?);
+        // Few long writes cost the least, but one of them would make the delay line late.
+        let buffer_bytes = if args.shape.is_some() { 8 << 10 } else { 256 << 10 };
+        let capture = Some(PcapWriter::with_header(BufWriter::with_capacity(buffer_bytes, file), header)?);
         Ok(Self {
             ring,
             line: args.shape.map(|shape| DelayLine::new(shape, ports.len())),
