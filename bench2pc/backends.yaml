@@ -9,7 +9,7 @@
     - name: host
       listens: 7766
       command: ["{program[sgx2pc]}", host, --runner, "--listen={address[host]}:7766", "--circuit={circuit}",
-                "{enclave_host_options}"]
+                "--batch={batch}", "{enclave_host_options}"]
     - name: party0
       party: 0
       connects: [host]
@@ -17,7 +17,7 @@
         ["{program[sgx2pc]}", party, --runner, "--host={address[host]}:7766", "--role={party}",
          "--key={scratch}/party{party}.key", "--peer={scratch}/party{peer}.key.pub", "--id={trial_id}",
          "--circuit-hash={circuit_hash}", "--owners={owners}", "--receivers={receivers}", --timeout=1e8,
-         "{enclave_party_options}"]
+         "--batch={batch}", "{enclave_party_options}"]
     - {name: party1, party: 1, connects: [host], command: *sgx-party}
 
 - name: yao
@@ -28,7 +28,7 @@
       listens: 7766
       command: &yao
         ["{program[bench2pc-builtin]}", yao, "--party={party}", "--address={address[garbler]}:7766",
-         "--circuit={circuit}", "--owners={owners}", "--receivers={receivers}"]
+         "--circuit={circuit}", "--owners={owners}", "--receivers={receivers}", "--batch={batch}"]
     - {name: evaluator, party: 1, connects: [garbler], command: *yao}
 
 - name: gmw
@@ -39,7 +39,7 @@
       listens: 7766
       command: &gmw
         ["{program[bench2pc-builtin]}", gmw, "--party={party}", "--address={address[party0]}:7766",
-         "--circuit={circuit}", "--owners={owners}", "--receivers={receivers}"]
+         "--circuit={circuit}", "--owners={owners}", "--receivers={receivers}", "--batch={batch}"]
     - {name: party1, party: 1, connects: [party0], command: *gmw}
 
 - name: aby-yao
