@@ -164,12 +164,12 @@ class Circuit:
     def input_of(self, party: int, case: Case) -> str:
         """The party's groups, joined, of one instance after another. Each instance has the programming."""
         owned = [self.seats.owner(group) == party for group, size in enumerate(self.stats.all_groups) if size]
-        return "".join(
-            bits
-            for instance in _split(case.inputs, case.batch)
-            for bits, own in zip((*self._programming, *instance), owned, strict=True)
-            if own
-        )
+        each = len(self.stats.given_groups)
+        # A column is one group's bits in every instance.
+        columns = [self._programming * case.batch] * self.is_universal + [
+            case.inputs[group::each] for group in range(each)
+        ]
+        return "".join(itertools.chain.from_iterable(zip(*itertools.compress(columns, owned), strict=True)))
 
 
 def _split(inputs: Sequence[str], batch: int) -> Iterator[Sequence[str]]:

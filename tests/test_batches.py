@@ -172,6 +172,13 @@ def test_a_run_keeps_batches_apart_and_opens_records_without_one(tmp_path):
     assert "Unavailable: toy. It cannot run a batch above 1" in done.stderr
 
 
+@needs_namespaces
+def test_a_batch_that_a_function_turns_out_too_large_for_is_refused_before_any_trial(tmp_path):
+    project = Project(tmp_path)
+    done = project.run(status=2, circuits=[{"file": "and.aby"}, {"function": "adder", "batch": "1e6"}])
+    assert "at most 262,144 instances" in done.stderr and not list(project.results.glob("records/*"))
+
+
 def test_tables_and_figures_say_what_is_a_batch_and_what_an_instance(tmp_path):
     records = [record("sgx", "ok", 2), record("sgx", "ok", 4) | {"batch": 100_000}]
     summary = frames.summary(frames.trials(records))

@@ -25,7 +25,7 @@ def exit_status(plan: Plan) -> int:
     if not (failures := collect.failures(plan)):
         return 0
     first = failures[0]
-    circuit = circuit_label(first["circuit"], first["batch"])
+    circuit = circuit_label(first["circuit"], first.get("batch", 1))
     print(
         f"bench2pc: {len(failures)} of the trials failed or gave a wrong output; `bench2pc run --retry-failed` repeats "
         f"them.\nThe first is {first['backend']} on {circuit}: {first['detail']}",

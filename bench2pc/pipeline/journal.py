@@ -18,8 +18,6 @@ def read(path: Path) -> list[Record]:
             record = json.loads(line)
             if not isinstance(record, dict) or record.get("schema_version") != SCHEMA_VERSION:
                 raise UserError(f"{path}: line {number}: not a record of schema version {SCHEMA_VERSION}")
-            # A record without a batch is of one instance.
-            record.setdefault("batch", 1)
             records.append(record)
     return records
 
