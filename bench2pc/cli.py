@@ -1,4 +1,4 @@
-"""The `bench2pc` command. Exit status: 0 for success, 1 for a failed or wrong trial, 2 for bad input."""
+"""The `bench2pc` command. Exit status: 0 for success, 1 for a failed trial or a regression, 2 for bad input."""
 
 import argparse
 import io
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from bench2pc import __version__
-from bench2pc.commands import check_sgx, collateral, doctor, enclave, link, run, trial
+from bench2pc.commands import check_sgx, collateral, compare, doctor, enclave, link, run, trial
 from bench2pc.errors import UserError
 
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"bench2pc {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, trial, link, doctor, enclave, collateral, check_sgx):
+    for module in (run, trial, compare, link, doctor, enclave, collateral, check_sgx):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2].replace("_", "-"), help=module.__doc__, description=module.__doc__
         )

@@ -1,0 +1,1 @@
+"""Compares two runs from their `trials.csv`. Nothing here measures."""

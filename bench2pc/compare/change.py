@@ -1,0 +1,87 @@
+"""What became of one cell between two runs."""
+
+import statistics
+from dataclasses import dataclass
+from enum import StrEnum
+
+from bench2pc import intervals
+from bench2pc.compare.cells import Cell
+from bench2pc.intervals import Interval
+from bench2pc.record import FAILURES
+
+
+class Verdict(StrEnum):
+    WORSE = "worse"
+    BETTER = "better"
+    WITHIN = "within threshold"
+    UNCLEAR = "unclear"
+    TOO_FEW = "too few trials"
+    NOT_MEASURED = "not measured"
+
+
+@dataclass(frozen=True)
+class Side:
+    cell: Cell
+    n: int
+    geometric_mean: float | None
+    payload_bytes: float | None
+
+
+@dataclass(frozen=True)
+class Change:
+    old: Side
+    new: Side
+    ratio: Interval | None
+    verdict: Verdict
+    more_bytes: bool
+    now_fails: bool
+
+    @property
+    def regression(self) -> bool:
+        return self.verdict is Verdict.WORSE or self.more_bytes or self.now_fails
+
+    @property
+    def added_bytes(self) -> float | None:
+        old, new = self.old.payload_bytes, self.new.payload_bytes
+        return None if old is None or new is None else new - old
+
+
+def judge(ratio: Interval, threshold: float) -> Verdict:
+    """Only an interval that lies wholly on one side of the threshold decides."""
+    if ratio.low > 1 + threshold:
+        return Verdict.WORSE
+    if ratio.high < 1 / (1 + threshold):
+        return Verdict.BETTER
+    return Verdict.WITHIN if ratio.high <= 1 + threshold else Verdict.UNCLEAR
+
+
+def between(old: Cell, new: Cell, measure: str, threshold: float) -> Change:
+    before, after, ratio = _side(old, measure), _side(new, measure), None
+    if before.geometric_mean is None or after.geometric_mean is None:
+        verdict = Verdict.NOT_MEASURED
+    elif min(before.n, after.n) < intervals.LEAST_FOR_RATIO:
+        verdict = Verdict.TOO_FEW
+    else:
+        ratio = intervals.ratio(new.values(measure), old.values(measure))
+        verdict = judge(ratio, threshold)
+    more_bytes = (
+        before.payload_bytes is not None
+        and after.payload_bytes is not None
+        and after.payload_bytes > before.payload_bytes * (1 + threshold)
+    )
+    return Change(before, after, ratio, verdict, more_bytes, _now_fails(old, new))
+
+
+def _side(cell: Cell, measure: str) -> Side:
+    """A measure that is 0, as the setup time of a backend without setup, has no ratio."""
+    values, sizes = cell.values(measure), cell.values("payload_bytes")
+    mean = statistics.geometric_mean(values) if values and min(values) > 0 else None
+    return Side(cell, len(values), mean, statistics.median(sizes) if sizes else None)
+
+
+def _now_fails(old: Cell, new: Cell) -> bool:
+    """Whether a cell that worked fails in a way that it did not. A shorter timeout excuses running out of time."""
+    failures = {*FAILURES, "out-of-memory"}
+    if min(new.distinct("timeout_s"), default=0) >= max(old.distinct("timeout_s"), default=0):
+        failures |= {"timeout", "skipped"}
+    return "ok" in old.statuses and bool(failures & new.statuses.keys() - old.statuses.keys())
