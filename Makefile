@@ -2,11 +2,13 @@
 
 PYTHON ?= python3
 CONFIG ?= quick
+THRESHOLD ?= 10%
+INSTRUCTIONS ?= auto
 BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name Cargo.toml \) -print)
 
-.PHONY: install bench test lint test-netem namespaces clean
+.PHONY: install bench test lint regression test-netem namespaces clean
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -31,6 +33,11 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow
 	ABY_PREFIX= $(BIN)/snakemake --lint --cores 1 --configfile configs/quick.yaml --directory build/lint
 
+# Compares the working tree's speed with the revision BASE. docs/regression.md has the variables.
+regression: .venv/regression
+	@$(BIN)/python -m benchmarks.regression --base="$(BASE)" --threshold="$(THRESHOLD)" --accept="$(ACCEPT)" \
+		--instructions="$(INSTRUCTIONS)"
+
 # Tests the netem path in a virtual machine. docs/method.md says what it needs.
 test-netem: install
 	$(BIN)/python tests/netem/boot.py
@@ -46,6 +53,11 @@ $(BIN)/python:
 	@command -v cargo > /dev/null || { echo "bench2pc needs Rust 1.89 or later, and cargo is not on PATH" >&2; exit 2; }
 	cargo build --release --workspace --locked
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[test]'
+	touch $@
+
+# The gate runs from the checkout, so it need not wait for the whole product to be built.
+.venv/regression: requirements.lock | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint requirements.lock scipy tabulate
 	touch $@
 
 clean:

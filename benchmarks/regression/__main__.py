@@ -1,0 +1,120 @@
+"""Compares the speed of the working tree with a base revision. `make regression` calls this.
+
+Exit status: 0 for no regression, 1 for a regression or a wrong output, 2 for bad input or a missing prerequisite.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench2pc import locks, units
+from bench2pc.errors import UserError
+from benchmarks.regression import acceptance, base, build, measure
+from benchmarks.regression.decision import Result
+from benchmarks.regression.report import Report
+from benchmarks.regression.repository import Repository
+from benchmarks.regression.runner import Probe, ProbeError
+
+_BASE, _WORKING = "the base", "the working tree"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.regression", description=__doc__)
+    parser.add_argument("--base", metavar="REV", help="default: the newest commit that is not part of the change")
+    parser.add_argument("--threshold", metavar="SHARE", default="10%", help="default: 10%%")
+    parser.add_argument("--accept", metavar="WORKLOADS", default="", help="those that may be slower, as 'yao,load-*'")
+    parser.add_argument(
+        "--instructions", choices=("auto", "yes", "no"), default="auto", help="count them with valgrind"
+    )
+    parser.add_argument("--checkout", metavar="DIR", type=Path, default=Path(__file__).parents[2], help="another one")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options = parser.parse_args(arguments)
+    try:
+        report = Report(units.parse_share(options.threshold))
+    except ValueError as error:
+        parser.error(f"the threshold {options.threshold!r}: {error}")
+    try:
+        _gate(options, report)
+        print(json.dumps(report.to_json()) if options.json else report.markdown())
+        _tell_github(report)
+    except (UserError, OSError) as error:
+        print(*report.notes, f"regression: {error}", sep="\n", file=sys.stderr)
+        return 1 if isinstance(error, ProbeError) and error.probe.side == _WORKING else 2
+    except KeyboardInterrupt:
+        print("\nregression: interrupted", file=sys.stderr)
+        return 130
+    return int(bool(report.regressions))
+
+
+def _gate(options: argparse.Namespace, report: Report) -> None:
+    repository, note = Repository(options.checkout.resolve()), report.notes.append
+    if options.base:
+        report.base = base.named(repository, options.base, note)
+    else:
+        try:
+            report.base = base.default(repository, os.environ, note)
+        except base.NoBaseError as error:
+            report.skipped = str(error)
+            return
+    counting = _counts_instructions(options.instructions, note)
+
+    target = Path(os.environ.get("CARGO_TARGET_DIR") or repository.root / "target").resolve()
+    builder = build.Builder(repository.root, target)
+    with builder.locked(), tempfile.TemporaryDirectory(dir=builder.folder) as scratch:
+        old, new = _probes(repository, report.base.commit, builder, Path(scratch), note)
+        workloads = old.workloads()
+        accepted = acceptance.accepted(repository, report.base.commit, options.accept, workloads, note)
+        for name in workloads:
+            if old.circuit_hash(name) != new.circuit_hash(name):
+                note(f"Warning: the circuit of {name} has another hash than in the base, so the work may differ.")
+        report.results = [Result(name, report.threshold, accepted.get(name)) for name in workloads]
+        with locks.machine_to_ourselves():
+            if counting:
+                measure.count_instructions(report.results, old, new)
+            measure.time_pairs(report.results, old.time_ms, new.time_ms)
+
+
+def _counts_instructions(choice: str, note: base.Note) -> bool:
+    if choice == "no":
+        note("Instructions were not counted, as asked, so time alone decides.")
+        return False
+    if shutil.which("valgrind"):
+        return True
+    if choice == "yes":
+        raise UserError("counting instructions needs valgrind, which is not on PATH")
+    note("Warning: valgrind is not on PATH, so instructions were not counted and time alone decides.")
+    return False
+
+
+def _probes(repository: Repository, commit: str, builder: build.Builder, scratch: Path, note: base.Note) -> list[Probe]:
+    """Both sides get the base's probe, so that a change cannot alter what it is measured by."""
+    trees = {_BASE: repository.committed_files(commit), _WORKING: repository.working_files()}
+    old, new = map(build.probe_files, trees.values())
+    if old != new:
+        whose = (
+            "differs from the base's, and both sides ran the base's" if old else "ran on both sides: the base has none"
+        )
+        note(f"The working tree's probe {whose}.")
+    programs = {side: builder.build(build.with_probe(tree, old or new), side) for side, tree in trees.items()}
+    if programs[_BASE].read_bytes() == programs[_WORKING].read_bytes():
+        note("The two builds are identical, so any difference is noise.")
+    return [Probe(side, program, scratch) for side, program in programs.items()]
+
+
+def _tell_github(report: Report) -> None:
+    """Nobody reads the log of a job that passed, so the outcome goes on its summary page."""
+    if not (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return
+    with Path(summary).open("a", encoding="utf-8") as page:
+        print(report.markdown(), file=page)
+    if report.skipped:
+        print(f"::warning::The regression gate was skipped, because {report.skipped}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,79 @@
+"""The gate's outcome, as Markdown and as JSON."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from tabulate import tabulate
+
+from bench2pc import intervals, provenance
+from bench2pc.units import format_number
+from benchmarks.regression.acceptance import TRAILER
+from benchmarks.regression.base import Base
+from benchmarks.regression.decision import Result
+
+
+@dataclass
+class Report:
+    threshold: float
+    base: Base | None = None
+    skipped: str | None = None
+    notes: list[str] = field(default_factory=list)
+    results: Sequence[Result] = ()
+
+    @property
+    def regressions(self) -> list[str]:
+        return [result.workload for result in self.results if result.regression]
+
+    def to_json(self) -> dict[str, Any]:
+        def workload(result: Result) -> dict[str, Any]:
+            derived = {name: getattr(result, name) for name in ("instruction_ratio", "slower_in", "regression")}
+            return asdict(result) | derived | {"time_ratio": asdict(result.time_ratio)}
+
+        return {
+            "regression": bool(self.regressions),
+            "skipped": self.skipped,
+            "base": self.base and asdict(self.base),
+            "threshold": self.threshold,
+            "machine": provenance.machine(),
+            "notes": self.notes,
+            "workloads": [workload(result) for result in self.results],
+        }
+
+    def markdown(self) -> str:
+        if not self.base:
+            outcome = f"**SKIPPED: nothing was measured, because {self.skipped}.**"
+            return "\n\n".join(["## Regression gate", *self.notes, outcome])
+        header = ["workload", "verdict", "instructions", "ratio", "ms", "ratio", "pairs"]
+        rows = [_row(result) for result in self.results]
+        legend = (
+            "Instructions and ms are the working tree's, for one round, and ratios are to the base. Times are medians, "
+            f"with {intervals.CONFIDENCE:.0%} intervals, on one core of {provenance.machine()['cpu']}.\n"
+            "The enclave's code ran natively, without SGX. yao and gmw are bench2pc's own code, not ABY."
+        )
+        parts = [
+            "## Regression gate",
+            f"Base: {self.base.commit[:12]}, {self.base.reason}. Threshold: {self.threshold * 100:g}%.",
+            *self.notes,
+            tabulate(rows, header, tablefmt="pipe", disable_numparse=True, colalign=["left"] * 2 + ["right"] * 5),
+            legend,
+        ]
+        if not self.regressions:
+            return "\n\n".join([*parts, "**No regression found.**"])
+        names = ", ".join(self.regressions)
+        advice = f"If that is deliberate, end the commit's message with `{TRAILER}: {names}`."
+        return "\n\n".join([*parts, f"**Regression in {names}.**\n{advice}"])
+
+
+def _row(result: Result) -> list[str]:
+    if not result.slower_in:
+        verdict = "ok" if result.time_is_cleared else "time unclear"
+    elif result.accepted_by:
+        verdict = f"slower, accepted by {result.accepted_by}"
+    else:
+        verdict = f"**slower: {', '.join(result.slower_in)}**"
+    counted = result.instruction_ratio is not None
+    counts = [f"{result.working_instructions:,}", f"{result.instruction_ratio:.3f}"] if counted else ["", ""]
+    times = [format_number(statistics.median(result.working_ms)), str(result.time_ratio), str(len(result.base_ms))]
+    return [result.workload, verdict, *counts, *times]

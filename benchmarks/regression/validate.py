@@ -1,0 +1,164 @@
+"""Shows that the gate catches planted slowdowns and raises no false alarm, on a temporary copy of the tree.
+
+.venv/bin/python -m benchmarks.regression.validate --runs 20
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench2pc import provenance
+from bench2pc.errors import UserError
+from benchmarks.regression import build, plants
+from benchmarks.regression.repository import Files, Repository
+
+ROOT = Path(__file__).resolve().parents[2]
+SLOWDOWN = 0.2
+_TRIAL_MISSES = 2000
+# Streams through more memory than a cache holds, so it competes for that as well as for a core.
+_BUSY = "import os\nparent, block = os.getppid(), bytearray(1 << 26)\nwhile os.getppid() == parent: bytes(block)"
+
+# The gate's JSON for one workload.
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A repository whose one commit is our working tree."""
+
+    root: Path
+    tree: Files
+
+    def create(self) -> None:
+        build.stage(self.tree, self.root)
+        git = Repository(self.root).git
+        git("init", "--quiet")
+        git("add", "--force", ".")
+        identity = ("-c", "user.name=validate", "-c", "user.email=validate@invalid")
+        git(*identity, "commit", "--quiet", "--no-gpg-sign", "--no-verify", "--message=Copy the working tree")
+
+    def plant(self, code: str | None) -> None:
+        for name, content in (plants.planted(self.tree, code) if code else self.tree).items():
+            (self.root / name).write_bytes(content)
+
+    def gate(self, *options: str) -> tuple[bool, list[Row]]:
+        """Whether the gate raised an alarm, and what it measured."""
+        command = [sys.executable, "-m", "benchmarks.regression", f"--checkout={self.root}", "--base=HEAD", "--json"]
+        variables = {"CARGO_TARGET_DIR": str(ROOT / "target"), **os.environ, "GITHUB_STEP_SUMMARY": ""}
+        done = subprocess.run([*command, *options], cwd=ROOT, env=variables, stdout=subprocess.PIPE)
+        if not done.stdout:
+            raise UserError(f"the gate ended with status {done.returncode} and no result")
+        return done.returncode == 1, json.loads(done.stdout)["workloads"]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    plant: Callable[[Copy], str | None]
+    # What must raise the alarm in the evaluator's workloads, or None if nothing may.
+    caught_by: Callable[[set[str]], bool] | None
+
+
+def _calibrated_misses(copy: Copy) -> str:
+    """As many misses as slow the evaluator's most sensitive workload by `SLOWDOWN` on this machine."""
+    copy.plant(plants.cache_misses(_TRIAL_MISSES))
+    _, rows = copy.gate("--instructions=no", "--threshold=1e9%")
+    added = max(row["time_ratio"]["estimate"] for row in _evaluator(rows)) - 1
+    if added <= 0:
+        raise UserError(f"{_TRIAL_MISSES} cache misses took no measurable time")
+    count = max(1, round(_TRIAL_MISSES * SLOWDOWN / added))
+    print(f"Planting {count} cache misses in each evaluation", flush=True)
+    return plants.cache_misses(count)
+
+
+SCENARIOS = {
+    "more-work": Scenario(lambda _: plants.MORE_WORK, bool),
+    "cache-misses": Scenario(_calibrated_misses, lambda causes: causes == {"time"}),
+    "unchanged": Scenario(lambda _: None, None),
+    "moved-code": Scenario(lambda _: plants.DEAD_CODE, None),
+}
+
+
+def _evaluator(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row["workload"].startswith("evaluate-")]
+
+
+@contextmanager
+def _busy(cores: int) -> Iterator[None]:
+    processes = [subprocess.Popen([sys.executable, "-c", _BUSY]) for _ in range(cores)]
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def _try(name: str, copy: Copy, runs: int) -> tuple[bool, str]:
+    """Whether every run came out as it should, and a summary."""
+    scenario, right = SCENARIOS[name], 0
+    seen: dict[str, list[Row]] = {}
+    copy.plant(scenario.plant(copy))
+    for run in range(runs):
+        busy, start = scenario.caught_by is None and run % 2 == 1, time.monotonic()
+        with _busy(max(1, len(os.sched_getaffinity(0)) - 1) if busy else 0):
+            alarm, rows = copy.gate("--instructions=yes")
+        causes = {cause for row in _evaluator(rows) for cause in row["slower_in"]}
+        right += alarm and scenario.caught_by(causes) if scenario.caught_by else not alarm
+        for row in rows:
+            seen.setdefault(row["workload"], []).append(row)
+        alarms = "; ".join(f"{row['workload']} in {', '.join(row['slower_in'])}" for row in rows if row["slower_in"])
+        where = f"{name}, run {run + 1}{', other cores busy' if busy else ''}, {time.monotonic() - start:.0f} s"
+        print(f"{where}: {alarms or 'no alarm'}", flush=True)
+
+    outcome = "caught" if scenario.caught_by else "no alarm"
+    lines = [f"{name}: {outcome} in {right} of {runs} runs", *(_sizes(rows) for rows in seen.values())]
+    return right == runs, "\n".join(lines)
+
+
+def _sizes(rows: list[Row]) -> str:
+    def spread(ratios: list[float]) -> str:
+        return f"{statistics.median(ratios) - 1:+6.1%} ({min(ratios) - 1:+6.1%} to {max(ratios) - 1:+6.1%})"
+
+    def alarms(cause: str) -> int:
+        return sum(cause in row["slower_in"] for row in rows)
+
+    counts, times = [row["instruction_ratio"] for row in rows], [row["time_ratio"]["estimate"] for row in rows]
+    return (
+        f"  {rows[0]['workload']:<20} instructions {spread(counts)}, {alarms('instructions'):2} alarms"
+        f"   time {spread(times)}, {alarms('time'):2} alarms"
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=20, help="of the gate, for each scenario (default: 20)")
+    parser.add_argument("--only", choices=SCENARIOS, action="append", help="a scenario to run (default: all)")
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+    print("On {cpu} with {cores} cores".format(**provenance.machine()), flush=True)
+    try:
+        with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
+            copy = Copy(Path(scratch, "tree"), Repository(ROOT).working_files())
+            copy.create()
+            outcomes = [_try(name, copy, options.runs) for name in options.only or SCENARIOS]
+    except (UserError, OSError) as error:
+        print(f"validate: {error}", file=sys.stderr)
+        return 2
+    print("\nChanges against the base: the median over the runs, the least and the greatest.")
+    print(*(summary for _, summary in outcomes), sep="\n")
+    return int(not all(passed for passed, _ in outcomes))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
