@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -55,6 +56,8 @@ class Probe:
         """Of one round, over all threads."""
         with tempfile.NamedTemporaryFile(dir=self.scratch) as profile:
             command = ["valgrind", "--tool=callgrind", "--quiet", "--collect-atstart=no", f"--toggle-collect={_SPAN}"]
+            # The probe turns it on when its preparation is over, but knows how only on x86-64.
+            command += ["--instr-atstart=no"] if platform.machine() == "x86_64" else []
             command += [f"--callgrind-out-file={profile.name.replace('%', '%%')}", str(self.program), workload, "1"]
             try:
                 self._run(command, f"{workload} under valgrind", {"GLIBC_TUNABLES": _NO_REP})

@@ -84,8 +84,8 @@ fn run(arguments: &[String]) -> Result<serde_json::Value> {
             let workload = workload.with_context(|| format!("there is no workload {name}"))?;
             let rounds = rounds.parse().context("ROUNDS must be a whole number")?;
             let circuit = (workload.circuit)()?;
-            let rounds_ns = (workload.run)(&circuit, rounds)?;
-            Ok(json!({"circuit_hash": hex::encode(circuit.hash()), "rounds_ns": rounds_ns}))
+            let hash = hex::encode(circuit.hash());
+            Ok(json!({"circuit_hash": hash, "rounds_ns": (workload.run)(&circuit, rounds)?}))
         }
         _ => bail!("expected `list`, or WORKLOAD ROUNDS"),
     }
