@@ -130,10 +130,10 @@ def test_cells_on_one_side_are_listed(compare, change):
     assert change.items() <= found["only_new"][0].items()
 
 
-def test_a_file_without_batches_has_batches_of_one(tmp_path, capsys):
+def test_a_file_from_before_batches_and_variants_is_read(tmp_path, capsys):
     write(tmp_path, cell())
     (tmp_path / "old").mkdir()
-    old = frames.trials(cell()).drop(columns="batch", errors="ignore")
+    old = frames.trials(cell()).drop(columns=["batch", "variant"], errors="ignore")
     (tmp_path / "old/trials.csv").write_text(frames.to_csv(old))
     assert cli.main(["compare", str(tmp_path / "old"), str(tmp_path)]) == 0
     assert "1 within threshold" in capsys.readouterr().out

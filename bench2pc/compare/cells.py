@@ -13,8 +13,9 @@ from bench2pc.record import SCHEMA_VERSION, SETTINGS, SIZES, STATUSES, TIMES, Re
 
 PROFILE = ("bandwidth_mbit_s", "rtt_ms", "loss")
 MACHINE = ("cpu", "cores", "kernel")
-_TEXT = ("circuit", "backend", "network", "status", "enclave_mode", "variant", "link_type", "circuit_hash")
+_TEXT = ("circuit", "backend", "network", "status", "enclave_mode", "link_type", "circuit_hash")
 _NUMBERS = (*TIMES, *SIZES, *SETTINGS, *PROFILE, "batch", "repetition", "timeout_s", "schema_version")
+# Files from before there were variants and batches lack those columns.
 _REQUIRED = (*_TEXT, *PROFILE, *MACHINE, "repetition", "total_ms", "payload_bytes")
 
 
@@ -77,7 +78,7 @@ def read(folder: Path) -> Run:
 def _attempt(row: Mapping[str | None, Any]) -> Record:
     if None in row or None in row.values():
         raise ValueError("the row does not have as many fields as the header")
-    attempt: Record = {name: _text(row[name]) for name in (*_TEXT, *MACHINE)}
+    attempt: Record = {name: _text(row.get(name, "")) for name in (*_TEXT, *MACHINE, "variant")}
     attempt |= {name: _number(name, row.get(name, "")) for name in _NUMBERS}
     if (attempt["schema_version"] or 0) > SCHEMA_VERSION:
         raise ValueError(f"a newer bench2pc wrote this, with schema version {row['schema_version']}")
