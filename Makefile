@@ -8,7 +8,7 @@ BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name Cargo.toml \) -print)
 
-.PHONY: install bench test lint regression test-netem namespaces clean
+.PHONY: install bench test lint benchmarks regression test-netem namespaces clean
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -29,9 +29,14 @@ lint: install
 	cargo clippy --workspace --all-targets --locked --quiet -- -D warnings
 	cargo fmt --all --check --manifest-path sgx2pc/enclave/Cargo.toml
 	cargo clippy --locked --quiet --manifest-path sgx2pc/enclave/Cargo.toml --target-dir target/enclave -- -D warnings
-	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* sgx2pc/enclave/glue/*.c tests/aby_reader/*.cpp
+	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* benchmarks/emp/*.cpp sgx2pc/enclave/glue/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow
 	ABY_PREFIX= $(BIN)/snakemake --lint --cores 1 --configfile configs/quick.yaml --directory build/lint
+
+# Measures each speed and memory target beside its baseline. ONLY names some of the parts, such as ONLY="aby links".
+benchmarks: namespaces install
+	cargo build --release --workspace --locked --quiet
+	@$(BIN)/python -m benchmarks.targets --kernels target/release/bench2pc-kernels --only $(ONLY)
 
 # Compares the working tree's speed with the revision BASE. docs/regression.md has the variables.
 regression: .venv/regression

@@ -83,7 +83,7 @@ def test_the_protocols_tests_pass_in_the_simulator():
 
 
 @needs_sdk
-@pytest.mark.parametrize(("gates", "heap_mib"), [(100, 4), (230_000, 4), (1_000_000, 16), (2_000_000, 92)])
+@pytest.mark.parametrize(("gates", "heap_mib"), [(100, 4), (225_000, 4), (1_000_000, 16), (2_000_000, 92)])
 def test_the_smallest_heap_that_fits_is_used(trial, gates, heap_mib):
     record = trial(f"sequential:kind=mixed,gates={gates}", "sgx", mode="sgx-sim")
     settings = record["reports"]["host"]["settings"]

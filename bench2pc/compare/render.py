@@ -12,7 +12,7 @@ from bench2pc.compare.cells import PROFILE, Cell
 from bench2pc.compare.change import Change, Side, Verdict
 from bench2pc.compare.comparison import Comparison
 from bench2pc.report import captions
-from bench2pc.report.tables import _table, _text
+from bench2pc.report.tables import markdown_table, markdown_text
 from bench2pc.units import format_number
 
 _UNDECIDED = (Verdict.UNCLEAR, Verdict.TOO_FEW, Verdict.NOT_MEASURED)
@@ -48,7 +48,7 @@ def markdown(found: Comparison) -> str:
     measures = [f"old {found.measure}", f"new {found.measure}", "trials", "new / old", "payload_bytes"]
     for network, changes in networks.items():
         header = ["circuit", "backend", "verdict", *measures]
-        parts += [f"### {network}", _table(header, [_row(each) for each in changes], 3)]
+        parts += [f"### {network}", markdown_table(header, [_row(each) for each in changes], 3)]
 
     apart = [
         *found.unlike,
@@ -95,7 +95,7 @@ def _identity(cell: Cell) -> dict[str, Any]:
 
 
 def _plain(words: str) -> str:
-    return _text(" ".join(words.splitlines()))
+    return markdown_text(" ".join(words.splitlines()))
 
 
 def _names(cell: Cell) -> list[str]:
@@ -113,7 +113,7 @@ def _statuses(cell: Cell) -> str:
 
 def _listing(title: str, column: str, entries: Sequence[tuple[Cell, str]]) -> list[str]:
     rows = [[*_names(cell), _network(cell), _plain(words)] for cell, words in entries]
-    return [f"### {title}", _table(["circuit", "backend", "network", column], rows, 4)] if rows else []
+    return [f"### {title}", markdown_table(["circuit", "backend", "network", column], rows, 4)] if rows else []
 
 
 def _row(each: Change) -> list[str]:

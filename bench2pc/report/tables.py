@@ -14,12 +14,12 @@ from bench2pc.report.frames import TIME, Measure, count_column, has_batches, wit
 from bench2pc.units import format_number
 
 
-def _text(words: str) -> str:
+def markdown_text(words: str) -> str:
     """A user's words, with nothing in them that Markdown would act on."""
     return re.sub(r"[\\`*|<>\[\]&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", words)
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
     alignment = ["left"] * text_columns + ["right"] * (len(header) - text_columns)
     return tabulate(rows, header, tablefmt="pipe", disable_numparse=True, colalign=alignment)
 
@@ -42,12 +42,12 @@ def _section(summary: pd.DataFrame, measure: Measure) -> list[str]:
     for _, cells in summary.groupby(["network", "link_type"], sort=False):
         entries: dict[tuple[str, ...], dict[str, str]] = {}
         for _, row in cells.iterrows():
-            key = (_text(row["circuit"]), *[f"{row['batch']:,}"] * batched)
+            key = (markdown_text(row["circuit"]), *[f"{row['batch']:,}"] * batched)
             entries.setdefault(key, {})[captions.backend(row)] = _entry(row, measure)
         columns = list(dict.fromkeys(name for row in entries.values() for name in row))
         rows = [[*key, *(row.get(name, "") for name in columns)] for key, row in entries.items()]
-        header = ["circuit", *["batch"] * batched, *map(_text, columns)]
-        parts += [f"### {_text(captions.network(cells.iloc[0]))}", _table(header, rows, 1)]
+        header = ["circuit", *["batch"] * batched, *map(markdown_text, columns)]
+        parts += [f"### {markdown_text(captions.network(cells.iloc[0]))}", markdown_table(header, rows, 1)]
     return parts
 
 
@@ -69,7 +69,7 @@ def comparison(summary: pd.DataFrame, measure: Measure) -> str:
             "Per instance: the whole batch's cost divided by its size." + " It is not a latency." * (measure is TIME)
         )
     if measure is TIME:
-        notes += map(_text, captions.warm_windows(summary))
+        notes += map(markdown_text, captions.warm_windows(summary))
     return "\n\n".join([*parts, "\n".join(notes + captions.caveats(summary))]) + "\n"
 
 
@@ -80,8 +80,13 @@ def links(calibrations: Sequence[Calibration]) -> str:
         facts = link.to_json()
         times = ["" if facts[key] is None else f"{facts[key]:.3f}" for key in ("asked_rtt_ms", "rtt_ms", "busy_rtt_ms")]
         rates = ["" if facts[key] is None else f"{facts[key]:,.1f}" for key in ("ceiling_mbit_s", "goodput_mbit_s")]
-        rows.append([_text(link.network.name), link.link_type, *times, *rates])
-    warnings = [f"Warning: on {_text(link.network.name)}, {miss}." for link in calibrations for miss in link.misses]
+        rows.append([markdown_text(link.network.name), link.link_type, *times, *rates])
+    warnings = [
+        f"Warning: on {markdown_text(link.network.name)}, {miss}." for link in calibrations for miss in link.misses
+    ]
     return (
-        "\n\n".join(["## Links: round trip and goodput, asked and achieved", _table(header, rows, 2), *warnings]) + "\n"
+        "\n\n".join(
+            ["## Links: round trip and goodput, asked and achieved", markdown_table(header, rows, 2), *warnings]
+        )
+        + "\n"
     )

@@ -1,4 +1,5 @@
-// emp-garble FILE TIMES: what `bench2pc-kernels garble` does, with emp-tool's half-gates on a Bristol Fashion file.
+// emp-garble FILE TIMES: what `bench2pc-kernels garble` does, with emp-tool's half-gates on a Bristol Fashion
+// file.
 
 #include <emp-tool/emp-tool.h>
 
