@@ -27,10 +27,18 @@ def harness() -> dict[str, str]:
     return {"version": __version__, "netem_sha256": file_sha256(programs.installed("bench2pc-netem"))}
 
 
+def _huge_pages() -> str:
+    """Whether the kernel gives them to our own programs, which ask (`madvise`), or to ABY too (`always`)."""
+    setting = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+    chosen = re.search(r"\[(\w+)\]", setting.read_text()) if setting.exists() else None
+    return chosen[1] if chosen else "never"
+
+
 def now() -> dict[str, Any]:
     return {
         "started_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "load_average": os.getloadavg()[0],
+        "huge_pages": _huge_pages(),
         "node": platform.node(),
         "python": platform.python_version(),
         **machine(),

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from conftest import BIN, ROOT, command, needs_sdk
+from ruamel.yaml import YAML
 
 from bench2pc import bundled, enclaves, pccs
 from bench2pc.builds import enclave as build
@@ -151,3 +152,12 @@ def test_the_quoting_path_against_intels_headers(tmp_path, samples):
     runtime = [f"-L{sdk}/lib64", "-lsgx_urts_sim", f"-Wl,--disable-new-dtags,-rpath={sdk}/lib64"]
     subprocess.run([*cc, *facts, "-shared", "-fpic", "-o", build.GLUE, *sources, *runtime], cwd=tmp_path, check=True)
     assert enclaves.fresh_quote(tmp_path) == pccs.platform_of(sample)
+
+
+@needs_sdk
+def test_a_batch_runs_in_a_heap_that_was_sized_for_one_instance(trial):
+    entry = next(each for each in YAML(typ="safe").load(ROOT / "bench2pc/backends.yaml") if each["name"] == "sgx")
+    entry["roles"][0]["command"].remove("--batch={batch}")
+    record = trial("sequential:kind=mixed,gates=200000", entry, mode="sgx-sim", batch=65)
+    assert record["status"] == "ok", record["detail"]
+    assert record["reports"]["host"]["settings"]["enclave_heap_limit_bytes"] == 4 << 20

@@ -61,8 +61,10 @@ def main() -> int:
     except (BenchmarkError, UserError, OSError) as error:
         print(f"{rows.table(measured)}\n\nThe benchmarks stopped early: {error}")
         return 2
-    machine = "{cpu}, {cores} cores, Linux {kernel}".format_map(provenance.machine())
-    print(f"{rows.table(measured)}\n\nMedians of {options.repetitions} on {machine}. The enclave ran without SGX.")
+    machine = "{cpu}, {cores} cores, Linux {kernel}, huge pages: {huge_pages}".format_map(provenance.now())
+    print(
+        f"{rows.table(measured)}\n\nTimes are medians of {options.repetitions}. {machine}. The enclave ran without SGX."
+    )
     verdicts = {row.met for row in measured}
     return 1 if False in verdicts else 2 if None in verdicts else 0
 

@@ -45,7 +45,7 @@ def files(bench: Bench) -> Iterator[Row]:
         for gates, path in paths.items():
             programs.run("circuitgen", *generate, f"--gates={gates}", f"--format={name}", f"--output={path}")
         commands = {gates: ("stats", path) for gates, path in paths.items()}
-        yield _program(bench, f"parser, {name}", "circuitgen", commands.__getitem__)
+        yield _program(bench, f"parser and statistics, {name}", "circuitgen", commands.__getitem__)
         for path in paths.values():
             path.unlink()
 

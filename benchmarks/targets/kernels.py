@@ -23,8 +23,10 @@ def evaluation(bench: Bench) -> Iterator[Row]:
 
     for structure in ("sequential", "parallel", "random"):
         for kind in ("and", "mixed"):
-            yield row(f"Evaluator, {structure}, {kind}", f"{structure}:kind={kind},gates={MILLION}", 1, "ms", 1)
-    yield row("Evaluator, AES, one instance of 1,024", "aes128", 1024, "µs", 100)
+            yield row(
+                f"Evaluator (native), {structure}, {kind}", f"{structure}:kind={kind},gates={MILLION}", 1, "ms", 1
+            )
+    yield row("Evaluator (native), AES, one instance of 1,024", "aes128", 1024, "µs", 100)
 
 
 def emp_garbler() -> Path:
@@ -54,4 +56,4 @@ def garbling(bench: Bench, emp: Path) -> Iterator[Row]:
     if ours[0]["table_bytes"] != theirs[0]["table_bytes"]:
         raise BenchmarkError(f"the two garblers did not do the same work: {ours[0]} and {theirs[0]}")
     times = (1e3 * median(runs, "garble_ms") for runs in (ours, theirs))
-    yield rows.faster("Garbling AES, one core", next(times), next(times), "µs", "emp-tool", 2)
+    yield rows.faster("Garbling AES, one core, fixed key", next(times), next(times), "µs", "emp-tool, re-keyed", 2)

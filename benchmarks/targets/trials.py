@@ -25,8 +25,8 @@ def against_aby(bench: Bench, runners: Runners) -> Iterator[Row]:
     loads = {label: median(each, "load_ms") for label, each in records.items()}
     quicker = min(("aby-yao", "aby-gmw"), key=lambda label: loads[label])
     for label in (label for label in loads if not label.startswith("aby-")):
-        theirs = f"aby-{label}" if f"aby-{label}" in loads else quicker
-        yield rows.faster(f"`load_ms`, `{label}`", loads[label], loads[theirs], "ms", f"`{theirs}`", 5)
+        rival = f"aby-{label}" if f"aby-{label}" in loads else quicker
+        yield rows.faster(f"`load_ms`, `{label}`", loads[label], loads[rival], "ms", f"`{rival}`", 5)
     for label, least in (("yao", 4), ("gmw", 3)):
         pair, baseline = (records[label], records[f"aby-{label}"]), f"`aby-{label}`"
         ours, theirs = (median(each, "total_ms") for each in pair)
@@ -40,7 +40,9 @@ def heap(bench: Bench, runners: Runners) -> Iterator[Row]:
         workloads = [f"{structure}:kind=mixed,gates={gates}" for structure in ("sequential", "parallel")]
         for runner in _enclaves(runners):
             most = max(bench.trial(workload, runner, "unshaped")()["enclave_heap_bytes"] for workload in workloads)
-            yield rows.below(f"Enclave heap, {size} gates, `{runner.label}`", most / MIB, "MiB", limit, baseline)
+            yield rows.below(
+                f"Enclave heap, most of a family, {size} gates, `{runner.label}`", most / MIB, "MiB", limit, baseline
+            )
 
 
 def _floor_ms(runner: Runner, record: Record) -> float:

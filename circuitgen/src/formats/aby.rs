@@ -6,7 +6,7 @@ use circuit_form::{FIRST_INPUT, Gate, MAX_GATES, MAX_INPUTS, MAX_OUTPUTS, ONE, P
 
 use super::{
     lines::{LineError, Lines, fields, integer, quoted},
-    plain::Plain,
+    plain::{Plain, Spelling},
     wire_names::WireNames,
     write_line,
 };
@@ -25,7 +25,7 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
     while let Some(line) = lines.next()? {
         reader.line(line).map_err(|cause| lines.error(cause))?;
         if reader.has_ordinary_gates {
-            lines.take_plain(|line| reader.plain_line(line));
+            reader.plain_lines(lines);
         }
     }
     reader.finish().map_err(|cause| lines.error(cause))
@@ -57,18 +57,22 @@ fn ids<const N: usize>(letter: u8, rest: &[u8]) -> Result<[i64; N], String> {
 }
 
 impl Reader {
-    #[inline(always)]
-    fn plain_line(&mut self, mut line: Plain) -> Option<usize> {
-        let is_and = line.skip(b"A ");
-        if !is_and && !line.skip(b"X ") || self.gates.len() >= MAX_GATES as usize {
-            return None;
-        }
-        let (a, b, out, length) = (line.field()?, line.field()?, line.number()?, line.end()?);
-        let (a, b) = (self.names.get(a)?, self.names.get(b)?);
-        let own = self.next_wire();
-        self.names.define(out, own);
-        self.gates.push(if is_and { Gate::And(a, b) } else { Gate::Xor(a, b) }, own);
-        Some(length)
+    #[inline(never)]
+    fn plain_lines(&mut self, lines: &mut Lines<impl Read>) {
+        const SPELLING: Spelling = Spelling { before: b"? ", after: b"", xor: b"X", and: b"A" };
+        let mut own = self.next_wire();
+        let end = own + MAX_GATES - self.gates.len() as Wire;
+        lines.take_plain(
+            &SPELLING,
+            #[inline(always)]
+            |Plain { is_and, a, b, out }| {
+                let (a, b) = (self.names.get(a)?, self.names.get(b).filter(|_| own < end)?);
+                self.names.define(out, own);
+                self.gates.push_simple(is_and, a, b, own);
+                own += 1;
+                Some(())
+            },
+        );
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, fmt::Display, io::Read, ops::Range};
 
-use super::plain::Plain;
+use super::plain::{Layouts, Plain, Spelling};
 
 /// The longest line. It holds the most inputs that a circuit may have.
 const MAX_LINE_BYTES: usize = 96 << 20;
@@ -25,6 +25,7 @@ pub struct Lines<R> {
     peeked: VecDeque<(u64, Vec<u8>)>,
     current_peeked: Vec<u8>,
     current_number: u64,
+    layouts: Layouts,
 }
 
 impl<R: Read> Lines<R> {
@@ -38,6 +39,7 @@ impl<R: Read> Lines<R> {
             peeked: VecDeque::new(),
             current_peeked: Vec::new(),
             current_number: 1,
+            layouts: Layouts::default(),
         }
     }
 
@@ -53,19 +55,16 @@ impl<R: Read> Lines<R> {
         Ok(Some(&self.buffer[range]))
     }
 
-    /// Offers the coming lines to `take`, which returns a line's length, until it declines one.
-    #[inline(never)]
-    pub fn take_plain(&mut self, mut take: impl FnMut(Plain) -> Option<usize>) {
+    /// Hands `take` the coming lines while they are plain gates, until it declines one.
+    #[inline(always)]
+    pub fn take_plain(&mut self, spelling: &Spelling, take: impl FnMut(Plain) -> Option<()>) {
         if !self.peeked.is_empty() {
             return;
         }
         if self.after_cr && self.buffer.get(self.start) == Some(&b'\n') {
             (self.start, self.after_cr) = (self.start + 1, false);
         }
-        let (mut rest, mut taken) = (&self.buffer[self.start..], 0);
-        while let Some(length) = rest.first_chunk().and_then(|window| take(Plain::new(window))) {
-            (rest, taken) = (&rest[length..], taken + 1);
-        }
+        let (taken, rest) = self.layouts.read(&self.buffer[self.start..], spelling, take);
         if taken > 0 {
             self.lines_read += taken;
             (self.start, self.current_number, self.after_cr) =

@@ -14,12 +14,14 @@ pub struct WireNames {
     dense: Vec<Wire>,
     sparse: HashMap<i64, Wire>,
     defined: usize,
+    /// Inputs that a header has only counted. They earn no room in a table.
+    declared: usize,
 }
 
 impl WireNames {
-    /// The ids below `count` name the first inputs.
+    /// The ids below `count` name the first inputs, and must not be defined again.
     pub fn with_inputs(count: u32) -> Self {
-        Self { in_order: count.into(), ..Self::default() }
+        Self { in_order: count.into(), declared: count as usize, ..Self::default() }
     }
 
     #[inline(always)]
@@ -35,7 +37,7 @@ impl WireNames {
     fn define_in_table(&mut self, id: i64, wire: Wire) {
         self.defined += 1;
         let in_order = self.in_order as usize;
-        let room = self.dense.len().max((1 << 20) + 4 * (self.defined + in_order));
+        let room = self.dense.len().max((1 << 20) + 4 * (self.defined + in_order - self.declared));
         let Some(index) = usize::try_from(id).ok().filter(|&index| index < room) else {
             self.sparse.insert(id, wire);
             return;

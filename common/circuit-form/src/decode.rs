@@ -172,8 +172,25 @@ impl Cursor<'_> {
         self.0.split_off_first().copied().ok_or(DecodeError::Truncated)
     }
 
+    /// Up to three bytes are spelled out, which reaches two million wires back.
     #[inline(always)]
     fn number(&mut self) -> Result<u32, DecodeError> {
+        let low = |byte: u8| u32::from(byte & 0x7f);
+        let (value, length) = match *self.0 {
+            [a @ ..0x80, ..] => (low(a), 1),
+            [a, b @ 1..0x80, ..] => (low(a) | low(b) << 7, 2),
+            [a, b @ 0x80..=0xff, c @ 1..0x80, ..] => (low(a) | low(b) << 7 | low(c) << 14, 3),
+            _ => {
+                let mut rest = Cursor(self.0);
+                (rest.any_number()?, self.0.len() - rest.0.len())
+            }
+        };
+        self.0 = &self.0[length..];
+        Ok(value)
+    }
+
+    #[inline(never)]
+    fn any_number(&mut self) -> Result<u32, DecodeError> {
         let mut value = 0;
         for place in 0..5 {
             let byte = self.byte()?;
@@ -267,6 +284,19 @@ mod tests {
             Ok::<_, core::convert::Infallible>(())
         });
         (bytes, hash)
+    }
+
+    #[test]
+    fn short_numbers_are_read_as_any_others_are() {
+        let bytes = [0, 1, 0x0f, 0x10, 0x7f, 0x80, 0x81, 0xff];
+        for case in 0..1 << 15 {
+            let text = [0, 3, 6, 9, 12].map(|shift| bytes[case >> shift & 7]);
+            let (mut fast, mut general) = (Cursor(&text[..case % 6]), Cursor(&text[..case % 6]));
+            assert_eq!(
+                fast.number().map(|value| (value, fast.0)),
+                general.any_number().map(|value| (value, general.0))
+            );
+        }
     }
 
     #[test]

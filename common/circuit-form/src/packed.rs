@@ -94,6 +94,13 @@ impl PackedGates {
         self.len += 1;
     }
 
+    /// The same for an AND or else an XOR, without a branch on which it is.
+    #[inline(always)]
+    pub fn push_simple(&mut self, is_and: bool, a: Wire, b: Wire, own: Wire) {
+        self.numbers.put([if is_and { code::AND } else { code::XOR }.into(), own - 1 - a, own - 1 - b]);
+        self.len += 1;
+    }
+
     /// The number of gates.
     #[inline]
     pub fn len(&self) -> usize {

@@ -28,13 +28,22 @@ pub struct Order {
     is_sorted: bool,
 }
 
+/// Counts a run of steps of one stage.
+#[inline(always)]
+fn count(sizes: &mut Vec<[u32; STAGES]>, stage: Stage, steps: usize) {
+    if stage as usize / 4 == sizes.len() {
+        sizes.push([0; STAGES]);
+    }
+    sizes[stage as usize / 4][stage as usize % 4] += steps as u32;
+}
+
 impl Order {
     /// The steps in the circuit's order, each at the earliest stage that its operands allow.
     pub fn of(circuit: &Circuit, keep_universals: bool) -> Self {
         let (first, gates) = (circuit.first_gate_wire() as usize, circuit.shape().gates as usize);
         let (mut steps, mut tables) = (Vec::with_capacity(gates), Vec::new());
         let (mut stages, mut sizes) = (vec![0; first + gates], vec![[0; STAGES]]);
-        let (mut previous, mut is_sorted) = (0, true);
+        let (mut previous, mut counted, mut is_sorted) = (0, 0, true);
         stages[..first].fill(INPUT_STAGE);
         lower(
             circuit,
@@ -54,14 +63,14 @@ impl Order {
                     Some(known) => *known = stage,
                     None => stages.push(stage),
                 }
-                if stage as usize / 4 == sizes.len() {
-                    sizes.push([0; STAGES]);
+                if stage != previous {
+                    count(&mut sizes, previous, steps.len() - std::mem::replace(&mut counted, steps.len()));
+                    (is_sorted, previous) = (is_sorted & (previous < stage), stage);
                 }
-                sizes[stage as usize / 4][stage as usize % 4] += 1;
-                (is_sorted, previous) = (is_sorted & (previous <= stage), stage);
                 steps.push(step);
             },
         );
+        count(&mut sizes, previous, steps.len() - counted);
         Self { steps, stages, stage_ends: sizes, tables, is_sorted }
     }
 

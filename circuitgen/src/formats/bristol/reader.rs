@@ -10,7 +10,7 @@ use crate::{
     circuit::check_limit,
     formats::{
         lines::{LineError, Lines, fields, integer, quoted},
-        plain::Plain,
+        plain::{Plain, Spelling},
         wire_names::WireNames,
     },
 };
@@ -32,10 +32,7 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
                 lines.error(format!("the header announces {} gates, but more follow", header.gate_lines))
             );
         }
-        lines.take_plain(|line| {
-            let length = if seen < header.gate_lines { reader.plain_line(line) } else { None };
-            length.inspect(|_| seen += 1)
-        });
+        seen += reader.plain_lines(lines, header.gate_lines - seen);
     }
     if seen < header.gate_lines {
         return Err(lines.error(format!(
@@ -67,21 +64,27 @@ struct Reader {
 }
 
 impl Reader {
-    #[inline(always)]
-    fn plain_line(&mut self, mut line: Plain) -> Option<usize> {
-        if !line.skip(b"2 1 ") || self.gates.len() >= MAX_GATES as usize {
-            return None;
-        }
-        let (a, b, out) = (line.field()?, line.field()?, line.field()?);
-        let is_and = line.skip(b"AND");
-        let length = (is_and || line.skip(b"XOR")).then(|| line.end())??;
-        let (a, b, own) = (self.names.get(a)?, self.names.get(b)?, self.next_wire());
-        if out >= self.wires || self.names.get(out).is_some() {
-            return None;
-        }
-        self.names.define(out, own);
-        self.gates.push(if is_and { Gate::And(a, b) } else { Gate::Xor(a, b) }, own);
-        Some(length)
+    /// Takes up to `most` lines, and returns how many.
+    #[inline(never)]
+    fn plain_lines(&mut self, lines: &mut Lines<impl Read>, most: u32) -> u32 {
+        const SPELLING: Spelling = Spelling { before: b"2 1 ", after: b" ???", xor: b"XOR", and: b"AND" };
+        let first = self.next_wire();
+        let (mut own, end) = (first, first + most.min(MAX_GATES - self.gates.len() as u32));
+        lines.take_plain(
+            &SPELLING,
+            #[inline(always)]
+            |Plain { is_and, a, b, out }| {
+                let (a, b) = (self.names.get(a)?, self.names.get(b)?);
+                if own == end || out >= self.wires || self.names.get(out).is_some() {
+                    return None;
+                }
+                self.names.define(out, own);
+                self.gates.push_simple(is_and, a, b, own);
+                own += 1;
+                Some(())
+            },
+        );
+        own - first
     }
 
     fn line(&mut self, line: &[u8], numbers: &mut Vec<i64>) -> Result<(), String> {

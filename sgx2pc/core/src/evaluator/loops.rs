@@ -47,17 +47,35 @@ fn any<L: Lanes>(steps: &[Step], thirds: &mut Iter<Wire>, values: &mut [L], firs
     }
 }
 
-/// Where `ands` is a constant, the compiler drops the branch.
+/// Takes one jump for four steps, to code for just their gates. Where `ands` is a constant, the compiler drops it.
 #[inline(always)]
 fn simple<L: Lanes>(steps: &Steps, mut ands: u64, values: &mut [L], first: usize) {
     let cells = Cell::from_mut(values).as_slice_of_cells();
-    let outs = cells[first..][..BLOCK_STEPS].as_chunks::<8>().0;
-    for (steps, outs) in steps.as_chunks::<8>().0.iter().zip(outs) {
-        for (index, (&[a, b], out)) in steps.iter().zip(outs).enumerate() {
-            let (a, b) = (cells[a as usize].get(), cells[b as usize].get());
-            out.set(if ands >> index & 1 == 1 { a & b } else { a ^ b });
+    let outs = cells[first..][..BLOCK_STEPS].as_chunks().0;
+    for (steps, outs) in steps.as_chunks().0.iter().zip(outs) {
+        macro_rules! jump {
+            ($($pattern:literal)*) => {
+                match ands % 16 {
+                    $($pattern => four(steps, $pattern, cells, outs),)*
+                    _ => four(steps, 15, cells, outs),
+                }
+            };
         }
-        ands = ands.rotate_right(8);
+        // Wide steps are slow enough to hide a branch each, and those are predicted better than the jump.
+        if L::COUNT > 64 {
+            four(steps, ands, cells, outs);
+        } else {
+            jump!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+        }
+        ands = ands.rotate_right(4);
+    }
+}
+
+#[inline(always)]
+fn four<L: Lanes>(steps: &[Step; 4], ands: u64, values: &[Cell<L>], outs: &[Cell<L>; 4]) {
+    for (index, (&[a, b], out)) in steps.iter().zip(outs).enumerate() {
+        let (a, b) = (values[a as usize].get(), values[b as usize].get());
+        out.set(if ands >> index & 1 == 1 { a & b } else { a ^ b });
     }
 }
 

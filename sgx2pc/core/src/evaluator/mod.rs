@@ -115,16 +115,22 @@ impl Evaluator {
         }
         let mut output = Zeroizing::new(zeros((batch * self.outputs.len()).div_ceil(8))?);
         let job = Job { owners, batch, inputs, output: &mut output };
-        match lanes_for(&self.shape, batch) {
-            Wide::COUNT => self.run(job, &mut zeros::<Wide>(self.values.len())?),
-            u64::COUNT => self.run(job, &mut zeros::<u64>(self.values.len())?),
-            _ => {
-                let mut values = core::mem::take(&mut self.values);
-                self.run(job, &mut values);
-                self.values = values;
-            }
+        // A heap that was not sized for this batch gives narrower lanes, down to those that came with the circuit.
+        let lanes = lanes_for(&self.shape, batch);
+        if let Some(mut values) = self.values_within::<Wide>(lanes) {
+            self.run(job, &mut values);
+        } else if let Some(mut values) = self.values_within::<u64>(lanes) {
+            self.run(job, &mut values);
+        } else {
+            let mut values = core::mem::take(&mut self.values);
+            self.run(job, &mut values);
+            self.values = values;
         }
         Ok(output)
+    }
+
+    fn values_within<L: Lanes>(&self, lanes: usize) -> Option<Vec<L>> {
+        (L::COUNT <= lanes).then(|| zeros(self.values.len()).ok())?
     }
 
     /// Leaves `values` wiped.
