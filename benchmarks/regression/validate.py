@@ -69,13 +69,18 @@ class Scenario:
 
 
 def _calibrated_misses(copy: Copy) -> str:
-    """As many misses as slow the evaluator's most sensitive workload by `SLOWDOWN` on this machine."""
-    copy.plant(plants.cache_misses(_TRIAL_MISSES))
-    _, rows = copy.gate("--instructions=no", "--threshold=1e9%")
-    added = max(row["time_ratio"]["estimate"] for row in _evaluator(rows)) - 1
-    if added <= 0:
-        raise UserError(f"{_TRIAL_MISSES} cache misses took no measurable time")
-    count = max(1, round(_TRIAL_MISSES * SLOWDOWN / added))
+    """As many misses as slow the evaluator's median workload by `SLOWDOWN` on this machine.
+
+    A miss costs more among thousands than among a few, so the first estimate is corrected once.
+    """
+    count = _TRIAL_MISSES
+    for _estimate in range(2):
+        copy.plant(plants.cache_misses(count))
+        _, rows = copy.gate("--instructions=no", "--threshold=1e9%")
+        added = statistics.median(row["time_ratio"]["estimate"] for row in _evaluator(rows)) - 1
+        if added <= 0:
+            raise UserError(f"{count} cache misses took no measurable time")
+        count = max(1, round(count * SLOWDOWN / added))
     print(f"Planting {count} cache misses in each evaluation", flush=True)
     return plants.cache_misses(count)
 
