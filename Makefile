@@ -8,7 +8,7 @@ BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name Cargo.toml \) -print)
 
-.PHONY: install bench test lint benchmarks regression test-netem namespaces clean
+.PHONY: install bench test lint fuzz benchmarks regression test-netem namespaces clean
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -29,7 +29,7 @@ lint: install
 	cargo clippy --workspace --all-targets --locked --quiet -- -D warnings
 	cargo fmt --all --check --manifest-path sgx2pc/enclave/Cargo.toml
 	cargo clippy --locked --quiet --manifest-path sgx2pc/enclave/Cargo.toml --target-dir target/enclave -- -D warnings
-	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* benchmarks/emp/*.cpp sgx2pc/enclave/glue/*.c tests/aby_reader/*.cpp
+	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* benchmarks/emp/*.cpp tests/constant_time/*.c sgx2pc/enclave/glue/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow
 	ABY_PREFIX= $(BIN)/snakemake --lint --cores 1 --configfile configs/quick.yaml --directory build/lint
 
@@ -42,6 +42,10 @@ benchmarks: namespaces install
 regression: .venv/regression
 	@$(BIN)/python -m benchmarks.regression --base="$(BASE)" --threshold="$(THRESHOLD)" --accept="$(ACCEPT)" \
 		--instructions="$(INSTRUCTIONS)"
+
+# TARGET is circuit-file, enclave or capture. docs/security.md says what each checks.
+fuzz:
+	fuzz/run "$(TARGET)" "$(or $(FUZZ_SECONDS),600)"
 
 # Tests the netem path in a virtual machine. docs/method.md says what it needs.
 test-netem: install

@@ -1,5 +1,6 @@
 """The host and the parties as separate commands, over loopback."""
 
+import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -61,3 +62,21 @@ def test_a_key_is_private_and_never_replaced(tmp_path):
     assert (tmp_path / "key").stat().st_mode & 0o077 == 0
     assert command("sgx2pc", "keygen", tmp_path / "key").returncode == 2
     assert (tmp_path / "key").read_text() == before
+
+
+@pytest.mark.parametrize("bits", ["011010011100", "0xc0ffee"])
+def test_bits_on_the_command_line_are_refused_and_not_repeated(tmp_path, bits):
+    for name in ("0", "1"):
+        command("sgx2pc", "keygen", name, cwd=tmp_path)
+    seat = ["--role=0", "--key=0", "--peer=1.pub", "--id=first", f"--circuit-hash={'0' * 64}"]
+    done = command("sgx2pc", "party", *seat, f"--input={bits}", cwd=tmp_path)
+    assert (done.returncode, "takes a file" in done.stderr, bits in done.stderr) == (2, True, False)
+
+
+def test_no_input_reaches_a_record_or_a_capture(trial, tmp_path):
+    secrets = [b"Alice's key here", b"and Bob's block."]
+    inputs = ["".join(f"{byte:08b}"[::-1] for byte in secret) for secret in secrets]
+    record = trial("aes128", "sgx", inputs)
+    assert record["status"] == "ok"
+    kept = json.dumps(record).encode() + (tmp_path / "capture.pcap").read_bytes()
+    assert not [each for each in (*secrets, *map(str.encode, inputs)) if each in kept]

@@ -41,6 +41,11 @@ def _rust_sources() -> list[Path]:
 
 def compile_core(scratch: Path) -> Path:
     """The Rust part, as a static library. It needs no SDK."""
+    return compile_staged(stage_core(scratch))
+
+
+def stage_core(scratch: Path) -> Path:
+    """Copies the Rust part into a workspace, and returns that."""
     # Cargo hashes a crate's absolute path into its symbols, unless it lies within the workspace. So the image's
     # files go to the top of a copy, and the crates that it uses go below.
     workspace, image = scratch / "workspace", bundled.path("sgx2pc/enclave")
@@ -51,6 +56,10 @@ def compile_core(scratch: Path) -> Path:
         copy.write_bytes(
             file.read_bytes().replace(b'path = "../../', b'path = "checkout/') if inside else file.read_bytes()
         )
+    return workspace
+
+
+def compile_staged(workspace: Path) -> Path:
     cargo_home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
     flags = [
         f"-Ctarget-feature={','.join(f'+{name}' for name in CPU_FEATURES)}",

@@ -16,6 +16,7 @@ use serde::Serialize;
 
 use crate::frame::Segment;
 
+/// The options of `bench2pc-netem count`.
 #[derive(clap::Args)]
 pub struct Args {
     /// A classic pcap file with Ethernet frames.
@@ -27,20 +28,24 @@ pub struct Args {
 
 /// One direction between two machines, over all their connections.
 #[derive(Debug, Default, PartialEq, Serialize)]
-struct Flow {
-    one_time_payload_bytes: u64,
-    payload_bytes: u64,
-    wire_bytes: u64,
-    retransmitted_bytes: u64,
+#[allow(missing_docs, reason = "`docs/method.md` defines them")]
+pub struct Flow {
+    pub one_time_payload_bytes: u64,
+    pub payload_bytes: u64,
+    pub wire_bytes: u64,
+    pub retransmitted_bytes: u64,
 }
 
+/// What a capture holds.
 #[derive(Debug, Default)]
-struct Counts {
-    flows: BTreeMap<(Ipv4Addr, Ipv4Addr), Flow>,
+pub struct Counts {
+    /// By source and destination.
+    pub flows: BTreeMap<(Ipv4Addr, Ipv4Addr), Flow>,
     /// Frames after `go` that are not TCP over IPv4, and so are in no count.
-    other_frames: u64,
+    pub other_frames: u64,
 }
 
+/// Prints the counts as JSON.
 pub fn run(args: &Args) -> Result<()> {
     let counts =
         File::open(&args.capture).map_err(Into::into).and_then(|file| count(file, args.one_time_frames));
@@ -58,7 +63,8 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn count(capture: impl Read, one_time_frames: u64) -> Result<Counts> {
+/// Counts a capture, of whose frames the first `one_time_frames` came before `go`.
+pub fn count(capture: impl Read, one_time_frames: u64) -> Result<Counts> {
     let mut reader = PcapReader::new(capture)?;
     ensure!(reader.header().datalink == DataLink::ETHERNET, "the capture does not hold Ethernet frames");
     let mut counts = Counts::default();

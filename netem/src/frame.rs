@@ -11,6 +11,8 @@ pub const FULL_FRAME_BYTES: usize = ETHERNET_BYTES + MTU;
 /// The longest Ethernet, IPv4 and TCP headers.
 pub const MAX_HEADER_BYTES: usize = ETHERNET_BYTES + 60 + 60;
 
+/// A TCP segment, which may be longer than a frame where the link offloads segmentation.
+#[allow(missing_docs, reason = "the fields have their names from TCP")]
 pub struct Segment {
     pub source: SocketAddrV4,
     pub destination: SocketAddrV4,

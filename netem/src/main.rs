@@ -2,16 +2,15 @@
 //!
 //! Depends on `runner-protocol` alone among the project's crates.
 
-mod count;
 mod delay;
 mod enter;
-mod frame;
 mod link;
 mod probe;
 mod ring;
 
 use std::process::ExitCode;
 
+use bench2pc_netem::{count, frame};
 use clap::Parser;
 
 /// Helpers of bench2pc's testbed.

@@ -89,6 +89,11 @@ fn inside<T>(work: impl FnOnce() -> T) -> T {
     value
 }
 
+/// Treats all that this thread allocates from now on as secret, so that the [`Allocator`] wipes it when it is freed.
+pub fn wipe_freed_memory() {
+    INSIDE.set(true);
+}
+
 /// The timed programs' allocator, with the enclave's share metered and wiped as in a real enclave. A program that does
 /// not install it as its `#[global_allocator]` gets no figure for the heap.
 pub struct Allocator;

@@ -1,37 +1,14 @@
 //! The evaluator's loops and lane widths, each against evaluation in the clear.
 
-use circuit_form::{Decoder, FIRST_INPUT, Gate, Owners, bits::Bits};
+mod support;
+
+use circuit_form::{Decoder, Owners, bits::Bits};
 use circuitgen::{
     Circuit,
     generate::{self, Kind},
 };
 use sgx2pc_core::evaluator::Evaluator;
-
-fn draw(state: &mut u64, bound: u32) -> u32 {
-    *state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-    (*state >> 33) as u32 % bound
-}
-
-/// Runs of gates that suit each loop, where now and then one gate spoils the pattern. Every wire is an output.
-fn patterned(mut state: u64) -> Circuit {
-    let (first, mut gates) = (FIRST_INPUT + 70 + 9, Vec::new());
-    for _ in 0..8 {
-        let (start, pattern) = (first + gates.len() as u32, draw(&mut state, 6));
-        for own in start..start + [64, 128, 64, 130][draw(&mut state, 4) as usize] {
-            let spoilt = draw(&mut state, 150) == 0;
-            let [a, b] = [(); 2].map(|()| draw(&mut state, if spoilt || pattern >= 4 { own } else { start }));
-            let a = if pattern == 2 && !spoilt { own - 1 } else { a };
-            let kind = if spoilt { draw(&mut state, 5) } else { draw(&mut state, 4) };
-            let kind = if pattern % 4 < 2 && !spoilt { pattern % 4 } else { kind };
-            gates.push(
-                [Gate::And(a, b), Gate::Xor(a, b), Gate::Or(a, b), Gate::Inv(a), Gate::Mux(a, b, 2)]
-                    [kind as usize],
-            );
-        }
-    }
-    let outputs = (0..first + gates.len() as u32).collect();
-    Circuit::new(vec![70, 9], gates, outputs).unwrap()
-}
+use support::circuits::{draw, every_loop, patterned};
 
 fn check(circuit: &Circuit, batches: &[usize], mut state: u64) {
     let mut bytes = vec![];
@@ -53,6 +30,7 @@ fn check(circuit: &Circuit, batches: &[usize], mut state: u64) {
 
 #[test]
 fn every_loop_at_every_width() {
+    check(&every_loop(), &[1, 8, 9, 64, 65, 257], 1);
     (0..40).for_each(|seed| check(&patterned(seed), &[1, 8, 9, 64, 65, 257, 2], seed));
 }
 

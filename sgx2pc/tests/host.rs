@@ -2,7 +2,12 @@
 
 mod support;
 
-use std::{net::TcpStream, thread, time::Duration};
+use std::{
+    io::{Read, Write},
+    net::{Shutdown, TcpListener, TcpStream},
+    thread,
+    time::Duration,
+};
 
 use anyhow::Result;
 use circuit_form::Party;
@@ -15,7 +20,7 @@ use sgx2pc::{
 };
 use sgx2pc_core::{
     boundary::MAX_CONNECTIONS,
-    messages::{Refusal, Terms},
+    messages::{Ending, Refusal, Terms},
 };
 use support::{half_adder, keys, terms};
 
@@ -108,4 +113,136 @@ fn a_party_that_gave_up_cannot_take_a_late_verdict_for_a_new_one() {
     );
     assert!(compute(&mut connect(&address, &bob), Party::One, &first, "1").is_err());
     assert!(compute(&mut channel, Party::Zero, &second, "1").is_err());
+}
+
+/// What a relay makes of a record, given how many came before it in its direction. `None` hangs up.
+type Tamper = Box<dyn FnMut(usize, Vec<u8>) -> Option<Vec<u8>> + Send>;
+
+/// Starts a relay for one connection to `host`, and returns its address.
+fn relay(host: &str, to_host: Tamper, to_party: Tamper) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, far) = (listener.local_addr().unwrap().to_string(), TcpStream::connect(host).unwrap());
+    let carry = |mut from: TcpStream, mut to: TcpStream, mut tamper: Tamper| {
+        (0..).find(|&index| {
+            let mut record = vec![0; 2];
+            let read = from.read_exact(&mut record).and_then(|()| {
+                record.resize(2 + usize::from(u16::from_be_bytes([record[0], record[1]])), 0);
+                from.read_exact(&mut record[2..])
+            });
+            read.ok().and_then(|()| to.write_all(&tamper(index, record)?).ok()).is_none()
+        });
+        to.shutdown(Shutdown::Write).ok();
+    };
+    thread::spawn(move || {
+        let near = listener.accept().unwrap().0;
+        let (near_too, far_too) = (near.try_clone().unwrap(), far.try_clone().unwrap());
+        thread::spawn(move || carry(near_too, far_too, to_host));
+        carry(far, near, to_party);
+    });
+    address
+}
+
+fn faithfully() -> Tamper {
+    Box::new(|_, record| Some(record))
+}
+
+/// Runs a computation on both channels at once.
+fn compute_both([alice, bob]: [&mut Channel; 2], terms: &Terms, inputs: [&str; 2]) -> [Result<String>; 2] {
+    thread::scope(|scope| {
+        let theirs = scope.spawn(|| compute(bob, Party::One, terms, inputs[1]));
+        [compute(alice, Party::Zero, terms, inputs[0]), theirs.join().unwrap()]
+    })
+}
+
+#[track_caller]
+fn assert_serves(address: &str, pair: &[KeyPair; 2]) {
+    let terms = terms(half_adder().hash(), [&pair[0], &pair[1]], "afterwards");
+    let mut channels = pair.each_ref().map(|keys| connect(address, keys));
+    assert_eq!(compute_both(channels.each_mut(), &terms, ["1", "1"]).map(Result::unwrap), ["10", "10"]);
+}
+
+/// A party sends three records: two of the handshake, and its submission.
+#[test]
+fn a_party_that_leaves_or_stalls_at_any_step() {
+    let wait = Duration::from_secs(3);
+    let address = &host(Timeouts { peer: wait, ..Timeouts::default() });
+    let steps = (0..3).flat_map(|record| [0, 1, 20].map(|bytes| (record, bytes)));
+    thread::scope(|scope| {
+        for ((last, bytes), leaves) in steps.flat_map(|step| [(step, false), (step, true)]) {
+            scope.spawn(move || {
+                let stop = move |index: usize, record: Vec<u8>| match index.cmp(&last) {
+                    std::cmp::Ordering::Less => Some(record),
+                    std::cmp::Ordering::Equal => Some(record[..bytes].to_vec()),
+                    std::cmp::Ordering::Greater => Some(Vec::new()),
+                };
+                let (through, pair) = (relay(address, Box::new(stop), faithfully()), [keys(), keys()]);
+                let terms = terms(half_adder().hash(), [&pair[0], &pair[1]], "a");
+                // Alice leaves by giving up, before Bob's wait ends or after.
+                let patience = if leaves { wait / 3 } else { wait * 4 / 3 };
+                thread::scope(|scope| {
+                    let alice = scope.spawn(|| {
+                        let mut channel =
+                            Channel::connect(&through, &pair[0], &Policy::insecure(), patience)?;
+                        compute(&mut channel, Party::Zero, &terms, "1")
+                    });
+                    let error =
+                        compute(&mut connect(address, &pair[1]), Party::One, &terms, "1").unwrap_err();
+                    assert_eq!(error.downcast_ref(), Some(&Refusal::TimedOut));
+                    assert!(format!("{:#}", alice.join().unwrap().unwrap_err()).contains("timed out"));
+                });
+                assert_serves(address, &pair);
+            });
+        }
+    });
+}
+
+#[test]
+fn a_party_that_leaves_after_its_submission() {
+    let (address, pair) = (host(Timeouts::default()), [keys(), keys()]);
+    let terms = terms(half_adder().hash(), [&pair[0], &pair[1]], "a");
+    let mut alice =
+        Channel::connect(&address, &pair[0], &Policy::insecure(), Duration::from_secs(2)).unwrap();
+    compute(&mut alice, Party::Zero, &terms, "1").unwrap_err();
+    let error = compute(&mut connect(&address, &pair[1]), Party::One, &terms, "1").unwrap_err();
+    assert_eq!(error.downcast_ref(), Some(&Refusal::IdSpent(Ending::Aborted)));
+    assert_serves(&address, &pair);
+}
+
+/// A party gets the evidence, the handshake's answer, and then a verdict for each computation.
+#[test]
+fn a_party_takes_no_verdict_that_is_altered_cut_short_replayed_or_withheld() {
+    let address = host(Timeouts::default());
+    type Change = fn(&[u8], &[u8]) -> Option<Vec<u8>>;
+    let changes: [(Change, _); 4] = [
+        (|_, second| Some([&second[..8], &[second[8] ^ 1], &second[9..]].concat()), "altered"),
+        (|_, second| Some([&[0, second[1] - 1], &second[2..second.len() - 1]].concat()), "altered"),
+        (|first, _| Some(first.to_vec()), "replayed"),
+        (|_, _| None, "the host closed"),
+    ];
+    for (change, complaint) in changes {
+        let (pair, mut first) = ([keys(), keys()], Vec::new());
+        let tamper = move |index, record: Vec<u8>| match index {
+            3 => change(&first, &record),
+            _ => Some(record).inspect(|record| first.clone_from(record)),
+        };
+        let through = relay(&address, faithfully(), Box::new(tamper));
+        let mut channels = [connect(&through, &pair[0]), connect(&address, &pair[1])];
+        let [a, b] = ["a", "b"].map(|id| terms(half_adder().hash(), [&pair[0], &pair[1]], id));
+        assert_eq!(compute_both(channels.each_mut(), &a, ["1", "1"]).map(Result::unwrap), ["10", "10"]);
+        let [alice, bob] = compute_both(channels.each_mut(), &b, ["0", "1"]);
+        assert!(format!("{:#}", alice.unwrap_err()).contains(complaint));
+        assert_eq!(bob.unwrap(), "01");
+        assert_serves(&address, &pair);
+    }
+}
+
+#[test]
+fn a_party_sends_nothing_to_an_enclave_with_anothers_evidence() {
+    let mut evidence = Vec::new();
+    enclave_platform::channel::put_record(&mut evidence, &support::enclave().evidence().unwrap().encode())
+        .unwrap();
+    let swap = move |index, record| Some(if index == 0 { evidence.clone() } else { record });
+    let through = relay(&host(Timeouts::default()), faithfully(), Box::new(swap));
+    let error = Channel::connect(&through, &keys(), &Policy::insecure(), PATIENCE).err().unwrap();
+    assert!(error.to_string().contains("does not bind"), "{error}");
 }

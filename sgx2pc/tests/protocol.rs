@@ -2,125 +2,18 @@
 
 mod support;
 
-use std::collections::HashMap;
-
 use circuit_form::{Owners, Party, Receivers, bits::Bits};
 use circuitgen::generate;
-use enclave_platform::{
-    KeyPair,
-    channel::{Initiator, Records, Session},
-};
-use sgx2pc::{enclave::Enclave, evidence::Policy, os_random};
+use enclave_platform::KeyPair;
 use sgx2pc_core::{
-    boundary::{ConnectionId, Event, Request},
-    messages::{Ending, PROTOCOL, Refusal, Submission, Term, Terms, Verdict},
+    boundary::Request,
+    messages::{Ending, Refusal, Term, Terms},
 };
-use support::{half_adder, keys, terms};
-
-const ALICE: ConnectionId = 0;
-const BOB: ConnectionId = 1;
-const THIRD: ConnectionId = 2;
-
-/// An enclave that has loaded the half adder, with Alice and Bob connected.
-struct Rig {
-    enclave: Enclave,
-    keys: [KeyPair; 2],
-    sessions: HashMap<ConnectionId, Session>,
-    inboxes: HashMap<ConnectionId, Vec<u8>>,
-    evaluates: bool,
-}
-
-/// A party's output, or why it has none.
-type Outcome = Result<Option<String>, Refusal>;
-
-impl Rig {
-    fn new() -> Self {
-        let (sessions, inboxes) = (HashMap::new(), HashMap::new());
-        let mut rig =
-            Rig { enclave: support::enclave(), keys: [keys(), keys()], sessions, inboxes, evaluates: true };
-        rig.enclave.load(&half_adder()).unwrap();
-        for id in [ALICE, BOB] {
-            rig.connect(id, &KeyPair::from_private(rig.keys[id as usize].private()));
-        }
-        rig
-    }
-
-    fn terms(&self, id: &str) -> Terms {
-        terms(half_adder().hash(), [&self.keys[0], &self.keys[1]], id)
-    }
-
-    fn request(&mut self, request: Request) {
-        let reply = self.enclave.call(&request).unwrap();
-        for event in reply.events().unwrap() {
-            match event {
-                Event::Send(id, bytes) => self.inboxes.entry(id).or_default().extend(bytes),
-                Event::Agreed(id) if self.evaluates => self.request(Request::Evaluate(id)),
-                _ => {}
-            }
-        }
-    }
-
-    fn connect(&mut self, id: ConnectionId, keys: &KeyPair) {
-        let attested = Policy::insecure().verify(&self.enclave.evidence().unwrap()).unwrap();
-        let (mut first, mut last) = (vec![], vec![]);
-        let initiator = Initiator::start(PROTOCOL, keys, os_random, &mut first).unwrap();
-        self.request(Request::Open(id));
-        self.request(Request::Receive(id, &first));
-        let answer = self.inboxes.remove(&id).unwrap();
-        self.sessions.insert(id, initiator.finish(&answer[2..], &attested, &mut last).unwrap());
-        self.request(Request::Receive(id, &last));
-    }
-
-    fn seal(&mut self, id: ConnectionId, role: Party, terms: &Terms, input: &str) -> Vec<u8> {
-        let input: Bits = input.parse().unwrap();
-        let header = Submission { role, terms: terms.clone(), input_bits: input.len() as u64 }.header();
-        let mut stream = vec![];
-        self.sessions.get_mut(&id).unwrap().seal(&[&header, input.packed()], &mut stream).unwrap();
-        stream
-    }
-
-    fn submit(&mut self, id: ConnectionId, role: Party, terms: &Terms, input: &str) {
-        let stream = self.seal(id, role, terms, input);
-        stream.chunks(1 << 16).for_each(|piece| self.request(Request::Receive(id, piece)));
-    }
-
-    /// What the party has been told since the last look, if anything.
-    fn outcome(&mut self, id: ConnectionId) -> Option<Outcome> {
-        let inbox = self.inboxes.remove(&id)?;
-        let (mut stream, mut records, session) =
-            (&inbox[..], Records::default(), self.sessions.get_mut(&id).unwrap());
-        let message = loop {
-            if let Some(message) = session.open(&records.next(&mut stream).unwrap().unwrap()).unwrap() {
-                break message;
-            }
-        };
-        assert!(stream.is_empty());
-        Some(match Verdict::parse(&message).unwrap() {
-            (Verdict::Output(bits), packed) => {
-                Ok(Some(Bits::from_packed(packed, bits as usize).unwrap().to_text()))
-            }
-            (Verdict::Done, []) => Ok(None),
-            (Verdict::Refused(refusal), []) => Err(refusal),
-            _ => panic!("bytes follow a verdict that has no output"),
-        })
-    }
-
-    fn compute(&mut self, terms: [&Terms; 2], inputs: [&str; 2]) -> [Outcome; 2] {
-        self.submit(ALICE, Party::Zero, terms[0], inputs[0]);
-        self.submit(BOB, Party::One, terms[1], inputs[1]);
-        [ALICE, BOB].map(|id| self.outcome(id).unwrap())
-    }
-
-    #[track_caller]
-    fn assert_still_serves(&mut self) {
-        let terms = self.terms("afterwards");
-        assert_eq!(self.compute([&terms; 2], ["1", "1"]), [output("10"), output("10")]);
-    }
-}
-
-fn output(bits: &str) -> Outcome {
-    Ok(Some(bits.into()))
-}
+use support::{
+    circuits::universal,
+    half_adder, keys,
+    rig::{ALICE, BOB, Rig, THIRD, output},
+};
 
 #[test]
 fn one_channel_serves_many_circuits_owners_and_batches() {
@@ -183,12 +76,9 @@ fn unfinished_messages_cannot_take_all_memory() {
     rig.assert_still_serves();
 }
 
-const UNIVERSAL: &str = "C 0 1\nX 0 1 2 3\nY 2 3 4\nU 2 3 5\nO 2 3 4 5";
-
 #[test]
 fn switches_and_universal_gates_on_every_programming_and_input() {
-    let (mut rig, circuit) =
-        (Rig::new(), circuitgen::formats::read(UNIVERSAL.as_bytes(), "uc".as_ref()).unwrap());
+    let (mut rig, circuit) = (Rig::new(), universal());
     let (mut inputs, mut expected) = ([String::new(), String::new()], String::new());
     for case in 0..256 {
         let groups = [
@@ -206,8 +96,7 @@ fn switches_and_universal_gates_on_every_programming_and_input() {
 #[test]
 fn the_functions_owner_gets_no_output_even_if_its_peer_agrees() {
     let mut rig = Rig::new();
-    let circuit =
-        rig.enclave.load(&circuitgen::formats::read(UNIVERSAL.as_bytes(), "uc".as_ref()).unwrap()).unwrap();
+    let circuit = rig.enclave.load(&universal()).unwrap();
     for (id, receivers) in [("a", Receivers::Both), ("b", Receivers::Only(Party::Zero))] {
         let (terms, refused) =
             (Terms { circuit, receivers, ..rig.terms(id) }, Err(Refusal::OutputForFunctionOwner));
@@ -327,22 +216,6 @@ fn a_party_that_leaves_after_agreeing_aborts_the_computation() {
     rig.request(Request::Close(ALICE));
     rig.request(Request::Evaluate(BOB));
     assert_eq!(rig.outcome(BOB), Some(Err(Refusal::PeerLeft)));
-}
-
-#[test]
-fn a_message_that_is_altered_or_moved_ends_its_channel() {
-    for (channel, flip) in [(ALICE, 1), (BOB, 0)] {
-        let mut rig = Rig::new();
-        let mut stream = rig.seal(ALICE, Party::Zero, &rig.terms("a"), "1");
-        *stream.last_mut().unwrap() ^= flip;
-        rig.request(Request::Receive(channel, &stream));
-        assert_eq!(rig.outcome(channel), Some(Err(Refusal::Malformed)));
-        for id in [ALICE, BOB] {
-            rig.request(Request::Close(id));
-            rig.connect(id, &KeyPair::from_private(rig.keys[id as usize].private()));
-        }
-        rig.assert_still_serves();
-    }
 }
 
 #[test]

@@ -2,9 +2,6 @@
 
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// Blocks up to this size are wiped when freed. That covers the keys that `snow` does not wipe itself.
-const WIPED_BYTES: usize = 4096;
-
 /// Counts the bytes that an allocator has handed out.
 #[derive(Default)]
 pub struct Meter {
@@ -23,20 +20,18 @@ impl Meter {
         self.peak.fetch_max(self.live.fetch_add(size, Relaxed).wrapping_add(size), Relaxed);
     }
 
-    /// Counts a block that is about to be freed, and wipes it if it is small.
+    /// Counts a block that is about to be freed, and wipes it. That covers what libraries do not wipe themselves.
     ///
     /// # Safety
     ///
     /// `block` must be valid for writes of `size` bytes.
     pub unsafe fn retire(&self, block: *mut u8, size: usize) {
         self.live.fetch_sub(size, Relaxed);
-        if size <= WIPED_BYTES {
-            // SAFETY: the caller vouches for the block, and it is initialised before the slice is made.
-            zeroize::optimization_barrier(unsafe {
-                block.write_bytes(0, size);
-                core::slice::from_raw_parts(block, size)
-            });
-        }
+        // SAFETY: the caller vouches for the block, and it is initialised before the slice is made.
+        zeroize::optimization_barrier(unsafe {
+            block.write_bytes(0, size);
+            core::slice::from_raw_parts(block, size)
+        });
     }
 
     /// The most bytes that were live at once.

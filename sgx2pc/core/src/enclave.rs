@@ -26,6 +26,9 @@ const MAX_HELD_BYTES: usize = 8 * MAX_MESSAGE_BYTES;
 /// So is the work of one computation, in gates and inputs over all instances. Nobody else is served meanwhile.
 const MAX_WORK: u64 = 1 << 35;
 
+/// More than any request takes of the stack, where registers and the cipher's blocks are spilt.
+const WIPED_STACK_BYTES: usize = 32 << 10;
+
 /// The enclave's whole state.
 pub struct Enclave<P> {
     /// Made at the start and never stored, so nothing that was sent to one enclave opens in another.
@@ -52,6 +55,16 @@ impl<P: Platform> Core for Enclave<P> {
     }
 
     fn call(&mut self, request: &[u8]) -> &[u8] {
+        self.answer(request);
+        zeroize::zeroize_stack::<WIPED_STACK_BYTES>();
+        self.events.bytes()
+    }
+}
+
+impl<P: Platform> Enclave<P> {
+    /// Not inlined, so that its frame lies in the part of the stack that is wiped.
+    #[inline(never)]
+    fn answer(&mut self, request: &[u8]) {
         self.events = Events::default();
         match postcard::from_bytes(request) {
             Ok(Request::Attest(target)) => match P::report(target, &report_data(&self.keys.public())) {
@@ -75,11 +88,8 @@ impl<P: Platform> Core for Enclave<P> {
             Ok(Request::Close(id)) => self.close(id, None),
             Err(_) => self.fail("malformed request"),
         }
-        self.events.bytes()
     }
-}
 
-impl<P: Platform> Enclave<P> {
     fn fail(&mut self, reason: impl Display) {
         self.events.push(&Event::Failed(&reason.to_string()));
     }

@@ -1,4 +1,8 @@
 //! What the protocol's tests share.
+#![allow(dead_code, reason = "each test program uses a part")]
+
+pub mod circuits;
+pub mod rig;
 
 use circuit_form::{CircuitHash, Gate, Owners, Receivers};
 use circuitgen::Circuit;

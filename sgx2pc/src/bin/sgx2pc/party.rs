@@ -6,16 +6,17 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use circuit_form::{CircuitHash, Owners, Party, Receivers, bits::Bits};
-use circuitgen::formats;
+use circuitgen::{formats, values::Value};
 use enclave_platform::KeyPair;
 use hex::FromHex;
+use nix::sys::resource::{Resource, setrlimit};
 use runner_protocol::{Report, timed};
 use sgx2pc::{
     dcap::{DcapPolicy, Tolerated},
     evidence::Policy,
-    key_file,
+    key_file, native,
     party::{Channel, computation_id},
 };
 use sgx2pc_core::messages::{MAX_BATCH, Terms};
@@ -90,6 +91,9 @@ struct Prepared {
 }
 
 pub fn run(args: Args) -> Result<(), Failure> {
+    native::wipe_freed_memory();
+    // A core dump would hold the input and the key.
+    setrlimit(Resource::RLIMIT_CORE, 0, 0).map_err(|error| Failure::BadInput(error.into()))?;
     let prepared = prepare(&args).map_err(Failure::BadInput)?;
     if args.runner { run_trial(&args, &prepared) } else { compute(&args, &prepared) }
         .map_err(Failure::Computation)
@@ -106,6 +110,10 @@ fn prepare(args: &Args) -> Result<Prepared> {
         None => Bits::default(),
         Some(path) if path == Path::new("-") => {
             Bits::concat(&formats::read_bit_lines(Path::new("/dev/stdin"))?)
+        }
+        // The reader's error would repeat the name.
+        Some(path) if !path.exists() && path.to_str().is_some_and(|name| name.parse::<Value>().is_ok()) => {
+            bail!("--input takes a file, or - for standard input: other users can read a command line")
         }
         Some(path) => Bits::concat(&formats::read_bit_lines(path)?),
     };

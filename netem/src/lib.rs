@@ -1,0 +1,4 @@
+//! Reads captures. The rest of the crate is the program `bench2pc-netem`.
+
+pub mod count;
+pub mod frame;

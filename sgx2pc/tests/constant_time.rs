@@ -1,0 +1,217 @@
+//! Drives the enclave's compiled library under memcheck. `tests/test_constant_time.py` builds it and runs this.
+//!
+//! The bytes of a ciphertext that carry an input are marked secret. So memcheck follows the inputs from decryption
+//! through unpacking, evaluation and packing to encryption, in the very code that goes into the signed enclave.
+
+mod support;
+
+use std::{
+    io::{Read, Write},
+    ops::Range,
+    process::{Child, Command, Stdio},
+    sync::{Arc, Mutex},
+};
+
+use anyhow::Result;
+use circuit_form::{Party, Receivers, bits::Bits};
+use circuitgen::{
+    Circuit,
+    generate::{self, Kind},
+};
+use sgx2pc::{
+    enclave::{Boundary, Enclave, Mode, Usage},
+    evidence::Evidence,
+};
+use sgx2pc_core::{
+    boundary::{ConnectionId, Request},
+    messages::{Refusal, Term, Terms},
+};
+use support::{
+    circuits::{draw, every_loop, universal},
+    rig::{ALICE, BOB, Rig, output},
+};
+
+const TAG_BYTES: usize = 16;
+
+/// What the host program has found since the last look.
+#[derive(Default)]
+struct Watch {
+    /// The secret bytes of the next request, counted from its end.
+    marked: Option<Range<usize>>,
+    secret_uses: u64,
+    in_replies: u64,
+    in_live_blocks: u64,
+    in_freed_blocks: u64,
+    on_stack: u64,
+}
+
+struct Memcheck {
+    process: Child,
+    watch: Arc<Mutex<Watch>>,
+}
+
+impl Boundary for Memcheck {
+    fn mode(&self) -> Mode {
+        Mode::Native
+    }
+
+    fn call(&mut self, request: &[u8]) -> Result<Vec<u8>> {
+        let mut watch = self.watch.lock().unwrap();
+        let marked = watch.marked.take().unwrap_or_default();
+        let question = [request.len(), request.len() - marked.end, request.len() - marked.start];
+        let question = question.map(|number| (number as u64).to_le_bytes());
+        self.process.stdin.as_mut().unwrap().write_all(&[question.as_flattened(), request].concat())?;
+
+        let (stdout, mut answer) = (self.process.stdout.as_mut().unwrap(), [[0; 8]; 6]);
+        stdout.read_exact(answer.as_flattened_mut())?;
+        let [size, secret_uses, in_reply, in_live_blocks, in_freed_blocks, on_stack] =
+            answer.map(u64::from_le_bytes);
+        // Whether a record's tag is right is public, though it is computed from the marked bytes. That is one branch.
+        watch.secret_uses += secret_uses.abs_diff(u64::from(!marked.is_empty()));
+        watch.in_replies += in_reply;
+        watch.in_live_blocks = in_live_blocks;
+        watch.in_freed_blocks += in_freed_blocks;
+        // The wiping itself calls `memset`, which leaves a return address.
+        watch.on_stack += on_stack.saturating_sub(8);
+        let mut reply = vec![0; size as usize];
+        stdout.read_exact(&mut reply)?;
+        Ok(reply)
+    }
+
+    fn report_target(&mut self) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
+    fn evidence(&mut self, report: &[u8]) -> Result<Evidence> {
+        Ok(Evidence::Mock(report[..64].try_into()?))
+    }
+
+    fn usage(&self) -> Usage {
+        Usage::default()
+    }
+}
+
+impl Drop for Memcheck {
+    fn drop(&mut self) {
+        self.process.wait().unwrap();
+    }
+}
+
+struct Check {
+    rig: Rig,
+    watch: Arc<Mutex<Watch>>,
+    marks: bool,
+    seen: Vec<(String, Watch)>,
+}
+
+impl Check {
+    fn new(marks: bool) -> Self {
+        let host = std::env::var_os("SGX2PC_TEST_MEMCHECK_HOST").expect("pytest names the host program");
+        let mut command = Command::new("valgrind");
+        command.args(["--quiet", "--error-limit=no", "--expensive-definedness-checks=yes"]).arg(host);
+        let (process, watch) =
+            (command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap(), Arc::default());
+        let rig = Rig::around(Enclave::new(Box::new(Memcheck { process, watch: Arc::clone(&watch) })));
+        Self { rig, watch, marks, seen: Vec::new() }
+    }
+
+    /// Sends a record at a time. The input is the end of the message.
+    fn submit(&mut self, id: ConnectionId, role: Party, terms: &Terms, input: &str) {
+        let stream = self.rig.seal(id, role, terms, input);
+        let records: Vec<&[u8]> = stream.chunks(2 + usize::from(u16::MAX)).collect();
+        let mut public = stream.len() - records.len() * (2 + TAG_BYTES) - input.len().div_ceil(8);
+        for record in records {
+            let secret = TAG_BYTES..record.len() - 2 - std::mem::take(&mut public);
+            self.watch.lock().unwrap().marked = self.marks.then_some(secret);
+            self.rig.request(Request::Receive(id, record));
+        }
+    }
+
+    /// Notes what has been found now that a computation has ended, and returns the secret bytes that were sent out.
+    fn look(&mut self, case: &str) -> u64 {
+        let seen = std::mem::take(&mut *self.watch.lock().unwrap());
+        let sent = seen.in_replies;
+        self.seen.push((case.into(), seen));
+        sent
+    }
+
+    fn evaluate(&mut self, name: &str, circuit: &Circuit, batch: u32) {
+        let (mut inputs, mut expected, mut state) =
+            ([String::new(), String::new()], String::new(), batch.into());
+        for _ in 0..batch {
+            let groups = [0, 1].map(|group| {
+                Bits::from_fn(circuit.shape().input_groups[group] as usize, |_| draw(&mut state, 2) == 1)
+            });
+            inputs.iter_mut().zip(&groups).for_each(|(input, group)| *input += &group.to_text());
+            expected += &circuit.evaluate(&groups).unwrap().to_text();
+        }
+        let case = format!("{name}, batch {batch}");
+        let (circuit, receivers) = (self.rig.enclave.load(circuit).unwrap(), Receivers::Only(Party::One));
+        let terms = Terms { circuit, receivers, batch, ..self.rig.terms(&case) };
+        self.submit(ALICE, Party::Zero, &terms, &inputs[0]);
+        self.submit(BOB, Party::One, &terms, &inputs[1]);
+        assert!(
+            [ALICE, BOB].map(|id| self.rig.outcome(id)) == [Some(Ok(None)), Some(output(&expected))],
+            "{case}"
+        );
+        // If the marks had got lost on the way, there would be nothing to find.
+        let sent = self.look(&case) as usize;
+        assert!(
+            !self.marks || sent > TAG_BYTES + expected.len() / 16,
+            "{case}: only {sent} bytes of the verdicts are secret"
+        );
+    }
+}
+
+fn run_cases(marks: bool) -> Vec<(String, Watch)> {
+    let mut check = Check::new(marks);
+    let circuits = [
+        ("every ordinary gate in every loop", every_loop()),
+        ("layers of ANDs and of XORs", generate::parallel(Kind::Mixed, 64 * 64).unwrap()),
+        ("switches and a universal gate", universal()),
+    ];
+    for (name, circuit) in &circuits {
+        // One instance, and each width of lanes, full and not.
+        [1, 7, 64, 300].into_iter().for_each(|batch| check.evaluate(name, circuit, batch));
+    }
+    check.evaluate(
+        "inputs of several records",
+        &generate::random(Kind::Xor, 100, Some(600_000), 1).unwrap(),
+        1,
+    );
+
+    let (ours, other) = (check.rig.terms("differ"), Terms { batch: 2, ..check.rig.terms("differ") });
+    check.submit(ALICE, Party::Zero, &ours, "1");
+    check.submit(BOB, Party::One, &other, "11");
+    assert_eq!(check.rig.outcome(BOB), Some(Err(Refusal::Mismatch(Term::Batch))));
+    assert_eq!(check.look("different terms"), 0);
+    for (case, request) in
+        [("a timeout", Request::Expire(ALICE)), ("a party that leaves", Request::Close(ALICE))]
+    {
+        check.submit(ALICE, Party::Zero, &check.rig.terms(case), "1");
+        check.rig.request(request);
+        assert_eq!(check.look(case), 0);
+    }
+    check.seen
+}
+
+#[test]
+#[ignore = "tests/test_constant_time.py runs it"]
+fn no_branch_or_address_depends_on_a_secret_and_none_is_left_behind() {
+    // The padding in structures is undefined too. A run without marks tells how much there is of it.
+    let unmarked = std::thread::spawn(|| run_cases(false));
+    let mut findings = Vec::new();
+    for ((case, seen), (_, padding)) in run_cases(true).into_iter().zip(unmarked.join().unwrap()) {
+        for (count, what) in [
+            (seen.secret_uses, "branches or addresses depend on secrets"),
+            (
+                seen.in_live_blocks.abs_diff(padding.in_live_blocks) + seen.in_freed_blocks,
+                "secret bytes are left in the heap",
+            ),
+            (seen.on_stack, "bytes are left on the stack"),
+        ] {
+            findings.extend((count > 0).then(|| format!("finding: {case}: {count} {what}")));
+        }
+    }
+    assert!(findings.is_empty(), "\n{}", findings.join("\n"));
+}

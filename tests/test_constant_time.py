@@ -1,0 +1,77 @@
+"""The enclave's compiled library under memcheck, as it is and with leaks planted in a copy."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+
+import pytest
+from conftest import ROOT
+
+from bench2pc.builds import enclave as build
+
+pytestmark = [
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="SGX is for x86-64"),
+    pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed"),
+]
+
+USE, HEAP, STACK = (
+    "branches or addresses depend on secrets",
+    "secret bytes are left in the heap",
+    "bytes are left on the stack",
+)
+EVALUATOR, ENCLAVE = "sgx2pc/core/src/evaluator/mod.rs", "sgx2pc/core/src/enclave.rs"
+RUN = "loops::run(&self.program, values);"
+SECRET = "(values[values.len() - 1].word(0) & 1)"
+PLANTS = {
+    "branch": ([(EVALUATOR, RUN, f"{RUN} if {SECRET} == 1 {{ core::hint::black_box(()); }}")], {USE}),
+    "index": (
+        [(EVALUATOR, RUN, f"{RUN} core::hint::black_box(core::hint::black_box(&[0u8; 2])[{SECRET} as usize]);")],
+        {USE},
+    ),
+    "no wiping": (
+        [(EVALUATOR, "wipe(values);", ""), (ENCLAVE, "zeroize::zeroize_stack::<WIPED_STACK_BYTES>();", "")],
+        {HEAP, STACK},
+    ),
+}
+
+
+def check(library, folder):
+    """The exit status, the kinds of finding, and all that was printed."""
+    host = folder / "host"
+    link = ["-Wl,--wrap=memalign,--wrap=free,--gc-sections,-z,now"]
+    source = ROOT / "tests/constant_time/host.c"
+    subprocess.run(["cc", "-O2", "-Wall", "-Wextra", "-Werror", source, library, *link, "-o", host], check=True)
+    done = subprocess.run(
+        ["cargo", "test", "--workspace", "--locked", "--test=constant_time", "--", "--ignored"],
+        cwd=ROOT,
+        env={**os.environ, "SGX2PC_TEST_MEMCHECK_HOST": str(host)},
+        capture_output=True,
+        text=True,
+    )
+    printed = done.stdout + done.stderr
+    return done.returncode, set(re.findall(r"^finding: .*: \d+ (.*)", printed, re.MULTILINE)), printed
+
+
+def test_the_enclave_is_constant_time_and_wipes_its_secrets(tmp_path):
+    status, findings, printed = check(build.core_library(), tmp_path)
+    assert (status, findings) == (0, set()) and " 1 passed" in printed, printed
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return build.stage_core(tmp_path_factory.mktemp("planted"))
+
+
+@pytest.mark.parametrize("plant", PLANTS)
+def test_a_planted_leak_fails_the_check(plant, workspace, tmp_path):
+    edits, expected = PLANTS[plant]
+    sources = {name: (ROOT / name).read_text() for name in (EVALUATOR, ENCLAVE)}
+    for name, old, new in edits:
+        assert sources[name].count(old) == 1
+        sources[name] = sources[name].replace(old, new)
+    for name, text in sources.items():
+        (workspace / "checkout" / name).write_text(text)
+    status, findings, printed = check(build.compile_staged(workspace), tmp_path)
+    assert status != 0 and findings == expected, printed
