@@ -16,12 +16,12 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed"),
 ]
 
-USE, HEAP, STACK = (
-    "branches or addresses depend on secrets",
-    "secret bytes are left in the heap",
-    "bytes are left on the stack",
-)
+USE, SENT = "branches or addresses depend on secrets", "secret bytes are sent beside the encrypted output"
+HEAP, FREED = "secret bytes are left in the heap", "secret bytes are freed without being wiped"
+STACK = "bytes are left on the stack"
 EVALUATOR, ENCLAVE = "sgx2pc/core/src/evaluator/mod.rs", "sgx2pc/core/src/enclave.rs"
+METER = "common/enclave-platform/src/heap.rs"
+SETTLE = "self.ledger.settle(ticket, if"
 RUN = "loops::run(&self.program, values);"
 SECRET = "(values[values.len() - 1].word(0) & 1)"
 PLANTS = {
@@ -30,9 +30,15 @@ PLANTS = {
         [(EVALUATOR, RUN, f"{RUN} core::hint::black_box(core::hint::black_box(&[0u8; 2])[{SECRET} as usize]);")],
         {USE},
     ),
-    "no wiping": (
-        [(EVALUATOR, "wipe(values);", ""), (ENCLAVE, "zeroize::zeroize_stack::<WIPED_STACK_BYTES>();", "")],
-        {HEAP, STACK},
+    # Each of these has a finding of its own, so one build serves them all.
+    "leftovers": (
+        [
+            (EVALUATOR, "wipe(values);", ""),
+            (METER, "block.write_bytes(0, size);", ""),
+            (ENCLAVE, "zeroize::zeroize_stack::<WIPED_STACK_BYTES>();", ""),
+            (ENCLAVE, SETTLE, f"self.events.push(&Event::Report(&seats[0].input()[..1])); {SETTLE}"),
+        ],
+        {HEAP, FREED, STACK, SENT},
     ),
 }
 
@@ -67,7 +73,7 @@ def workspace(tmp_path_factory):
 @pytest.mark.parametrize("plant", PLANTS)
 def test_a_planted_leak_fails_the_check(plant, workspace, tmp_path):
     edits, expected = PLANTS[plant]
-    sources = {name: (ROOT / name).read_text() for name in (EVALUATOR, ENCLAVE)}
+    sources = {name: (ROOT / name).read_text() for name in (EVALUATOR, ENCLAVE, METER)}
     for name, old, new in edits:
         assert sources[name].count(old) == 1
         sources[name] = sources[name].replace(old, new)

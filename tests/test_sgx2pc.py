@@ -1,6 +1,11 @@
 """The host and the parties as separate commands, over loopback."""
 
+import contextlib
 import json
+import os
+import resource
+import signal
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -54,6 +59,21 @@ def test_mock_evidence_needs_the_flag(party):
 def test_a_bad_input_is_named_but_not_shown(party, bits, cause):
     done = party(0, bits)
     assert (done.returncode, cause in done.stderr, "01101" in done.stderr) == (2, True, False)
+
+
+def test_a_party_writes_no_core_dump(tmp_path):
+    """The kernel would dump a process that aborts, if it may."""
+    for name in ("0", "1"):
+        command("sgx2pc", "keygen", name, cwd=tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        host = [f"--host=127.0.0.1:{silent.getsockname()[1]}", f"--circuit-hash={'0' * 64}"]
+        arguments = [BIN / "sgx2pc", "party", *host, "--role=0", "--key=0", "--peer=1.pub", "--id=first"]
+        with subprocess.Popen(arguments, cwd=tmp_path) as party, silent.accept()[0]:
+            hard = resource.getrlimit(resource.RLIMIT_CORE)[1]
+            with contextlib.suppress(PermissionError):
+                resource.prlimit(party.pid, resource.RLIMIT_CORE, (hard, hard))
+            party.send_signal(signal.SIGABRT)
+            assert os.waitid(os.P_PID, party.pid, os.WEXITED | os.WNOWAIT).si_code == os.CLD_KILLED
 
 
 def test_a_key_is_private_and_never_replaced(tmp_path):

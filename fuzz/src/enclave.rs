@@ -12,7 +12,7 @@ use circuitgen::{
     generate::{self, Kind},
 };
 use enclave_platform::{
-    Core, KeyPair, Platform, PlatformError,
+    Core, KeyPair, Platform, PlatformError, PublicKey,
     channel::{Initiator, Records, Session},
 };
 use sgx2pc_core::{
@@ -65,8 +65,8 @@ struct World {
     channels: [Option<Channel>; CONNECTIONS],
     handshakes: usize,
     sent: Vec<Sent>,
-    /// Whether a party has sent bytes of which the model does not know the meaning.
-    garbled: bool,
+    /// The keys whose holders have sent bytes of which the model does not know the meaning.
+    garbled: Vec<PublicKey>,
     answered: Vec<(Terms, Party)>,
 }
 
@@ -101,9 +101,10 @@ impl World {
                 break message;
             }
         };
+        let key = KEYS[channel.key].public();
         let asked = (!channel.open.is_empty()).then(|| channel.open.remove(0)).flatten();
         match Verdict::parse(&message).expect("a message is a verdict") {
-            (Verdict::Output(bits), packed) if !self.garbled => {
+            (Verdict::Output(bits), packed) if !self.garbled.contains(&key) => {
                 let output = Bits::from_packed(packed, bits as usize).expect("an output has its length");
                 self.check_output(asked.expect("an output answers a submission"), &output);
             }
@@ -130,12 +131,17 @@ impl World {
                 && peer.submission.role != *role
                 && peer.submission.terms == *terms
         });
-        assert!(peers.any(|peer| {
-            let mut inputs = [&own.input; 2];
-            inputs[role.peer() as usize] = &peer.input;
-            let whole = circuit.shape.wires_of(&terms.owners, role.peer()).count() * terms.batch as usize;
-            peer.input.len() == whole && circuit.evaluate(&terms.owners, terms.batch, inputs) == *output
-        }));
+        assert!(
+            self.garbled.contains(&terms.keys[role.peer() as usize])
+                || peers.any(|peer| {
+                    let mut inputs = [&own.input; 2];
+                    inputs[role.peer() as usize] = &peer.input;
+                    let whole =
+                        circuit.shape.wires_of(&terms.owners, role.peer()).count() * terms.batch as usize;
+                    peer.input.len() == whole
+                        && circuit.evaluate(&terms.owners, terms.batch, inputs) == *output
+                })
+        );
         let answer = (terms.clone(), *role);
         assert!(!self.answered.contains(&answer));
         self.answered.push(answer);
@@ -198,7 +204,7 @@ impl World {
         let (key, mut stream) = (channel.key, Vec::new());
         channel.open.push((!tampered).then_some(index));
         channel.session.seal(&[&message], &mut stream).expect("it is small");
-        self.garbled |= tampered;
+        self.garbled.extend(tampered.then(|| KEYS[key].public()));
         self.sent.push(Sent { key, submission, input });
         self.request(&Request::Receive(id, &stream));
         Ok(())
@@ -228,7 +234,8 @@ impl World {
                 let (message, mut stream) = (bytes(script)?, Vec::new());
                 let Some(channel) = self.channel(id) else { return Ok(()) };
                 channel.session.seal(&[message], &mut stream).expect("it is small");
-                self.garbled = true;
+                let key = KEYS[channel.key].public();
+                self.garbled.push(key);
                 self.request(&Request::Receive(id, &stream));
             }
             _ => {}
@@ -240,7 +247,7 @@ impl World {
 pub fn check(bytes: &[u8]) -> bool {
     let (circuits, channels, sent, answered) = Default::default();
     let enclave = Enclave::start().expect("it has randomness");
-    let mut world = World { enclave, circuits, channels, handshakes: 0, sent, garbled: false, answered };
+    let mut world = World { enclave, circuits, channels, handshakes: 0, sent, garbled: Vec::new(), answered };
     let mut script = Unstructured::new(bytes);
     while !script.is_empty() && world.step(&mut script).is_ok() {}
     !world.answered.is_empty()

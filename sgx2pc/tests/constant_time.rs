@@ -27,7 +27,7 @@ use sgx2pc_core::{
     messages::{Refusal, Term, Terms},
 };
 use support::{
-    circuits::{draw, every_loop, universal},
+    circuits::{draw, every_loop, long_universal, patterned},
     rig::{ALICE, BOB, Rig, output},
 };
 
@@ -128,9 +128,10 @@ impl Check {
     }
 
     /// Notes what has been found now that a computation has ended, and returns the secret bytes that were sent out.
-    fn look(&mut self, case: &str) -> u64 {
-        let seen = std::mem::take(&mut *self.watch.lock().unwrap());
+    fn look(&mut self, case: &str, encrypted_bytes: usize) -> u64 {
+        let mut seen = std::mem::take(&mut *self.watch.lock().unwrap());
         let sent = seen.in_replies;
+        seen.in_replies = sent.saturating_sub(encrypted_bytes as u64);
         self.seen.push((case.into(), seen));
         sent
     }
@@ -154,11 +155,12 @@ impl Check {
             [ALICE, BOB].map(|id| self.rig.outcome(id)) == [Some(Ok(None)), Some(output(&expected))],
             "{case}"
         );
-        // If the marks had got lost on the way, there would be nothing to find.
-        let sent = self.look(&case) as usize;
+        // The output's ciphertext and its tags depend on secrets, unless the marks have got lost on the way.
+        let (sent, output_bytes) =
+            (self.look(&case, expected.len().div_ceil(8) + TAG_BYTES), expected.len() / 8);
         assert!(
-            !self.marks || sent > TAG_BYTES + expected.len() / 16,
-            "{case}: only {sent} bytes of the verdicts are secret"
+            !self.marks || sent as usize > TAG_BYTES + output_bytes / 2,
+            "{case}: only {sent} secret bytes were sent"
         );
     }
 }
@@ -168,7 +170,8 @@ fn run_cases(marks: bool) -> Vec<(String, Watch)> {
     let circuits = [
         ("every ordinary gate in every loop", every_loop()),
         ("layers of ANDs and of XORs", generate::parallel(Kind::Mixed, 64 * 64).unwrap()),
-        ("switches and a universal gate", universal()),
+        ("blocks of mixed types", patterned(1)),
+        ("switches and universal gates", long_universal()),
     ];
     for (name, circuit) in &circuits {
         // One instance, and each width of lanes, full and not.
@@ -184,13 +187,13 @@ fn run_cases(marks: bool) -> Vec<(String, Watch)> {
     check.submit(ALICE, Party::Zero, &ours, "1");
     check.submit(BOB, Party::One, &other, "11");
     assert_eq!(check.rig.outcome(BOB), Some(Err(Refusal::Mismatch(Term::Batch))));
-    assert_eq!(check.look("different terms"), 0);
+    check.look("different terms", 0);
     for (case, request) in
         [("a timeout", Request::Expire(ALICE)), ("a party that leaves", Request::Close(ALICE))]
     {
         check.submit(ALICE, Party::Zero, &check.rig.terms(case), "1");
         check.rig.request(request);
-        assert_eq!(check.look(case), 0);
+        check.look(case, 0);
     }
     check.seen
 }
@@ -204,10 +207,9 @@ fn no_branch_or_address_depends_on_a_secret_and_none_is_left_behind() {
     for ((case, seen), (_, padding)) in run_cases(true).into_iter().zip(unmarked.join().unwrap()) {
         for (count, what) in [
             (seen.secret_uses, "branches or addresses depend on secrets"),
-            (
-                seen.in_live_blocks.abs_diff(padding.in_live_blocks) + seen.in_freed_blocks,
-                "secret bytes are left in the heap",
-            ),
+            (seen.in_replies, "secret bytes are sent beside the encrypted output"),
+            (seen.in_live_blocks.abs_diff(padding.in_live_blocks), "secret bytes are left in the heap"),
+            (seen.in_freed_blocks, "secret bytes are freed without being wiped"),
             (seen.on_stack, "bytes are left on the stack"),
         ] {
             findings.extend((count > 0).then(|| format!("finding: {case}: {count} {what}")));

@@ -8,7 +8,7 @@ use circuitgen::{
     generate::{self, Kind},
 };
 use sgx2pc_core::evaluator::Evaluator;
-use support::circuits::{draw, every_loop, patterned};
+use support::circuits::{draw, every_loop, long_universal, patterned};
 
 fn check(circuit: &Circuit, batches: &[usize], mut state: u64) {
     let mut bytes = vec![];
@@ -30,7 +30,7 @@ fn check(circuit: &Circuit, batches: &[usize], mut state: u64) {
 
 #[test]
 fn every_loop_at_every_width() {
-    check(&every_loop(), &[1, 8, 9, 64, 65, 257], 1);
+    [every_loop(), long_universal()].iter().for_each(|circuit| check(circuit, &[1, 8, 9, 64, 65, 257], 1));
     (0..40).for_each(|seed| check(&patterned(seed), &[1, 8, 9, 64, 65, 257, 2], seed));
 }
 

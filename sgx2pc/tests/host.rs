@@ -5,6 +5,7 @@ mod support;
 use std::{
     io::{Read, Write},
     net::{Shutdown, TcpListener, TcpStream},
+    sync::mpsc,
     thread,
     time::Duration,
 };
@@ -70,16 +71,25 @@ fn idle_channels_cannot_keep_a_pair_out() {
     setrlimit(Resource::RLIMIT_NOFILE, most.min(4096), most).unwrap();
     let _idle: Vec<_> = (0..MAX_CONNECTIONS).map(|_| connect(&address, &stranger)).collect();
     let terms = terms(half_adder().hash(), [&pair[0], &pair[1]], "a");
-    let [mut alice, mut bob] = pair.each_ref().map(|keys| {
-        // A refusal shows that the host has seen the end of the handshake.
-        let mut channel = connect(&address, keys);
-        compute(&mut channel, Party::Zero, &Terms { keys: [[0; 32]; 2], ..terms.clone() }, "").unwrap_err();
-        channel
+    // Alice's handshake is under way, and stays so until Bob has connected.
+    let ((answered, wait_for_alice), (go_on, wait_for_bob)) = (mpsc::channel(), mpsc::channel());
+    let hold = move |index, record| {
+        (index != 1 || answered.send(()).is_ok() && wait_for_bob.recv().is_ok()).then_some(record)
+    };
+    let through = relay(&address, faithfully(), Box::new(hold));
+    let mut channels = thread::scope(|scope| {
+        let alice = scope.spawn(|| connect(&through, &pair[0]));
+        wait_for_alice.recv().unwrap();
+        let bob = connect(&address, &pair[1]);
+        go_on.send(()).unwrap();
+        [alice.join().unwrap(), bob]
     });
-    thread::scope(|scope| {
-        scope.spawn(|| compute(&mut alice, Party::Zero, &terms, "1").unwrap());
-        assert_eq!(compute(&mut bob, Party::One, &terms, "1").unwrap(), "10");
-    });
+    assert_eq!(compute_both(channels.each_mut(), &terms, ["1", "1"]).map(Result::unwrap), ["10", "10"]);
+    // Nor can silent connections push the pair out again.
+    let _silent: Vec<_> = (0..MAX_CONNECTIONS).map(|_| TcpStream::connect(&address).unwrap()).collect();
+    assert_serves(&address, &[keys(), keys()]);
+    let terms = Terms { id: [1; 16], ..terms };
+    assert_eq!(compute_both(channels.each_mut(), &terms, ["1", "0"]).map(Result::unwrap), ["01", "01"]);
 }
 
 #[test]
@@ -101,8 +111,8 @@ fn the_host_ends_the_wait_for_a_peer() {
 fn a_party_that_gave_up_cannot_take_a_late_verdict_for_a_new_one() {
     let (alice, bob) = (keys(), keys());
     let address = host(Timeouts::default());
-    let mut channel =
-        Channel::connect(&address, &alice, &Policy::insecure(), Duration::from_secs(1)).unwrap();
+    let mut channel = connect(&address, &alice);
+    channel.set_timeout(Duration::from_secs(1));
     let [first, second] = ["a", "b"].map(|id| terms(half_adder().hash(), [&alice, &bob], id));
     assert!(
         compute(&mut channel, Party::Zero, &first, "1")
@@ -200,8 +210,8 @@ fn a_party_that_leaves_or_stalls_at_any_step() {
 fn a_party_that_leaves_after_its_submission() {
     let (address, pair) = (host(Timeouts::default()), [keys(), keys()]);
     let terms = terms(half_adder().hash(), [&pair[0], &pair[1]], "a");
-    let mut alice =
-        Channel::connect(&address, &pair[0], &Policy::insecure(), Duration::from_secs(2)).unwrap();
+    let mut alice = connect(&address, &pair[0]);
+    alice.set_timeout(Duration::from_secs(1));
     compute(&mut alice, Party::Zero, &terms, "1").unwrap_err();
     let error = compute(&mut connect(&address, &pair[1]), Party::One, &terms, "1").unwrap_err();
     assert_eq!(error.downcast_ref(), Some(&Refusal::IdSpent(Ending::Aborted)));
@@ -245,4 +255,26 @@ fn a_party_sends_nothing_to_an_enclave_with_anothers_evidence() {
     let through = relay(&host(Timeouts::default()), faithfully(), Box::new(swap));
     let error = Channel::connect(&through, &keys(), &Policy::insecure(), PATIENCE).err().unwrap();
     assert!(error.to_string().contains("does not bind"), "{error}");
+}
+
+#[test]
+fn an_altered_handshake_gives_no_channel() {
+    let (address, pair) = (host(Timeouts::default()), [keys(), keys()]);
+    let terms = terms(half_adder().hash(), [&pair[0], &pair[1]], "a");
+    let flip = |chosen| -> Tamper {
+        Box::new(move |index, mut record| {
+            record[20] ^= u8::from(index == chosen);
+            Some(record)
+        })
+    };
+    for (to_host, to_party) in [(flip(0), faithfully()), (faithfully(), flip(1)), (flip(1), faithfully())] {
+        let channel =
+            Channel::connect(&relay(&address, to_host, to_party), &pair[0], &Policy::insecure(), PATIENCE);
+        let error = format!(
+            "{:#}",
+            channel.and_then(|mut channel| compute(&mut channel, Party::Zero, &terms, "1")).unwrap_err()
+        );
+        assert!(error.contains("altered") || error.contains("connection"), "{error}");
+    }
+    assert_serves(&address, &pair);
 }

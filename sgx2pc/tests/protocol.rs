@@ -6,7 +6,7 @@ use circuit_form::{Owners, Party, Receivers, bits::Bits};
 use circuitgen::generate;
 use enclave_platform::KeyPair;
 use sgx2pc_core::{
-    boundary::Request,
+    boundary::{Event, Request, decode_events},
     messages::{Ending, Refusal, Term, Terms},
 };
 use support::{
@@ -65,14 +65,14 @@ fn too_much_work_is_refused() {
 #[test]
 fn unfinished_messages_cannot_take_all_memory() {
     let mut rig = Rig::new();
-    let refused = (THIRD..THIRD + 9).filter(|&id| {
+    // The first eight fill the limit to the byte, so the pair is served only if one of them has to go.
+    for id in THIRD..THIRD + 9 {
         rig.connect(id, &keys());
         let mut stream = vec![];
-        rig.sessions.get_mut(&id).unwrap().seal(&[&vec![0; 31 << 20]], &mut stream).unwrap();
-        rig.request(Request::Receive(id, &stream[..70_000]));
-        rig.outcome(id) == Some(Err(Refusal::TooLarge))
-    });
-    assert!(refused.count() > 0);
+        rig.sessions.get_mut(&id).unwrap().seal(&[&vec![0; 32 << 20]], &mut stream).unwrap();
+        rig.request(Request::Receive(id, &stream[..2 + usize::from(u16::MAX)]));
+    }
+    assert!((THIRD..THIRD + 9).any(|id| rig.outcome(id) == Some(Err(Refusal::TooLarge))));
     rig.assert_still_serves();
 }
 
@@ -225,4 +225,18 @@ fn a_malformed_circuit_is_refused_and_the_next_one_loads() {
     assert!(reply.events().unwrap_err().to_string().contains("does not exist"));
     assert_eq!(rig.enclave.load(&half_adder()).unwrap(), half_adder().hash());
     rig.assert_still_serves();
+}
+
+#[test]
+fn a_malformed_request_is_refused() {
+    use enclave_platform::Core;
+    let mut core = sgx2pc_core::Enclave::<sgx2pc::native::NativePlatform>::start().unwrap();
+    // No request at all, one of no kind, and one whose bytes are fewer than it says.
+    for request in [&[][..], &[99], &[1, 0xff, 0xff, 0xff, 0xff, 0x0f, 0]] {
+        assert_eq!(decode_events(core.call(request)).unwrap(), [Event::Failed("malformed request")]);
+    }
+    assert!(matches!(
+        decode_events(core.call(&Request::Attest(&[]).encode())).unwrap()[..],
+        [Event::Report(_)]
+    ));
 }

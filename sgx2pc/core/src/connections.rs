@@ -53,13 +53,11 @@ impl Connections {
         events.push(&Event::Closed(id));
     }
 
-    /// The memory in messages that are arriving or waiting.
-    pub fn held_bytes(&mut self) -> usize {
-        let held = |connection: &mut Connection| {
-            let arriving = connection.channel.session().map_or(0, |session| session.reserved_bytes());
-            arriving + connection.seat.as_ref().map_or(0, |seat| seat.message.len())
-        };
-        self.0.iter_mut().map(held).sum()
+    /// For each connection, the memory in messages that are arriving or waiting.
+    pub fn held_bytes(&self) -> impl Iterator<Item = (usize, ConnectionId)> {
+        self.0.iter().map(|Connection { id, channel, seat }| {
+            (channel.held_bytes() + seat.as_ref().map_or(0, |seat| seat.message.len()), *id)
+        })
     }
 
     /// The ticket that this connection waits on.

@@ -25,6 +25,8 @@ const MAX_OUTPUT_BITS: u64 = (MAX_MESSAGE_BYTES as u64 - 16) * 8;
 const MAX_HELD_BYTES: usize = 8 * MAX_MESSAGE_BYTES;
 /// So is the work of one computation, in gates and inputs over all instances. Nobody else is served meanwhile.
 const MAX_WORK: u64 = 1 << 35;
+/// A connection that holds no more than this is never closed to make room for another.
+const SMALL_HOLDING_BYTES: usize = 2048;
 
 /// More than any request takes of the stack, where registers and the cipher's blocks are spilt.
 const WIPED_STACK_BYTES: usize = 32 << 10;
@@ -114,12 +116,27 @@ impl<P: Platform> Enclave<P> {
         Ok(())
     }
 
+    /// Closes those that hold the most until memory is no longer short, and returns whether that helped. So large
+    /// messages, finished or stalled, cannot keep small ones out.
+    fn make_room(&mut self) -> bool {
+        loop {
+            let held: usize = self.connections.held_bytes().map(|(bytes, _)| bytes).sum();
+            if held <= MAX_HELD_BYTES && P::has_headroom() {
+                return true;
+            }
+            match self.connections.held_bytes().max() {
+                Some((bytes, id)) if bytes > SMALL_HOLDING_BYTES => self.close(id, Some(Refusal::TooLarge)),
+                _ => return false,
+            }
+        }
+    }
+
     fn open(&mut self, id: ConnectionId) {
         if self.connections.get(id).is_some() {
             return self.fail("that connection is open already");
         }
         let channel =
-            P::has_headroom().then(|| Responder::new(PROTOCOL, &self.keys, P::random).ok()).flatten();
+            self.make_room().then(|| Responder::new(PROTOCOL, &self.keys, P::random).ok()).flatten();
         if !channel.is_some_and(|channel| self.connections.add(id, channel)) {
             self.events.push(&Event::Closed(id));
         }
@@ -134,8 +151,7 @@ impl<P: Platform> Enclave<P> {
                     ChannelError::TooLarge | ChannelError::OutOfMemory => Refusal::TooLarge,
                     _ => Refusal::Malformed,
                 })?;
-            let fits = P::has_headroom() && self.connections.held_bytes() <= MAX_HELD_BYTES;
-            if !fits || !answer.is_empty() && !self.events.try_push(&Event::Send(id, &answer)) {
+            if !self.make_room() || !answer.is_empty() && !self.events.try_push(&Event::Send(id, &answer)) {
                 return Err(Refusal::TooLarge);
             }
             match received {

@@ -161,10 +161,14 @@ impl Host {
         self.relay(&Request::Open(self.next_id))
     }
 
-    /// Hangs up on the oldest unfinished handshake, or else on the longest idler, but never on a party that waits.
+    /// Hangs up on the longest idler, or on the oldest unfinished handshake if those are many. So neither kind can keep
+    /// new parties out. It never hangs up on a party that waits.
     fn make_room(&mut self) -> Result<bool> {
         let spare = self.sockets.iter().filter(|(_, socket)| socket.stage != Stage::Waiting);
-        let chosen = spare.min_by_key(|(_, socket)| (socket.stage == Stage::Idle, socket.deadline));
+        let flooded =
+            4 * spare.clone().filter(|(_, socket)| socket.stage != Stage::Idle).count() > self.sockets.len();
+        let chosen =
+            spare.min_by_key(|(_, socket)| ((socket.stage == Stage::Idle) == flooded, socket.deadline));
         chosen.map(|(&id, _)| id).map_or(Ok(false), |id| self.hang_up(id).map(|()| true))
     }
 

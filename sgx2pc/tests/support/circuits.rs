@@ -44,6 +44,15 @@ pub fn every_loop() -> Circuit {
     Circuit::new(vec![8, 8], gates, outputs).unwrap()
 }
 
+/// Whole blocks of switches and universal gates.
+pub fn long_universal() -> Circuit {
+    let three = |out: u32| {
+        format!("X {0} 0 {out} {1}\nY {out} 1 {2}\nU {1} {2} {3}\n", out - 1, out + 1, out + 2, out + 3)
+    };
+    let text = format!("C 0 1\n{}O 50 100 161", (2..162).step_by(4).map(three).collect::<String>());
+    circuitgen::formats::read(text.as_bytes(), "uc".as_ref()).unwrap()
+}
+
 /// A switch of each kind, and a universal gate.
 pub fn universal() -> Circuit {
     circuitgen::formats::read(&b"C 0 1\nX 0 1 2 3\nY 2 3 4\nU 2 3 5\nO 2 3 4 5"[..], "uc".as_ref()).unwrap()

@@ -142,6 +142,11 @@ impl Responder {
         Ok(None)
     }
 
+    /// The memory in a record and a message that have not fully arrived.
+    pub fn held_bytes(&self) -> usize {
+        self.records.held_bytes() + self.session.as_ref().map_or(0, Session::reserved_bytes)
+    }
+
     /// The channel, once it is established.
     pub fn session(&mut self) -> Option<&mut Session> {
         self.session.as_mut()

@@ -24,6 +24,11 @@ impl Records {
         Ok(Some(core::mem::take(&mut self.partial)))
     }
 
+    /// The memory in a record that has not fully arrived.
+    pub fn held_bytes(&self) -> usize {
+        self.partial.capacity()
+    }
+
     fn fill(&mut self, stream: &mut &[u8], length: usize) -> Result<bool, ChannelError> {
         let missing = length.saturating_sub(self.partial.len());
         let (taken, rest) = stream.split_at(missing.min(stream.len()));

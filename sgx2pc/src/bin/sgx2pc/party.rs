@@ -11,7 +11,7 @@ use circuit_form::{CircuitHash, Owners, Party, Receivers, bits::Bits};
 use circuitgen::{formats, values::Value};
 use enclave_platform::KeyPair;
 use hex::FromHex;
-use nix::sys::resource::{Resource, setrlimit};
+use nix::sys::prctl;
 use runner_protocol::{Report, timed};
 use sgx2pc::{
     dcap::{DcapPolicy, Tolerated},
@@ -93,7 +93,7 @@ struct Prepared {
 pub fn run(args: Args) -> Result<(), Failure> {
     native::wipe_freed_memory();
     // A core dump would hold the input and the key.
-    setrlimit(Resource::RLIMIT_CORE, 0, 0).map_err(|error| Failure::BadInput(error.into()))?;
+    prctl::set_dumpable(false).map_err(|error| Failure::BadInput(error.into()))?;
     let prepared = prepare(&args).map_err(Failure::BadInput)?;
     if args.runner { run_trial(&args, &prepared) } else { compute(&args, &prepared) }
         .map_err(Failure::Computation)
