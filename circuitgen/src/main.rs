@@ -1,6 +1,7 @@
 //! The `circuitgen` command.
 
 mod commands {
+    pub mod count;
     pub mod destination;
     pub mod eval;
     pub mod universal;
@@ -20,7 +21,11 @@ use circuitgen::{
     generate::{self, Kind},
 };
 use clap::{Parser, ValueEnum};
-use commands::destination::Destination;
+use commands::{
+    count::{count, small_count},
+    destination::Destination,
+};
+use zeroize::Zeroizing;
 
 /// Generates, inspects, evaluates and converts Boolean circuits. Reads ABY, old Bristol and Bristol Fashion.
 #[derive(Parser)]
@@ -36,10 +41,10 @@ enum Command {
         #[arg(long, value_parser = count)]
         gates: u64,
         /// Chooses the random circuit. The other structures have no randomness.
-        #[arg(long, default_value_t = 0)]
+        #[arg(long, default_value_t = 0, value_parser = count)]
         seed: u64,
         /// Input bits per party of a random circuit [default: 16, or 1 with --kind and]
-        #[arg(long)]
+        #[arg(long, value_parser = small_count)]
         input_bits: Option<u32>,
         #[arg(long, default_value = "aby")]
         format: Format,
@@ -50,7 +55,7 @@ enum Command {
     Function {
         name: Function,
         /// Bits per input: at most 65536, or 1024 for the multiplier. Not for aes128 and sha256 [default: 32]
-        #[arg(long)]
+        #[arg(long, value_parser = small_count)]
         bits: Option<u32>,
         #[arg(long, alias = "optimize", default_value = "size")]
         optimise: Optimise,
@@ -92,13 +97,6 @@ enum Structure {
     Random,
 }
 
-fn count(text: &str) -> Result<u64> {
-    match text.replace('_', "").parse::<f64>() {
-        Ok(value) if value >= 0.0 && value.fract() == 0.0 => Ok(value as u64),
-        _ => bail!("expected a whole number, such as 10000 or 1e4"),
-    }
-}
-
 fn main() -> ExitCode {
     match run(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
@@ -126,7 +124,7 @@ fn run(command: Command) -> Result<()> {
         Command::Eval(args) => commands::eval::run(args),
         Command::Programming { circuit, programming } => {
             let bits = formats::read_programming(&programming, &formats::read_file(&circuit)?)?;
-            Ok(writeln!(io::stdout(), "{}", bits.to_text())?)
+            Ok(writeln!(io::stdout(), "{}", *Zeroizing::new(bits.to_text()))?)
         }
         Command::Stats { file, json } => {
             let stats = formats::read_file(&file)?.stats();

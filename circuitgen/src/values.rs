@@ -101,8 +101,8 @@ impl FromStr for Value {
 
     fn from_str(text: &str) -> Result<Self, ValueError> {
         let (digits, radix) = match text.split_at_checked(2) {
-            Some(("0x", digits)) => (digits, 16),
-            Some(("0d", digits)) => (digits, 10),
+            Some(("0x" | "0X", digits)) => (digits, 16),
+            Some(("0d" | "0D", digits)) => (digits, 10),
             _ => return Ok(Self::Bits(text.parse()?)),
         };
         if let Some(index) = digits.chars().position(|digit| !digit.is_digit(radix)) {

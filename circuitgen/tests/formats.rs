@@ -109,6 +109,32 @@ fn the_way_a_file_was_saved_does_not_change_its_hash() {
 }
 
 #[test]
+fn bristol_gate_names_may_be_in_any_case() {
+    let circuit = generate::random(generate::Kind::Mixed, 200, None, 1).unwrap();
+    let mut text = vec![];
+    formats::write(&circuit, Format::BristolFashion, &mut text).unwrap();
+    for text in [FASHION, std::str::from_utf8(&text).unwrap()] {
+        for other in [text.to_lowercase(), text.replace("ND", "nd"), text.replace('X', "x")] {
+            assert_eq!(read(&other).unwrap(), read(text).unwrap());
+        }
+    }
+}
+
+#[test]
+fn long_lines_among_the_first_keep_their_content_and_number() {
+    let ids: String = (0..20_000).map(|id| format!(" {id}")).collect();
+    for (before, end) in [("", "\n"), ("\u{feff}", "\r\n"), ("0 -2\r\n", "\r"), ("0 -2\n1 -3\n", "\n")] {
+        let text = format!("{before}S{ids}{end}O 19999{end}");
+        assert_eq!(read(&text).unwrap().shape().input_groups, [20_000]);
+        assert_eq!(
+            read(&format!("{text}O 20000")).unwrap_err().line,
+            Some(3 + before.matches('\n').count() as u64)
+        );
+    }
+    assert_eq!(read(&format!("S{ids}\nO{ids}")).unwrap().shape().outputs, 20_000);
+}
+
+#[test]
 fn faults_name_their_line_and_cause() {
     for (text, line, cause) in [
         ("", 1, "no circuit"),
@@ -119,13 +145,16 @@ fn faults_name_their_line_and_cause() {
         ("S 0\nA 0 x 1\nO 1", 2, "found `x`"),
         ("S 0\nZ 0 0 1\nO 0", 2, "unknown gate `Z`"),
         ("S 0\nAND 0 0 1\nO 0", 2, "needs a space"),
+        ("S 0\nO 0\n\u{feff}O 0", 3, "starts with a field with `\\u{feff}` in it"),
+        ("S 0\nA 0,0 0 1\nO 1", 2, "found a field with `,` in it"),
+        ("S 0\n1x 5\nO 0", 2, "expected a constant"),
         ("S 0\nC 0\nO 0", 2, "input twice"),
         ("S 0\nI 0 1\n", 2, "without outputs"),
         ("S 0\nI 0 99999999999999999999\nO 0", 2, "at most 18 digits"),
         ("S 0\n\0", 2, "NUL byte"),
         ("1 1000000000000\n1 1 1\n2 1 0 1 2 AND", 1, "past the limit"),
         ("2 4\n", 1, "within the header"),
-        ("2 4\n3 1 1\n1 1\n", 2, "announces 3 groups but lists 2"),
+        ("2 4\n3 1 1\n1 1\n", 2, "lists 2 groups but announces another number"),
         ("2 4\n8 8 1\n2 1 0 1 2 AND", 2, "do not fit"),
         ("2 4\n1 1 1\n2 1 0 1 2 AND", 3, "ends after 1"),
         ("2 4\n1 1 1\n2 1 0 1 2 AND\n2 1 0", 4, "cut short"),

@@ -1,18 +1,20 @@
 //! A party's keys on disk: one line with a label and 64 hex digits.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::Write,
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use circuitgen::formats::SecretText;
 use enclave_platform::{KeyPair, PublicKey};
 use zeroize::Zeroizing;
 
 const PRIVATE: &str = "sgx2pc-private-key-1";
 const PUBLIC: &str = "sgx2pc-public-key-1";
+const MAX_FILE_KIB: usize = 4;
 
 /// Writes a new private key to `path`, for its owner's eyes only, and the public key to `path` plus `.pub`,
 /// whose path it returns. It replaces no file.
@@ -47,14 +49,15 @@ fn write(path: &Path, label: &str, key: &[u8; 32], mode: u32) -> Result<()> {
 }
 
 fn read(path: &Path, label: &str) -> Result<Zeroizing<[u8; 32]>> {
-    let text =
-        Zeroizing::new(fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?);
+    let text = SecretText::read(path, MAX_FILE_KIB)?;
+    let fields = text.lines().flat_map(|(_, line)| line.split(u8::is_ascii_whitespace));
+    let other = if label == PRIVATE { PUBLIC } else { PRIVATE };
     let mut key = Zeroizing::new([0; 32]);
-    match text.trim_start_matches('\u{feff}').split_whitespace().collect::<Vec<_>>()[..] {
-        [found, digits] if found == label && hex::decode_to_slice(digits, &mut *key).is_ok() => Ok(key),
-        [found @ (PRIVATE | PUBLIC), _] if found != label => {
-            bail!("{} holds a {found}, not a {label}", path.display())
+    match fields.filter(|field| !field.is_empty()).collect::<Vec<_>>()[..] {
+        [found, digits] if found == label.as_bytes() && hex::decode_to_slice(digits, &mut *key).is_ok() => {
+            Ok(key)
         }
+        [found, _] if found == other.as_bytes() => bail!("{} holds a {other}, not a {label}", path.display()),
         _ => bail!("{} is not a key file: expected `{label}` and 64 hex digits", path.display()),
     }
 }

@@ -6,12 +6,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use circuit_form::MAX_BATCH;
 use circuitgen::{
     formats,
     values::{self, BitOrder, Notation, Value},
 };
-
-const MAX_BATCH: u64 = 1 << 20;
+use zeroize::Zeroizing;
 
 /// The command's arguments.
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub struct Args {
     /// One input group as 0s and 1s, first wire first, or as a number: 0x2a in hex, 0d42 in decimal.
     /// Give it once for each group that is not empty.
     #[arg(long = "input", value_name = "VALUE")]
-    inputs: Vec<Value>,
+    inputs: Vec<String>,
     /// Reads the groups from a file instead, one a line, as 0s and 1s.
     #[arg(long, value_name = "FILE", conflicts_with = "inputs")]
     input_file: Option<PathBuf>,
@@ -39,17 +39,21 @@ pub struct Args {
 }
 
 fn batch(text: &str) -> Result<usize> {
-    let instances = crate::count(text)?;
-    ensure!((1..=MAX_BATCH).contains(&instances), "a batch has from 1 to {MAX_BATCH} instances");
+    let instances = super::count::count(text)?;
+    ensure!((1..=MAX_BATCH.into()).contains(&instances), "a batch has from 1 to {MAX_BATCH} instances");
     Ok(instances as usize)
 }
 
 pub fn run(args: Args) -> Result<()> {
     let circuit = formats::read_file(&args.file)?;
     let (shape, file, batch) = (circuit.shape(), args.file.display(), args.batch);
-    let given = match &args.input_file {
+    let given: Vec<Value> = match &args.input_file {
         Some(path) => formats::read_bit_lines(path)?.into_iter().map(Value::Bits).collect(),
-        None => args.inputs,
+        // Not left to clap, whose message would repeat the value.
+        None => (1..)
+            .zip(Zeroizing::new(args.inputs).iter())
+            .map(|(number, text)| text.parse().with_context(|| format!("input {number}")))
+            .collect::<Result<_>>()?,
     };
     let programming = match &args.programming {
         Some(path) => vec![formats::read_programming(path, &circuit)?],

@@ -8,7 +8,7 @@ use circuitgen::{
     universal::{self, Construction, Function},
 };
 
-use super::destination::Destination;
+use super::{count::count, destination::Destination};
 
 /// The command's arguments.
 #[derive(clap::Args)]
@@ -17,15 +17,15 @@ pub struct Args {
     #[arg(required_unless_present = "random", conflicts_with_all = ["random", "seed"])]
     file: Option<PathBuf>,
     /// Takes a random function of size N instead: one input, one output and N - 2 gates.
-    #[arg(long, value_name = "N", value_parser = crate::count)]
+    #[arg(long, value_name = "N", value_parser = count)]
     random: Option<u64>,
     /// Chooses the random function [default: 0]
-    #[arg(long)]
+    #[arg(long, value_parser = count)]
     seed: Option<u64>,
     #[arg(long)]
     construction: Construction,
     /// Makes room for this many reduced gates, to hide how many the function has.
-    #[arg(long, value_name = "GATES", value_parser = crate::count)]
+    #[arg(long, value_name = "GATES", value_parser = count)]
     pad_to: Option<u64>,
     /// Where the universal circuit goes. It is public.
     #[arg(short, long, value_name = "FILE")]

@@ -12,6 +12,9 @@ use super::{
 };
 use crate::{Circuit, circuit::check_limit};
 
+/// A file needs two. They cost memory, and count towards no other limit.
+const MAX_CONSTANTS: u32 = 1_000_000;
+
 /// What a wire stands for, if it is no gate.
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
@@ -40,6 +43,7 @@ struct Reader {
     inputs: [u32; 2],
     client_first: bool,
     programming_bits: u32,
+    constants: u32,
     has_ordinary_gates: bool,
     gates: PackedGates,
     outputs: Vec<Wire>,
@@ -54,6 +58,19 @@ fn ids<const N: usize>(letter: u8, rest: &[u8]) -> Result<[i64; N], String> {
     let mut ids = [0; N];
     ids.iter_mut().zip(fields(rest)).try_for_each(|(id, field)| integer(field).map(|value| *id = value))?;
     Ok(ids)
+}
+
+/// The ids on a line of inputs or outputs. If they would take `listed` past `limit`, none of them costs memory.
+fn list<'a>(
+    rest: &'a [u8],
+    listed: u32,
+    limit: u32,
+    what: &str,
+) -> Result<impl Iterator<Item = &'a [u8]> + use<'a>, String> {
+    if rest.len() / 2 > (limit - listed) as usize {
+        check_limit(u64::from(listed) + fields(rest).count() as u64, limit, what).map_err(|error| error.0)?;
+    }
+    Ok(fields(rest))
 }
 
 impl Reader {
@@ -80,13 +97,11 @@ impl Reader {
         let (&letter, rest) = line.split_first().expect("lines are not empty");
         let separated = rest.first().is_none_or(u8::is_ascii_whitespace);
         match letter {
-            b'A' | b'X' | b'Y' | b'U' | b'V' | b'I' | b'M' | b'S' | b'C' | b'O' | b'0' | b'1'
-                if !separated =>
-            {
+            b'A' | b'X' | b'Y' | b'U' | b'V' | b'I' | b'M' | b'S' | b'C' | b'O' if !separated => {
                 Err(format!(
                     "a line that starts with `{}` needs a space after it, but this is {}; comments start with `#`",
                     letter as char,
-                    quoted(line)
+                    quoted(fields(line).next().unwrap_or(line))
                 ))
             }
             b'X' if !self.has_ordinary_gates && (self.programming_bits > 0 || fields(rest).count() == 4) => {
@@ -109,13 +124,22 @@ impl Reader {
             b'V' => self.gate(letter, rest, |[a, b]| Gate::Or(a, b)),
             b'I' => self.gate(letter, rest, |[a]| Gate::Inv(a)),
             b'M' => self.gate(letter, rest, |[a, b, s]| Gate::Mux(a, b, s)),
-            b'S' => fields(rest).try_for_each(|id| self.input(Source::Server, integer(id)?)),
-            b'C' => fields(rest).try_for_each(|id| self.input(Source::Client, integer(id)?)),
-            b'O' => fields(rest).try_for_each(|id| self.output(integer(id)?)),
+            b'S' | b'C' => {
+                let side = if letter == b'S' { Source::Server } else { Source::Client };
+                list(rest, self.inputs[0] + self.inputs[1], MAX_INPUTS, "inputs")?
+                    .try_for_each(|id| self.input(side, integer(id)?))
+            }
+            b'O' => list(rest, self.outputs.len() as u32, MAX_OUTPUTS, "outputs")?
+                .try_for_each(|id| self.output(integer(id)?)),
             b'0' | b'1' => match fields(rest).take(2).collect::<Vec<_>>()[..] {
-                [id] => integer(id).map(|id| self.names.define(id, if letter == b'0' { ZERO } else { ONE })),
-                _ => Err(format!("`{}` defines a constant and takes 1 wire id", letter as char)),
+                [id] if separated => self.constant(integer(id)?, if letter == b'0' { ZERO } else { ONE }),
+                _ => Err("expected a constant, as `0 id` or `1 id`; comments start with `#`".into()),
             },
+            // An invisible character, such as a second byte-order mark, must not make a line one to skip.
+            0x80.. if fields(line).last().is_some_and(|id| integer(id).is_ok()) => Err(format!(
+                "the line starts with {}, where a gate's letter belongs; comments start with `#`",
+                quoted(&line[..line.len().min(4)])
+            )),
             // ABY skips every other line. One that lists wires is a gate, though, and must not get lost.
             _ if fields(rest).next().is_some()
                 && fields(line).skip(1).all(|id| integer(id).is_ok())
@@ -195,13 +219,18 @@ impl Reader {
         self.names.define(id, self.next_wire());
         self.sources.push((self.next_wire(), side));
         self.inputs[side as usize] += 1;
-        let total = self.inputs[0] + self.inputs[1];
-        check_limit(total.into(), MAX_INPUTS, "inputs").map(drop).map_err(|error| error.0)
+        Ok(())
+    }
+
+    fn constant(&mut self, id: i64, wire: Wire) -> Result<(), String> {
+        self.constants += 1;
+        self.names.define(id, wire);
+        check_limit(self.constants.into(), MAX_CONSTANTS, "constants").map(drop).map_err(|error| error.0)
     }
 
     fn output(&mut self, id: i64) -> Result<(), String> {
         self.outputs.push(self.names.read(id)?);
-        check_limit(self.outputs.len() as u64, MAX_OUTPUTS, "outputs").map(drop).map_err(|error| error.0)
+        Ok(())
     }
 
     fn finish(mut self) -> Result<Circuit, String> {

@@ -8,6 +8,10 @@ use super::plain::{Layouts, Plain, Spelling};
 const MAX_LINE_BYTES: usize = 96 << 20;
 const READ_BYTES: u64 = 1 << 16;
 
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub const NOT_TEXT: &str =
+    "found a NUL byte, so this is not ASCII or UTF-8 text (is it UTF-16, or compressed?)";
+
 /// A fault and where it is.
 pub struct LineError {
     pub line: Option<u64>,
@@ -72,13 +76,20 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    /// Up to `count` of the coming lines, which [`next`](Self::next) will still return.
+    /// Up to `count` of the coming lines, which [`next`](Self::next) will still return. A long one is the last.
     pub fn peek(&mut self, count: usize) -> Result<Vec<&[u8]>, LineError> {
+        let mut long = None;
         while self.peeked.len() < count {
             let Some(range) = self.content()? else { break };
+            if range.len() > READ_BYTES as usize {
+                // It is put back, because copies of such lines would multiply the memory that the limit allows.
+                (self.start, self.lines_read, self.after_cr) = (range.start, self.lines_read - 1, false);
+                long = Some(&self.buffer[range]);
+                break;
+            }
             self.peeked.push_back((self.lines_read, self.buffer[range].to_vec()));
         }
-        Ok(self.peeked.iter().take(count).map(|(_, line)| &line[..]).collect())
+        Ok(self.peeked.iter().map(|(_, line)| &line[..]).chain(long).take(count).collect())
     }
 
     /// A fault in the line that [`next`](Self::next) returned last.
@@ -91,7 +102,7 @@ impl<R: Read> Lines<R> {
         while let Some(raw) = self.raw_line()? {
             let mut line = &self.buffer[raw.clone()];
             if self.lines_read == 1 {
-                line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+                line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
             }
             line = line.trim_ascii_start();
             let (start, line) = (raw.end - line.len(), line.trim_ascii_end());
@@ -137,8 +148,7 @@ impl<R: Read> Lines<R> {
         let read = read.map_err(|error| LineError { line: None, cause: error.to_string() })?;
         if let Some(offset) = memchr::memchr(0, &self.buffer[kept..]) {
             let before = memchr::memchr_iter(b'\n', &self.buffer[kept..kept + offset]).count() as u64;
-            let cause = "found a NUL byte, so this is not ASCII or UTF-8 text (is it UTF-16, or compressed?)";
-            return Err(fault(self.lines_read + 1 + before, cause.into()));
+            return Err(fault(self.lines_read + 1 + before, NOT_TEXT.into()));
         }
         Ok(read > 0)
     }
@@ -168,8 +178,21 @@ fn not_an_integer(field: &[u8]) -> String {
     format!("expected a whole number of at most 18 digits, found {}", quoted(field))
 }
 
-/// A field as it can be shown in a message.
+/// A field as it can be shown in a message. Only a short word is shown whole, because the file may be a party's
+/// input, programming or key that was given by mistake.
 pub fn quoted(field: &[u8]) -> String {
-    let shown = String::from_utf8_lossy(&field[..field.len().min(40)]);
-    format!("`{}{}`", shown.escape_debug(), if field.len() > 40 { "..." } else { "" })
+    if field.len() <= 16 && field.first().is_some_and(u8::is_ascii_alphabetic) {
+        return format!("`{}`", String::from_utf8_lossy(field).escape_debug());
+    }
+    match field.iter().position(|byte| !byte.is_ascii_alphanumeric()) {
+        Some(place) => {
+            let around = String::from_utf8_lossy(&field[place..field.len().min(place + 4)]);
+            format!(
+                "a field with `{}` in it",
+                around.chars().take(1).flat_map(char::escape_default).collect::<String>()
+            )
+        }
+        None if field.iter().all(u8::is_ascii_digit) => format!("a number of {} digits", field.len()),
+        None => format!("a field of {} letters and digits", field.len()),
+    }
 }

@@ -2,23 +2,29 @@
 
 mod aby;
 mod bristol;
+mod inputs;
 mod lines;
 mod plain;
 mod programming;
+mod secret;
 mod wire_names;
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, BufWriter, Read, Write},
     path::{Path, PathBuf},
 };
 
-use circuit_form::bits::{Bits, NotABit};
+use circuit_form::bits::Bits;
 use clap::ValueEnum;
-use zeroize::Zeroizing;
 
 use crate::Circuit;
 use lines::{LineError, Lines};
+pub use secret::SecretText;
+
+/// Three bytes for each of the most programming bits would be 29 MiB.
+const MAX_PROGRAMMING_KIB: usize = 64 << 10;
+const MAX_INPUT_KIB: usize = 192 << 10;
 
 /// A format that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -41,42 +47,32 @@ pub struct ReadError {
     pub cause: String,
 }
 
-/// Reads the circuit in a file.
-pub fn read_file(path: &Path) -> Result<Circuit, ReadError> {
-    read(open(path)?, path)
+impl LineError {
+    fn in_file(self, path: &Path) -> ReadError {
+        ReadError { path: path.into(), line: self.line, cause: self.cause }
+    }
 }
 
-fn open(path: &Path) -> Result<File, ReadError> {
-    File::open(path).map_err(|error| ReadError { path: path.into(), line: None, cause: error.to_string() })
+/// Reads the circuit in a file.
+pub fn read_file(path: &Path) -> Result<Circuit, ReadError> {
+    let failed = |error: io::Error| ReadError { path: path.into(), line: None, cause: error.to_string() };
+    read(File::open(path).map_err(failed)?, path)
 }
 
 /// Reads a universal circuit's programming, which is its first input group.
 pub fn read_programming(path: &Path, circuit: &Circuit) -> Result<Bits, ReadError> {
-    programming::read(&mut Lines::new(open(path)?), circuit).map_err(|LineError { line, cause }| ReadError {
-        path: path.into(),
-        line,
-        cause,
-    })
+    programming::read(&SecretText::read(path, MAX_PROGRAMMING_KIB)?, circuit)
+        .map_err(|error| error.in_file(path))
 }
 
 /// Reads a file of bit strings, one a line. Errors never quote the file, which may be secret.
 pub fn read_bit_lines(path: &Path) -> Result<Vec<Bits>, ReadError> {
-    let failed = |line, cause: String| ReadError { path: path.into(), line, cause };
-    let text = Zeroizing::new(fs::read_to_string(path).map_err(|error| failed(None, error.to_string()))?);
-    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
-    lines
-        .filter(|(line, _)| !line.is_empty())
-        .map(|(line, number)| line.parse().map_err(|error: NotABit| failed(Some(number), error.to_string())))
-        .collect()
+    inputs::read(&SecretText::read(path, MAX_INPUT_KIB)?).map_err(|error| error.in_file(path))
 }
 
 /// Reads a circuit in any supported format. `path` only names it in errors.
 pub fn read(source: impl Read, path: &Path) -> Result<Circuit, ReadError> {
-    parse(&mut Lines::new(source)).map_err(|LineError { line, cause }| ReadError {
-        path: path.into(),
-        line,
-        cause,
-    })
+    parse(&mut Lines::new(source)).map_err(|error| error.in_file(path))
 }
 
 fn parse(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {

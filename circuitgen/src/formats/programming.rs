@@ -1,15 +1,16 @@
 //! A universal circuit's programming: one decimal number for each switch and universal gate, in order.
 
-use std::io::Read;
-
 use circuit_form::{Gate, bits::Bits};
 use zeroize::Zeroizing;
 
-use super::lines::{LineError, Lines, fields, integer};
+use super::{
+    lines::{LineError, fields, integer},
+    secret::SecretText,
+};
 use crate::Circuit;
 
 /// Errors never quote a value, since the programming is secret.
-pub fn read(lines: &mut Lines<impl Read>, circuit: &Circuit) -> Result<Bits, LineError> {
+pub fn read(text: &SecretText, circuit: &Circuit) -> Result<Bits, LineError> {
     if !circuit.shape().universal {
         return Err(LineError {
             line: None,
@@ -25,7 +26,9 @@ pub fn read(lines: &mut Lines<impl Read>, circuit: &Circuit) -> Result<Bits, Lin
     };
     let (mut remaining, total) = (widths(), widths().count());
     let mut bits = Zeroizing::new(Vec::with_capacity(circuit.shape().programming_bits() as usize));
-    while let Some(line) = lines.next()? {
+    let mut last = 1;
+    for (number, line) in text.lines() {
+        last = number;
         let taken = fields(line).try_for_each(|field| {
             let width = remaining
                 .next()
@@ -38,13 +41,16 @@ pub fn read(lines: &mut Lines<impl Read>, circuit: &Circuit) -> Result<Bits, Lin
             bits.extend((0..width).map(|bit| value >> bit & 1 == 1));
             Ok(())
         });
-        taken.map_err(|cause| lines.error(cause))?;
+        taken.map_err(|cause| LineError { line: Some(number), cause })?;
     }
     match remaining.count() {
         0 => Ok(Bits::from_fn(bits.len(), |index| bits[index])),
-        missing => Err(lines.error(format!(
-            "the programming is too short: it has {} values for {total} gates",
-            total - missing
-        ))),
+        missing => Err(LineError {
+            line: Some(last),
+            cause: format!(
+                "the programming is too short: it has {} values for {total} gates",
+                total - missing
+            ),
+        }),
     }
 }

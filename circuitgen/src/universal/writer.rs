@@ -6,6 +6,8 @@ use std::{
     num::NonZeroU32,
 };
 
+use zeroize::Zeroizing;
+
 use super::table::Table;
 
 /// How much of the UC's text is gathered for one write.
@@ -47,7 +49,8 @@ pub(super) struct Writer<'a> {
     circuit_sink: &'a mut dyn Write,
     programming_sink: &'a mut dyn Write,
     circuit: Vec<u8>,
-    programming: Vec<u8>,
+    /// Shorter than the text of its gates, so it never grows, which would leave a copy behind.
+    programming: Zeroizing<Vec<u8>>,
     status: io::Result<()>,
     wires: u32,
     counts: Counts,
@@ -59,7 +62,7 @@ impl<'a> Writer<'a> {
             circuit_sink,
             programming_sink,
             circuit: Vec::new(),
-            programming: Vec::new(),
+            programming: Zeroizing::new(Vec::with_capacity(CHUNK_BYTES)),
             status: Ok(()),
             wires: 0,
             counts: Counts::default(),

@@ -15,6 +15,9 @@ use crate::{
     },
 };
 
+/// A line's wire ids are held all at once, in more memory than their text.
+const MAX_MAND_GATES: usize = 1_000_000;
+
 pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
     let header = header::read(lines)?;
     let mut reader = Reader {
@@ -93,6 +96,11 @@ impl Reader {
         let name = loop {
             match fields.next() {
                 Some(name) if name[0].is_ascii_alphabetic() => break name,
+                Some(_) if numbers.len() == 2 + 3 * MAX_MAND_GATES => {
+                    return Err(format!(
+                        "the line has more wires than a MAND at the limit of {MAX_MAND_GATES} ANDs"
+                    ));
+                }
                 Some(number) => numbers.push(integer(number)?),
                 None => return Err("the gate has no name: is the line cut short?".into()),
             }
