@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from bench2pc.errors import UserError
 from bench2pc.record import SCHEMA_VERSION, SETTINGS, SIZES, STATUSES, TIMES, Record
+from bench2pc.report.frames import FORMULA
 
 PROFILE = ("bandwidth_mbit_s", "rtt_ms", "loss")
 MACHINE = ("cpu", "cores", "kernel")
@@ -94,7 +95,7 @@ def _attempt(row: Mapping[str | None, Any]) -> Record:
 
 def _text(field: str) -> str | None:
     """Without the apostrophe that keeps a spreadsheet from running it."""
-    defused = field.startswith("'") and field[1:].lstrip().startswith(("=", "+", "-", "@"))
+    defused = field.startswith("'") and FORMULA.match(field)
     return field[1:] if defused else field or None
 
 

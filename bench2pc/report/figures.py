@@ -43,8 +43,8 @@ def comparison(summary: pd.DataFrame, measure: Measure, stem: Path) -> None:
     if missing := [label + " in batches above 1" * (label in styles) for label in unavailable]:
         notes.append(f"Unavailable: {', '.join(missing)}.")
 
-    # Users' names stay text, whatever `$` they hold.
-    with mpl.rc_context({"text.parse_math": False, "font.size": 9}):
+    # Users' names stay text, whatever `$` they hold, and never reach TeX, whatever a matplotlibrc says.
+    with mpl.rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9}):
         width = 3 + 4 * len(panels)
         height = min(_MAX_HEIGHT_INCHES, 2 + len(circuits) * (0.2 + 0.08 * len(styles)))
         figure = Figure(figsize=(width, height), layout="constrained")

@@ -1,5 +1,6 @@
 """The records as data frames: a row for each trial, and a row for each cell."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +25,9 @@ class Measure:
 
 TIME = Measure("total_ms", "Time of one evaluation, in ms")
 BYTES = Measure("payload_bytes", "TCP payload of one evaluation, in bytes")
+
+# Text that a spreadsheet would run. Apostrophes count too, so that adding one can always be undone.
+FORMULA = re.compile(r"'*\s*[=+@-]")
 
 # Trials are pooled only where all of these agree.
 CELL = (
@@ -102,7 +106,7 @@ def to_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def defuse(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
     text = {str(name): frame[name].map(defuse) for name in frame.select_dtypes(exclude="number")}
     return frame.assign(**text).to_csv(index=False, float_format="%.12g")

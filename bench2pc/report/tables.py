@@ -16,7 +16,9 @@ from bench2pc.units import format_number
 
 def markdown_text(words: str) -> str:
     """A user's words, with nothing in them that Markdown would act on."""
-    return re.sub(r"[\\`*|<>\[\]&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", words)
+    escaped = re.sub(r"[\\`*|<>\[\]&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", words)
+    # At the start of a line, these would open a list.
+    return re.sub(r"^( *)([+-] )|^( *\d+)([.)] )", r"\1\3\\\2\4", escaped)
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
