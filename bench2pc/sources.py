@@ -1,6 +1,7 @@
 """Where a circuit comes from, before it is a file."""
 
 import math
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ OPTIMISATIONS = ("size", "depth")
 CONSTRUCTIONS = ("valiant", "liu")
 # Keeps a universal circuit's programming bits within the limit on a circuit's inputs.
 MAX_UNIVERSAL_SIZE = 130_000
+# Past these many gates, a function's programming is sure to be too long, so compiling it would be in vain.
+_MAX_HIDDEN_GATES = {"valiant": 140_000, "liu": 210_000}
+# What would break a table's row, or cannot be written as UTF-8.
+_NOT_IN_NAMES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 class Source(Protocol):
@@ -131,6 +136,8 @@ class Universal:
             )
         if isinstance(self.function, UserFile) and self.function.programming:
             raise ValueError("the circuit is universal already")
+        if max(self.pad_to or 0, _least_reduced_gates(self.function)) > (most := _MAX_HIDDEN_GATES[self.construction]):
+            raise ValueError(f"{self.construction} can hide at most {most:,} gates, with any padding")
 
     @property
     def name(self) -> str:
@@ -157,6 +164,13 @@ class Universal:
             programs.run("circuitgen", "universal", *options, "--", source)
 
 
+def _least_reduced_gates(function: Source | int) -> int:
+    """As far as it is known before the circuit is made."""
+    if isinstance(function, UserFile):
+        return function.stats.and_gates
+    return function.gates if isinstance(function, Generated) else 0
+
+
 @dataclass(frozen=True)
 class UserFile:
     path: Path
@@ -176,7 +190,7 @@ class UserFile:
 
     @property
     def name(self) -> str:
-        return self.path.stem
+        return _NOT_IN_NAMES.sub(lambda found: ascii(found[0])[1:-1], self.path.stem)
 
     @property
     def labels(self) -> Mapping[str, str]:
@@ -189,6 +203,7 @@ class UserFile:
         """A copy, so that a change to the file cannot reach a run that is under way."""
         shutil.copyfile(self.path, path)
         if self.programming:
+            programming_file(path).touch(mode=0o600)
             shutil.copyfile(self.programming, programming_file(path))
         if UserFile.read(path, self.programming and programming_file(path)).identity() != self.identity():
             raise UserError(f"{self.path} has changed since the run began: run again")

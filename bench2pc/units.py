@@ -5,7 +5,12 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 
-_QUANTITY = re.compile(r"\s*((?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*(.*?)\s*", re.ASCII)
+COMMA_IS_AMBIGUOUS = "a comma in a number can mean decimals or thousands, so leave it out"
+POINT_IS_AMBIGUOUS = "the point before 000 can mean decimals or thousands, so leave it out"
+DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3})*\.000")
+MAX_SEED = 1 << 63
+
+_QUANTITY = re.compile(r"((?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?) ?(.*)", re.ASCII)
 _RATE_UNIT = re.compile(r"([kKmMgG]?)((?i:bits?)(?:/s(?:ec)?|ps)?|b/s|bps)")
 _PREFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 _SECONDS = {
@@ -18,11 +23,11 @@ _SECONDS = {
 
 
 def _split(value: object, expected: str) -> tuple[Decimal, str]:
-    match = _QUANTITY.fullmatch(str(value).replace("\N{NO-BREAK SPACE}", " "))
+    match = _QUANTITY.fullmatch(" ".join(str(value).split()))
     if not match:
         raise ValueError(f"expected {expected}")
     if match[2].startswith(","):
-        raise ValueError(f"a comma can mean decimals or thousands, so leave it out; expected {expected}")
+        raise ValueError(f"{COMMA_IS_AMBIGUOUS}; expected {expected}")
     return Decimal(match[1].replace("_", "")), match[2]
 
 
@@ -62,9 +67,19 @@ def parse_share(value: object) -> float:
 def parse_count(value: object) -> int:
     expected = "a whole number such as 10000, 10_000 or 1e4"
     number, unit = _split(value, expected)
+    if DOTTED_THOUSANDS.fullmatch(str(value).strip()):
+        raise ValueError(f"{POINT_IS_AMBIGUOUS}; expected {expected}")
     if unit or number != number.to_integral_value():
         raise ValueError(f"expected {expected}")
+    if number >= 1 << 64:
+        raise ValueError("the number is too large")
     return int(number)
+
+
+def parse_seed(value: object) -> int:
+    if (seed := parse_count(value)) > MAX_SEED:
+        raise ValueError("a seed is at most 2^63")
+    return seed
 
 
 def _scaled(value: float, units: Mapping[str, float]) -> str:

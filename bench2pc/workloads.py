@@ -1,5 +1,6 @@
 """Workloads: a circuit's source, its name, and whose its inputs and output are."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from bench2pc import batches
 from bench2pc.circuits import Circuit, Seats, Stats
 from bench2pc.errors import UserError
 from bench2pc.sources import FUNCTIONS, STRUCTURES, Function, Generated, Source, Universal, UserFile
-from bench2pc.units import parse_count
+from bench2pc.units import COMMA_IS_AMBIGUOUS, parse_count
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,16 @@ def _built_in(name: str, parameters: str) -> Source:
     def parsed(required: Sequence[str], optional: Sequence[str]) -> dict[str, str]:
         pairs = [[part.strip() for part in item.partition("=")] for item in parameters.split(",") if item]
         values = {key: value for key, _, value in pairs}
-        if len(values) < len(pairs) or not set(required) <= values.keys() <= {*required, *optional}:
+        if re.search(r"\d,\d", parameters):
+            raise ValueError(COMMA_IS_AMBIGUOUS)
+        faults = [
+            *(f"the key {key!r} is unknown" for key in values if key not in (*required, *optional)),
+            *(["a key is given twice"] if len(values) < len(pairs) else []),
+            *(f"the key {key!r} is missing" for key in required if key not in values),
+        ]
+        if faults:
             expected = f"{name}:{','.join(f'{key}=...' for key in required)}".rstrip(":")
-            raise ValueError(f"expected {expected}, and perhaps {' or '.join(optional)}")
+            raise ValueError(f"{faults[0]}; expected {expected}, and perhaps {' or '.join(optional)}")
         return values
 
     if name in FUNCTIONS:

@@ -11,7 +11,7 @@ from bench2pc.enclaves import Attestation
 from bench2pc.errors import UserError
 from bench2pc.record import Record
 from bench2pc.single import single_trial
-from bench2pc.units import format_number, parse_count
+from bench2pc.units import format_number, parse_count, parse_seed
 from bench2pc.workloads import parse_workload
 
 _SHOWN_INSTANCES = 4
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="instances to evaluate at once (default: 1)",
     )
     parser.add_argument("--programming", metavar="FILE", type=Path, help="if the circuit file is universal")
-    parser.add_argument("--seed", type=shared.explained(parse_count), default=0, help="for the inputs and the loss")
+    parser.add_argument("--seed", type=shared.explained(parse_seed), default=0, help="for the inputs and the loss")
     timeout = shared.explained(config.parse_timeout)
     parser.add_argument(
         "--timeout", metavar="TIME", type=timeout, default=config.DEFAULT_TIMEOUT_S, help="default: 600s"
@@ -58,6 +58,8 @@ def execute(options: argparse.Namespace) -> int:
     network, workload = shared.network(options), parse_workload(options.workload, options.programming)
     if options.pcap and (options.pcap.is_dir() or not options.pcap.absolute().parent.is_dir()):
         raise UserError(f"--pcap {options.pcap}: expected a file in a folder that exists")
+    if len(dict(options.option)) < len(options.option):
+        raise UserError("--option: an option is given twice")
     try:
         backend = backends.built_in()[options.backend].with_options(dict(options.option))
     except ValueError as error:

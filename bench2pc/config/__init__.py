@@ -1,11 +1,11 @@
 """Reads a config and checks all of it, its circuit files too, before anything runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench2pc import backends, bundled, units
+from bench2pc import backends, bundled, runners, units
 from bench2pc.backends import Backend
 from bench2pc.config.circuits import read_workloads
 from bench2pc.config.document import Document, suggestion
@@ -55,7 +55,7 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     document = Document(path, overrides or {})
     data = document.data
     modes = tuple(str(document.get(place)) for place in document.each("enclave")) if "enclave" in data else ("native",)
-    chosen, networks = _backends(document), _networks(document)
+    chosen, networks = _backends(document, modes), _networks(document)
     cells_per_circuit = len(networks) * sum(len(modes) if backend.enclave else 1 for backend in chosen)
     return Config(
         name=str(data["name"]),
@@ -73,8 +73,10 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     )
 
 
-def _backends(document: Document) -> tuple[Backend, ...]:
-    known, chosen = backends.built_in(), {}
+def _backends(document: Document, modes: Sequence[str]) -> tuple[Backend, ...]:
+    known = backends.built_in()
+    chosen: list[Backend] = []
+    labels: set[str] = set()
     for place in document.each("backends"):
         entry = document.get(place)
         with document.blaming(place):
@@ -83,19 +85,22 @@ def _backends(document: Document) -> tuple[Backend, ...]:
                 if name not in known:
                     raise ValueError(f"no such backend: {suggestion(name, list(known))}")
                 backend = known[name].with_options(options)
-            elif entry["name"].strip().lower() in known:
-                raise ValueError(f"{entry['name']} is a built-in backend, so give yours another name")
+            elif (name := entry["name"].partition("(")[0].strip().lower()) in known:
+                raise ValueError(f"{name} is a built-in backend, so give yours another name")
             else:
                 backend = Backend.from_entry(entry, document.path.absolute().parent)
-            if (backend.name, backend.variant) in chosen:
+            # A label heads a column of the tables, so two backends with one label would overwrite each other.
+            own = {runners.label(backend.name, mode if backend.enclave else None, backend.variant) for mode in modes}
+            if own & labels or any((backend.name, backend.variant) == (each.name, each.variant) for each in chosen):
                 raise ValueError(f"{backend.name} is listed twice")
-        chosen[backend.name, backend.variant] = backend
-    return tuple(chosen.values())
+        labels |= own
+        chosen.append(backend)
+    return tuple(chosen)
 
 
 def _attestation(document: Document) -> Attestation:
     entry = document.data["attestation"]
-    collateral = document.path.absolute().parent / Path(entry["collateral"]).expanduser()
+    collateral = document.file(("attestation", "collateral")).absolute()
     return Attestation(collateral, tuple(map(str, entry.get("tolerate", ()))))
 
 

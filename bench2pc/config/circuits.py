@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Mapping
-from pathlib import Path
 
 from bench2pc.batches import parse_batch
 from bench2pc.circuits import Seats
@@ -17,15 +16,21 @@ _LISTS = ("universal", "structure", "function", "kind", "optimise", "gates", "bi
 
 
 def read_workloads(document: Document, cells_per_circuit: int) -> tuple[Workload, ...]:
-    workloads: dict[str, Workload] = {}
-    cells, usual_batches = 0, _batches(document, ()) or {1: ()}
+    # All cells are counted before any circuit file is read.
+    entries, cells, usual_batches = [], 0, _batches(document, ()) or {1: ()}
     for place in document.each("circuits"):
-        entry = document.get(place)
-        axes = {key: document.each(*place, key) for key in _LISTS if key in entry}
+        axes = {key: document.each(*place, key) for key in _LISTS if key in document.get(place)}
         batches = _batches(document, place) or usual_batches
         cells += math.prod(map(len, axes.values())) * len(batches) * cells_per_circuit
         if cells > MAX_CELLS:
-            raise document.error(place, f"the run would have more than {MAX_CELLS:,} cells")
+            raise document.error(
+                place, f"the run would have more than {MAX_CELLS:,} cells: circuits x batches x backends x networks"
+            )
+        entries.append((place, axes, batches))
+
+    workloads: dict[str, Workload] = {}
+    for place, axes, batches in entries:
+        entry = document.get(place)
         for combination in itertools.product(*axes.values()):
             places = {key: (*place, key) for key in entry} | dict(zip(axes, combination, strict=True))
             source = _source(document, place, places)
@@ -56,14 +61,11 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> So
     if "pad_to" in values and "universal" not in values:
         raise document.error(places["pad_to"], "only a `universal` circuit is padded")
 
-    def path(key: str) -> Path:
-        return document.path.parent / Path(values[key]).expanduser()
-
     function: Source | int
     blamed = next((places[key] for key in ("gates", "bits", "programming", "file") if key in places), place)
     with document.blaming(blamed):
         if "file" in values:
-            function = UserFile.read(path("file"), path("programming") if "programming" in values else None)
+            function = UserFile.read(*(document.file(places[key]) for key in ("file", "programming") if key in places))
         elif "function" in values:
             # In a list of functions, the width is for those that have one.
             ignored = values["function"] in FIXED_WIDTH and places["function"] != (*place, "function")

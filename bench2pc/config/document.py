@@ -2,22 +2,17 @@
 
 import difflib
 import json
-import warnings
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from jsonschema import Draft202012Validator, ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from bench2pc import bundled
+from bench2pc import bundled, units
+from bench2pc.config import reader
 from bench2pc.errors import UserError
-
-MAX_BYTES = 256 << 10
-# Counts a value as often as aliases repeat it.
-MAX_VALUES = 50_000
 
 _BARE = ("", "true", "false")
 
@@ -34,7 +29,7 @@ def suggestion(word: object, choices: Sequence[str]) -> str:
 class Document:
     def __init__(self, path: Path, overrides: Mapping[str, Any]) -> None:
         self.path = path
-        self.data = _parse(path)
+        self.data = reader.read(path)
         if isinstance(self.data, dict):
             self.data.update(overrides)
         schema = json.loads(bundled.path("configs/schema.json").read_text())
@@ -53,6 +48,10 @@ class Document:
         """The places of a list's items, or the place itself if it holds a single value."""
         value = self.get(place)
         return [(*place, index) for index in range(len(value))] if isinstance(value, list) else [place]
+
+    def file(self, place: Place) -> Path:
+        """A path that is relative to the config. A `~` that starts no user's name stays as it is."""
+        return self.path.parent / os.path.expanduser(str(self.get(place)))  # noqa: PTH111
 
     def parse(self, place: Place, parser: Callable[[Any], T]) -> T:
         with self.blaming(place):
@@ -90,6 +89,9 @@ class Document:
             # A circuit without these is checked as a generated one, though one of them may be what was meant.
             known += ["file", "function"] if "structure" in known else []
             key = next(key for key in found if key not in schema["properties"])
+            # Within braces, `rtt: 1,5 ms` is `rtt: 1` and a key `5 ms`.
+            if found[key] is None and str(key)[:1].isdigit():
+                return self._at((*place, key), units.COMMA_IS_AMBIGUOUS)
             return self._at((*place, key), f"unknown key {key!r}: {suggestion(key, known)}")
         if error.validator == "required" and isinstance(found, dict):
             key = next(key for key in schema["required"] if key not in found)
@@ -101,36 +103,3 @@ class Document:
             return self.error(place, "an item is listed twice")
         quoted = error.validator == "type" and isinstance(found, str) and found.lower().strip("0123456789") in _BARE
         return self.error(place, f"expected {schema['description']}" + ", without quotes" * quoted)
-
-
-def _parse(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            source = file.read(MAX_BYTES + 1)
-        if len(source) > MAX_BYTES:
-            raise UserError(f"{path}: a config may have at most {MAX_BYTES >> 10} KiB")
-        with warnings.catch_warnings(action="ignore"):
-            data = YAML().load(source)
-        _check_size(data)
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from None
-    except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        hint = "; YAML is indented with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        start = error.context_mark and error.context_mark.line != mark.line
-        within = f" ({error.context} that starts on line {error.context_mark.line + 1})" if start else ""
-        raise UserError(f"{path}: line {mark.line + 1}: {error.problem}{within}{hint}") from None
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
-        raise UserError(f"{path}: not a YAML config: {str(error).splitlines()[0]}") from None
-    return data
-
-
-def _check_size(data: object) -> None:
-    """A few nested aliases can stand for billions of values."""
-    pending = [data]
-    for _ in range(MAX_VALUES):
-        if not pending:
-            return
-        value = pending.pop()
-        pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
-    raise ValueError(f"it has more than {MAX_VALUES:,} values")
