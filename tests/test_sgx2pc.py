@@ -76,6 +76,15 @@ def test_a_party_writes_no_core_dump(tmp_path):
             assert os.waitid(os.P_PID, party.pid, os.WEXITED | os.WNOWAIT).si_code == os.CLD_KILLED
 
 
+def test_a_batch_that_no_message_holds_is_refused_before_it_is_made(tmp_path):
+    for name in ("0", "1"):
+        command("sgx2pc", "keygen", name, cwd=tmp_path)
+    command("circuitgen", "universal", "--random=100", "--construction=liu", "-ouc", "--programming=p", cwd=tmp_path)
+    seat = ["--role=0", "--key=0", "--peer=1.pub", "--id=first", "--circuit=uc", "--programming=p"]
+    done = command("sgx2pc", "party", *seat, "--batch=1000000", cwd=tmp_path)
+    assert (done.returncode, "past the limit of 32 MiB" in done.stderr) == (2, True)
+
+
 def test_a_key_is_private_and_never_replaced(tmp_path):
     command("sgx2pc", "keygen", tmp_path / "key")
     before = (tmp_path / "key").read_text()

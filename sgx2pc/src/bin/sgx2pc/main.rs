@@ -6,7 +6,7 @@ mod quote;
 
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use sgx2pc::{Traffic, key_file, native};
 
@@ -53,8 +53,13 @@ fn main() -> ExitCode {
     ExitCode::from(status)
 }
 
+/// Seconds, or a number with its unit.
 fn seconds(text: &str) -> Result<Duration> {
-    let seconds: f64 = text.parse()?;
+    let units = [("ms", 1e-3), ("min", 60.0), ("s", 1.0), ("h", 3600.0), ("", 1.0)];
+    let parsed = units.iter().find_map(|(unit, scale)| {
+        Some(text.trim().strip_suffix(unit)?.trim_end().replace('_', "").parse::<f64>().ok()? * scale)
+    });
+    let seconds = parsed.context("expected a time such as 60, 0.5s, 100ms or 10min")?;
     ensure!(seconds > 0.0 && seconds <= 1e8, "expected a number of seconds above 0, and at most 1e8");
     Ok(Duration::from_secs_f64(seconds))
 }
@@ -62,4 +67,11 @@ fn seconds(text: &str) -> Result<Duration> {
 fn count_traffic(report: &mut runner_protocol::Report, before: Traffic, after: Traffic) {
     report.sent_bytes = Some(after.sent_bytes - before.sent_bytes);
     report.received_bytes = Some(after.received_bytes - before.received_bytes);
+}
+
+#[test]
+fn times_may_have_a_unit() {
+    let parsed = ["1_200", "1.2e3 s", "1200000ms", "20min"].map(|text| seconds(text).unwrap());
+    assert_eq!(parsed, [Duration::from_secs(1200); 4]);
+    assert!(["20m", "0s", "nan", "s"].iter().all(|text| seconds(text).is_err()));
 }

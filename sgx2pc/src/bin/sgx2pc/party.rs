@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use circuit_form::{CircuitHash, Owners, Party, Receivers, bits::Bits};
 use circuitgen::{formats, values::Value};
-use enclave_platform::KeyPair;
+use enclave_platform::{KeyPair, channel::MAX_MESSAGE_BYTES};
 use hex::FromHex;
 use nix::sys::prctl;
 use runner_protocol::{Report, timed};
@@ -124,13 +124,19 @@ fn prepare(args: &Args) -> Result<Prepared> {
             if circuit.shape().universal {
                 receivers = Receivers::Only(args.owners.of(0).peer());
             }
+            let expected = circuit.shape().wires_of(&args.owners, args.role).count() * args.batch as usize;
+            let longest = expected.max(circuit.shape().programming_bits() as usize * args.batch as usize);
+            ensure!(
+                longest <= 8 * MAX_MESSAGE_BYTES,
+                "an input of {longest} bits is past the limit of {} MiB on a message",
+                MAX_MESSAGE_BYTES >> 20
+            );
             if let Some(programming) = &args.programming {
                 input = Bits::concat(&vec![
                     formats::read_programming(programming, &circuit)?;
                     args.batch as usize
                 ]);
             }
-            let expected = circuit.shape().wires_of(&args.owners, args.role).count() * args.batch as usize;
             let (role, given) = (args.role as u8, input.len());
             ensure!(
                 args.runner || given == expected,
