@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from bench2pc.errors import UserError
 
@@ -19,9 +21,24 @@ def installed(name: str) -> Path:
     raise UserError(f"{name} is missing from this installation: run `make` in a checkout, or `pip install .`")
 
 
+def run_tethered(
+    command: Sequence[str | Path], stdin_text: str | None = None, timeout_s: float | None = None, **options: Any
+) -> subprocess.CompletedProcess[str]:
+    """Like `subprocess.run` on text, but nothing that the command starts outlives this call, or this process."""
+    tether: list[str | Path] = [installed("bench2pc-netem"), "tether", f"--parent={os.getpid()}", "--"]
+    stdin = subprocess.DEVNULL if stdin_text is None else subprocess.PIPE
+    with subprocess.Popen([*tether, *command], stdin=stdin, text=True, errors="replace", **options) as process:
+        try:
+            printed = process.communicate(stdin_text, timeout_s)
+        finally:
+            process.terminate()
+            process.wait()
+    return subprocess.CompletedProcess(command, process.returncode, *printed)
+
+
 def run(name: str, *arguments: str | Path, stdin: str = "") -> str:
     """Runs an installed program and returns what it printed. Its complaint becomes a UserError."""
-    done = subprocess.run([installed(name), *arguments], input=stdin, capture_output=True, text=True, errors="replace")
+    done = run_tethered([installed(name), *arguments], stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     if done.returncode != 0:
         raise UserError(done.stderr.strip().removeprefix(f"{name}: ") or f"{name} ended with status {done.returncode}")
     return done.stdout

@@ -7,6 +7,7 @@ mod enter;
 mod link;
 mod probe;
 mod ring;
+mod tether;
 
 use std::process::ExitCode;
 
@@ -25,6 +26,8 @@ enum Command {
     Probe(probe::Args),
     /// Runs a role in a network namespace, and in a PID namespace of its own.
     Enter(enter::Args),
+    /// Runs a command, and ends it and all that it started when the caller ends.
+    Tether(tether::Args),
 }
 
 fn main() -> ExitCode {
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
         Command::Count(args) => count::run(&args),
         Command::Probe(args) => probe::run(&args),
         Command::Enter(args) => enter::run(&args),
+        Command::Tether(args) => tether::run(&args),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("bench2pc-netem: {error:#}");
