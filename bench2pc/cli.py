@@ -2,12 +2,39 @@
 
 import argparse
 import io
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 
-from bench2pc import __version__
+from bench2pc import __version__, disk, temporary
 from bench2pc.commands import check_sgx, collateral, compare, doctor, enclave, link, run, trial
 from bench2pc.errors import UserError
+
+_WITH_TEMPORARY_FILES = (run, trial, link, collateral, check_sgx)
+
+
+class _Terminated(KeyboardInterrupt):
+    """Its argument is the signal's number."""
+
+
+@contextmanager
+def _ending_as_on_ctrl_c() -> Iterator[None]:
+    """SIGTERM and SIGHUP then clean up too. One that is ignored, as under `nohup`, stays so."""
+
+    def terminate(number: int, _: object) -> None:
+        raise _Terminated(number)
+
+    signals = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    heeded = [number for number in signals if signal.getsignal(number) == signal.SIG_DFL]
+    for number in heeded:
+        signal.signal(number, terminate)
+    try:
+        yield
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,16 +49,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         module.add_arguments(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")
-        command.set_defaults(execute=module.execute)
+        command.set_defaults(execute=module.execute, temporary=module in _WITH_TEMPORARY_FILES)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status: int = options.execute(options)
+        with _ending_as_on_ctrl_c(), temporary.gathered() if options.temporary else nullcontext():
+            status: int = options.execute(options)
     except (UserError, OSError) as error:
-        print(f"bench2pc: {error}", file=sys.stderr)
+        _last_words(f"bench2pc: {disk.explain(error)}")
         return 2
-    except KeyboardInterrupt:
-        print("\nbench2pc: interrupted", file=sys.stderr)
-        return 130
+    except KeyboardInterrupt as interrupt:
+        _last_words("\nbench2pc: interrupted")
+        return 128 + int(interrupt.args[0] if isinstance(interrupt, _Terminated) else signal.SIGINT)
     return status
+
+
+def _last_words(words: str) -> None:
+    # The terminal may be gone, or the log on the disk that is full.
+    with suppress(OSError):
+        print(words, file=sys.stderr)

@@ -25,6 +25,19 @@ def measure(
     runner: Runner, receivers: Sequence[int], expected: str, launch: Launch, seen: Observation, batch: int = 1
 ) -> dict[str, Any]:
     """The fields of the record that come from running it."""
+    return after_pause(_measure(runner, receivers, expected, launch, seen, batch), seen.pause)
+
+
+def after_pause(fields: dict[str, Any], pause: str | None) -> dict[str, Any]:
+    """A pause spoils the times, and can cause a timeout or a failure. It excuses no wrong output."""
+    if not pause or fields["status"] not in ("ok", "timeout", "failed"):
+        return fields
+    return fields | {"status": "disturbed", "detail": "; ".join(filter(None, (pause, fields["detail"])))}
+
+
+def _measure(
+    runner: Runner, receivers: Sequence[int], expected: str, launch: Launch, seen: Observation, batch: int
+) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "status": seen.status,
         "detail": seen.detail,
@@ -172,8 +185,6 @@ def _wrong_output(reports: Reports, owed: Sequence[str], expected: str, batch: i
 
 
 def _disturbance(seen: Observation, total_ms: float) -> str | None:
-    if seen.suspended:
-        return "the machine was suspended"
     if seen.dropped_frames:
         return f"{seen.dropped_frames} frames were lost against the profile"
     if seen.lateness_ns is not None and seen.lateness_ns / 1e6 > MAX_LATENESS * total_ms:

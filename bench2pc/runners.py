@@ -1,5 +1,6 @@
 """Runners: backends as they are installed on this machine."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +13,7 @@ from bench2pc.backends import LIST_PLACEHOLDERS, Backend, placeholders
 from bench2pc.builds import aby
 from bench2pc.digests import file_sha256, fingerprint
 from bench2pc.enclaves import Attestation
-from bench2pc.errors import UnavailableError
+from bench2pc.errors import UnavailableError, UserError
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Runner:
     files: Mapping[str, str] = field(default_factory=dict)
     # Why it cannot run, and how to get it.
     unavailable: str | None = None
+    # Where the files that the commands name are.
+    paths: Mapping[str, Path] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -43,6 +46,15 @@ class Runner:
             if (value := backend.options[name]) in values:
                 return replace(self, unavailable=f"It cannot run a batch above 1 with {name}={value}.")
         return self
+
+    def check_unchanged(self) -> None:
+        """Raises UserError unless the files are still those that its records name."""
+        for word, path in self.paths.items():
+            if not path.is_file() or file_sha256(path) != self.files[word]:
+                raise UserError(
+                    f"{path} changed while {self.label} was in use. Run again, to measure it afresh. "
+                    "A file that the backend writes itself belongs in {scratch}"
+                )
 
     def identity(self) -> str:
         """Changes with anything that can change a measurement, and not with where things are installed."""
@@ -96,14 +108,15 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
             "config_dir": backend.config_dir,
             "enclave_mode": runner.enclave_mode,
         }
-        files = dict(_named_files(backend, values))
+        paths = dict(_named_files(backend, values))
+        files = {word: file_sha256(path) for word, path in paths.items()}
         if used & set(LIST_PLACEHOLDERS):
             enclave = enclaves.prepare(enclave_mode, attestation)
             values |= {"enclave_host_options": enclave.host_options, "enclave_party_options": enclave.party_options}
             files |= enclave.files
     except UnavailableError as error:
         return replace(runner, unavailable=str(error))
-    return replace(runner, values=values, files=files)
+    return replace(runner, values=values, files=files, paths=paths)
 
 
 def resolve_all(
@@ -112,7 +125,7 @@ def resolve_all(
     return tuple(resolve(*pair, attestation) for pair in _in_modes(backends, enclave_modes))
 
 
-def _named_files(backend: Backend, values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def _named_files(backend: Backend, values: Mapping[str, Any]) -> Iterator[tuple[str, Path]]:
     """Commands run in the config's folder, so a relative path starts there."""
     for command in backend.commands:
         for position, word in enumerate(command):
@@ -125,7 +138,8 @@ def _named_files(backend: Backend, values: Mapping[str, Any]) -> Iterator[tuple[
                     raise UnavailableError(f"{text} is not an executable program: install it, or correct the command")
                 text = str(found)
             try:
-                if (path := backend.config_dir / Path(re.sub("^--[^=]+=", "", text))).is_file():
-                    yield word, file_sha256(path)
+                path = backend.config_dir / Path(re.sub("^--[^=]+=", "", text))
+                if path.is_file() and os.access(path, os.R_OK):
+                    yield word, path.absolute()
             except OSError:  # Most words are not paths, and some are too long to be one.
                 continue

@@ -3,9 +3,10 @@
 import shutil
 import tempfile
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
-from bench2pc import locks
+from bench2pc import disk, locks, provenance
 from bench2pc.calibration import calibrate
 from bench2pc.config import DEFAULT_TIMEOUT_S
 from bench2pc.errors import UserError
@@ -32,13 +33,22 @@ def single_trial(
     if reason := runner.for_batch(batch).unavailable:
         raise UserError(f"{runner.label} is unavailable. {reason}")
     workload.check_batch(batch)
-    with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
+    # Making the circuit would disturb another's trial, so that waits for the machine too.
+    with locks.machine_to_ourselves(), tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
         circuit, capture = workload.make(Path(scratch, "circuit.txt")), Path(scratch, "capture.pcap")
         case = circuit.case(inputs, batch) if inputs else circuit.seeded_case(seed, 0, batch)
-        with locks.machine_to_ourselves(), Testbed() as testbed:
+        # It hashes the programs, once, which is no part of a trial.
+        provenance.conditions()
+        with Testbed() as testbed:
             link = calibrate(testbed, network, shaper, goodput=False)
             trial = Trial(circuit, runner, link, case, timeout_s, seed, labels=workload.source.labels)
             *disturbed, result = trial.attempts(testbed, capture)
         if pcap and capture.exists():
-            shutil.copyfile(capture, pcap)
+            _copy(capture, pcap)
     return result | {"attempt": len(disturbed), "capture": pcap and str(pcap)}
+
+
+def _copy(capture: Path, pcap: Path) -> None:
+    """A device is written to, and a file is replaced whole."""
+    with nullcontext(pcap) if pcap.exists() and not pcap.is_file() else disk.replacing(pcap.resolve()) as target:
+        shutil.copyfile(capture, target)

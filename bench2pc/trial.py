@@ -10,13 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bench2pc import measures, provenance, record
+from bench2pc import disk, measures, pauses, programs, provenance, record
 from bench2pc.backends import fill
 from bench2pc.calibration import Calibration
 from bench2pc.circuits import Case, Circuit
 from bench2pc.digests import fingerprint
+from bench2pc.errors import UserError
 from bench2pc.record import Record
 from bench2pc.runners import Runner
+from bench2pc.testbed import memory
 from bench2pc.testbed.client import Testbed
 from bench2pc.testbed.launch import Launch, RoleLaunch, addresses
 from bench2pc.testbed.tuning import CONGESTION_CONTROL, INITIAL_CWND, Tuning
@@ -57,18 +59,30 @@ class Trial:
         capture.unlink(missing_ok=True)
         if reason := self.runner.for_batch(self.case.batch).unavailable:
             return result | {"status": "unavailable", "detail": reason}
-        with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
-            values = self._placeholders(Path(scratch))
-            if failure := self._prepare(values):
-                return result | failure
-            launch = self._launch(values, Path(scratch))
-            seen = testbed.observe(launch)
-            receivers, case = self.circuit.seats.receivers, self.case
-            result |= measures.measure(self.runner, receivers, case.expected, launch, seen, case.batch)
-            shutil.move(launch.capture, capture)
-        if seen.roles_ns is not None:
-            result["harness_ms"] = (time.monotonic_ns() - start_ns - seen.roles_ns) / 1e6
+        # After Ctrl-C the roles may still be writing there.
+        folder = tempfile.TemporaryDirectory(prefix="bench2pc-", ignore_cleanup_errors=True)
+        with folder as scratch, pauses.Watch() as watch:
+            fields, roles_ns = self._observe(testbed, Path(scratch), capture)
+            self.runner.check_unchanged()
+            if fields["status"] != "ok":
+                _blame_no_backend_for_the_disk(Path(scratch), fields["detail"])
+            pause = pauses.SUSPENDED if watch.suspended else "the harness was stopped" if watch.stopped else None
+        result |= measures.after_pause(fields, pause)
+        if roles_ns is not None:
+            result["harness_ms"] = (time.monotonic_ns() - start_ns - roles_ns) / 1e6
         return result
+
+    def _observe(self, testbed: Testbed, scratch: Path, capture: Path) -> tuple[dict[str, Any], int | None]:
+        """The fields of the record that come from running it, and how long the roles worked."""
+        values = self._placeholders(scratch)
+        if failure := self._prepare(values):
+            return failure, None
+        launch = self._launch(values, scratch)
+        seen = testbed.observe(launch)
+        receivers, case = self.circuit.seats.receivers, self.case
+        fields = measures.measure(self.runner, receivers, case.expected, launch, seen, case.batch)
+        shutil.move(launch.capture, capture)
+        return fields, seen.roles_ns
 
     def _placeholders(self, scratch: Path) -> dict[str, Any]:
         backend, circuit = self.runner.backend, self.circuit
@@ -91,25 +105,25 @@ class Trial:
     def _prepare(self, values: Mapping[str, Any]) -> dict[str, str] | None:
         """Runs the backend's `prepare` commands, and returns the trial's status and detail if one fails."""
         for command in self.runner.backend.prepare:
+            oom_kills = memory.oom_kills()
             try:
-                subprocess.run(
+                done = programs.run_tethered(
                     fill(command, values),
+                    timeout_s=self.timeout_s,
                     cwd=self.runner.backend.config_dir,
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    timeout=self.timeout_s,
-                    check=True,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.PIPE,
                 )
             except subprocess.TimeoutExpired:
                 return {"status": "timeout", "detail": "a `prepare` command did not finish"}
-            except subprocess.CalledProcessError as error:
-                words = error.stderr[-1000:].decode(errors="replace").strip()
-                return {
-                    "status": "failed",
-                    "detail": f"a `prepare` command ended with status {error.returncode}: {words}",
-                }
             except OSError as error:
                 return {"status": "failed", "detail": f"a `prepare` command did not start: {error}"}
+            if status := done.returncode:
+                ran_out = memory.ran_out(status, done.stderr, memory.oom_kills() - oom_kills)
+                return {
+                    "status": "out-of-memory" if ran_out else "failed",
+                    "detail": f"a `prepare` command ended with status {status}: {done.stderr[-1000:].strip()}",
+                }
         return None
 
     def _launch(self, values: Mapping[str, Any], scratch: Path) -> Launch:
@@ -123,3 +137,10 @@ class Trial:
         losses = int(fingerprint(self.seed, self.repetition), 16)
         directory = backend.config_dir.absolute()
         return Launch(tuple(roles), backend.links, self.link.emulation, self.timeout_s, scratch, directory, losses)
+
+
+def _blame_no_backend_for_the_disk(scratch: Path, detail: str) -> None:
+    """Raises UserError if a full disk may be why the trial went wrong. It then has no record, and is run again."""
+    disk.require_room(scratch)
+    if disk.says_full(detail):
+        raise UserError(f"a trial in {scratch} broke off: {detail}")

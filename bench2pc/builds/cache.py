@@ -5,13 +5,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from bench2pc import locks
+from bench2pc import disk, locks, programs, temporary
 from bench2pc.digests import file_sha256, fingerprint
-from bench2pc.errors import UnavailableError
+from bench2pc.errors import UnavailableError, UserError
 
 _LOG_TAIL_LINES = 25
 
@@ -41,29 +40,32 @@ def cached(name: str, inputs: Iterable[Path], make: Callable[[Path, Path], None]
         return folder
     root().mkdir(parents=True, exist_ok=True)
     # A compiler would disturb another run's trials. The lock also keeps two builds of one thing apart.
-    with locks.machine_to_ourselves(), tempfile.TemporaryDirectory(dir=root(), prefix="building-") as scratch:
+    with locks.machine_to_ourselves(), temporary.folder(root()) as scratch:
         if not folder.exists():
             print(f"Building {name}, once, in {folder}", file=sys.stderr, flush=True)
-            (built := Path(scratch, "built")).mkdir()
-            make(Path(scratch), built)
+            (built := scratch / "built").mkdir()
+            make(scratch, built)
+            for file in files_in(built):
+                disk.sync(file)
             built.rename(folder)
     return folder
 
 
 def run(*command: str | Path, cwd: Path, environment: Mapping[str, str] | None = None) -> str:
     """Runs one step of a build, and returns what it printed."""
-    done = subprocess.run(
+    done = programs.run_tethered(
         command,
         cwd=cwd,
         env={**os.environ, **(environment or {})},
-        stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
     )
     if done.returncode != 0:
         tail = "\n".join(done.stdout.splitlines()[-_LOG_TAIL_LINES:])
+        # A full disk does not make a backend unavailable. It stops the command.
+        disk.require_room(cwd)
+        if complaint := next(filter(disk.says_full, done.stdout.splitlines()), None):
+            raise UserError(f"a build in {cwd} failed: {complaint}")
         raise UnavailableError(f"Its build failed at `{shlex.join(map(str, command))}`:\n{tail}")
     return done.stdout
 

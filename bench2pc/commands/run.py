@@ -4,12 +4,12 @@ import argparse
 import contextlib
 import json
 import os
-import subprocess
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-from bench2pc import bundled, config
+from bench2pc import bundled, config, disk, programs, temporary
 from bench2pc.errors import UserError
 from bench2pc.pipeline import collect, finish, start
 from bench2pc.pipeline.plan import Plan
@@ -24,13 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     plan = Plan.of(config.load(config.locate(options.config), {"retry_failed": True} if options.retry_failed else {}))
     options.directory.mkdir(parents=True, exist_ok=True)
-    with contextlib.chdir(options.directory):
-        lock = start.begin(plan)
-        try:
-            _snakemake(plan, lock)
-        finally:
-            os.close(lock)
-            del os.environ[start.PLAN_VARIABLE]
+    with contextlib.chdir(options.directory), start.running(plan) as locks:
+        _snakemake(plan, locks)
         if options.json:
             statuses = Counter(record["status"] for record in collect.records(plan))
             folders = {"results": str(plan.results.absolute()), "plots": str(plan.plots.absolute())}
@@ -40,8 +35,8 @@ def execute(options: argparse.Namespace) -> int:
         return finish.exit_status(plan)
 
 
-def _snakemake(plan: Plan, lock: int) -> None:
-    """Snakemake inherits our lock. Its own would outlive a `kill -9`, and need clearing by hand."""
+def _snakemake(plan: Plan, locks: Sequence[int]) -> None:
+    """Snakemake inherits our locks. Its own would outlive a `kill -9`, and need clearing by hand."""
     log = plan.work / "snakemake.log"
     cores = len(os.sched_getaffinity(0))
     command = [
@@ -52,10 +47,14 @@ def _snakemake(plan: Plan, lock: int) -> None:
         f"--snakefile={bundled.path('Snakefile')}",
         f"--cores={cores}",
         "--nolock",
+        "--workflow-profile=none",
+        # Elsewhere, each Snakemake that is killed would leave one.
+        f"--runtime-source-cache-path={temporary.root() / 'snakemake-sources'}",
     ]
     command += ["--rerun-incomplete", "--rerun-triggers=mtime", "--config", "called_by_bench2pc=1"]
     # The steps print their progress on standard output, and Snakemake its own account on standard error.
     with log.open("w") as account:
-        status = subprocess.run(command, stdout=sys.stderr, stderr=account, pass_fds=[lock]).returncode
+        status = programs.run_tethered(command, stdout=sys.stderr, stderr=account, pass_fds=locks).returncode
     if status != 0:
+        disk.require_room(plan.results, plan.plots, Path(), temporary.root())
         raise UserError(f"the run stopped early. Finished trials are kept, and {log.absolute()} has the details")

@@ -1,12 +1,13 @@
 """Runs the trials that a job is missing, and journals each as soon as it is done."""
 
 import functools
+import os
 import shutil
 import tempfile
 import time
 from pathlib import Path
 
-from bench2pc import locks
+from bench2pc import disk
 from bench2pc.calibration import Calibration
 from bench2pc.pipeline import journal
 from bench2pc.pipeline.plan import Cell, Job, Plan
@@ -14,6 +15,9 @@ from bench2pc.pipeline.progress import Progress
 from bench2pc.record import Record, circuit_label
 from bench2pc.testbed.client import Testbed
 from bench2pc.trial import Trial
+
+# Room for a record apart from its outputs, of which it has up to three copies.
+_RECORD_BYTES = 128 << 10
 
 
 def run_job(plan: Plan, job: Job) -> None:
@@ -27,7 +31,13 @@ def run_job(plan: Plan, job: Job) -> None:
     case = functools.lru_cache(maxsize=1)(functools.partial(circuit.seeded_case, config.seed, batch=job.batch))
     progress = Progress(plan)
 
-    with locks.machine_to_ourselves(), Testbed() as testbed, tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
+    plan.check_conditions()
+    for cell in job.cells:
+        cell.runner.check_unchanged()
+    # Random, so that no file system can compress it away.
+    disk.write(plan.reserve_file, os.urandom(_RECORD_BYTES + 3 * circuit.stats.outputs * job.batch))
+
+    with Testbed() as testbed, tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
         capture = Path(scratch, "capture.pcap")
         for repetition in range(config.repetitions):
             first = repetition % len(job.cells)
@@ -41,14 +51,27 @@ def run_job(plan: Plan, job: Job) -> None:
                 )
                 for record in trial.attempts(testbed, capture, to_do[cell.stem][repetition]):
                     ended_ns = time.monotonic_ns()
+                    plan.check_conditions()
                     record["attempt"] = sum(earlier["repetition"] == repetition for earlier in records[cell.stem])
-                    record["capture"] = _keep_capture(plan, cell, capture, record, records[cell.stem])
-                    journal.append(plan.journal_file(cell), record, ended_ns)
+                    _keep(plan, cell, capture, record, records[cell.stem], ended_ns)
                     records[cell.stem].append(record)
                     if record["status"] not in ("ok", "disturbed"):
                         progress.note(f"{record['status']}: {what}: {record['detail']}")
                 progress.update(job, cell, records[cell.stem])
+    plan.reserve_file.unlink()
     progress.clear()
+
+
+def _keep(plan: Plan, cell: Cell, capture: Path, record: Record, earlier: list[Record], ended_ns: int) -> None:
+    """A full disk ends the run, but not before the record has taken the reserve's place."""
+    record["capture"] = None
+    try:
+        record["capture"] = _keep_capture(plan, cell, capture, record, earlier)
+        journal.append(plan.journal_file(cell), record, ended_ns)
+    except OSError:
+        plan.reserve_file.unlink(missing_ok=True)
+        journal.append(plan.journal_file(cell), record, ended_ns)
+        raise
 
 
 def _keep_capture(plan: Plan, cell: Cell, capture: Path, record: Record, earlier: list[Record]) -> str | None:
@@ -58,5 +81,6 @@ def _keep_capture(plan: Plan, cell: Cell, capture: Path, record: Record, earlier
         return None
     name = f"captures/{cell.stem}-{record['repetition']}-{record['attempt']}.pcap"
     (plan.results / "captures").mkdir(exist_ok=True)
-    shutil.move(capture, plan.results / name)
+    with disk.replacing(plan.results / name) as partial:
+        shutil.move(capture, partial)
     return name

@@ -5,15 +5,17 @@ affects get new names and are measured afresh, and going back finds the old reco
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from bench2pc import __version__, provenance
 from bench2pc.circuits import Circuit, Stats
 from bench2pc.config import Config
 from bench2pc.digests import file_stem, fingerprint
+from bench2pc.errors import UserError
 from bench2pc.networks import Network
 from bench2pc.pipeline import journal
 from bench2pc.record import Record
@@ -49,6 +51,7 @@ class Plan:
     circuits: dict[str, Workload]
     links: dict[str, Network]
     jobs: dict[str, Job]
+    conditions: Mapping[str, Any]
 
     @classmethod
     def of(cls, config: Config) -> "Plan":
@@ -56,7 +59,8 @@ class Plan:
         circuits = {
             file_stem(each.name, key=fingerprint(each.name, each.source.identity())): each for each in config.workloads
         }
-        testbed = (config.shaper, provenance.machine(), provenance.harness())
+        conditions = provenance.conditions()
+        testbed = (config.shaper, conditions)
         links = {
             file_stem(each.name, key=fingerprint(each, Tuning(each.shape).sysctls, testbed)): each
             for each in config.networks
@@ -76,7 +80,12 @@ class Plan:
                     for runner, identity in zip(runners, identities, strict=True)
                 )
                 jobs[file_stem(workload.name, *size, network.name, key=shared)] = Job(circuit, link, cells, batch)
-        return cls(config, datetime.now(UTC), runners, circuits, links, jobs)
+        return cls(config, datetime.now(UTC), runners, circuits, links, jobs, conditions)
+
+    def check_conditions(self) -> None:
+        """Call it before keeping anything under a name that the plan has given."""
+        if changed := [name for name, value in provenance.conditions().items() if value != self.conditions[name]]:
+            raise UserError(f"{' and '.join(changed)} changed during the run. Run again, to measure afresh")
 
     @property
     def results(self) -> Path:
@@ -105,6 +114,11 @@ class Plan:
 
     def journal_file(self, cell: Cell) -> Path:
         return self.results / "records" / f"{cell.stem}.jsonl"
+
+    @property
+    def reserve_file(self) -> Path:
+        """Holds room on the disk for the record of the trial that is under way."""
+        return self.work / "reserve"
 
     @property
     def report_marker(self) -> Path:

@@ -2,41 +2,72 @@
 
 import os
 import pickle
+import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from bench2pc import config, locks, preflight
+from bench2pc import config, disk, locks, preflight, programs, temporary
 from bench2pc.errors import UserError
+from bench2pc.pipeline import set_aside
 from bench2pc.pipeline.plan import Plan
 
 # The steps read the plan from the file that this names, so that editing the config cannot change a running job.
 PLAN_VARIABLE = "BENCH2PC_PLAN"
+# A plain `snakemake` holds its locks until it ends.
+_UNTIL_EXIT = ExitStack()
 
 
-def begin(plan: Plan) -> int:
-    """Call it in the run's directory. Returns the descriptor that holds the lock on the results folder."""
+@contextmanager
+def running(plan: Plan) -> Iterator[tuple[int, int]]:
+    """Call it in the run's directory. Yields the descriptors that hold the results folder and the machine.
+
+    The machine is held throughout: making circuits, rendering, and even starting a step would disturb another's trial.
+    """
     if problem := preflight.problem():
         raise UserError(problem)
     plan.work.mkdir(parents=True, exist_ok=True)
-    lock = locks.claim_folder(plan.results)
+    folder = locks.claim_folder(plan.results)
+    try:
+        with locks.machine_to_ourselves() as machine:
+            _remove_leftovers(plan)
+            disk.require_room(plan.results, temporary.root())
+            _begin(plan)
+            yield folder, machine
+    finally:
+        os.close(folder)
+        os.environ.pop(PLAN_VARIABLE, None)
+
+
+def _remove_leftovers(plan: Plan) -> None:
+    """What a killed run was writing. `.tmp*` are circuitgen's."""
+    for path in [*plan.results.rglob(f"*{disk.PARTIAL}"), *plan.work.glob("circuits/.tmp*"), plan.reserve_file]:
+        path.unlink(missing_ok=True)
+    temporary.sweep(plan.plots)
+    temporary.sweep(temporary.root())
+
+
+def _begin(plan: Plan) -> None:
     # The journals say what is done. A marker only tells Snakemake.
     for stem, job in plan.jobs.items():
         if any(plan.to_do(cell, plan.records(cell)) for cell in job.cells):
             plan.job_marker(stem).unlink(missing_ok=True)
-            plan.report_marker.unlink(missing_ok=True)
-    (plan.work / "plan.pickle").write_bytes(pickle.dumps(plan))
+            # Another config's marker too, because its tables may lack the records to come.
+            shutil.rmtree(plan.report_marker.parent, ignore_errors=True)
+    disk.write(plan.work / "plan.pickle", pickle.dumps(plan))
     os.environ[PLAN_VARIABLE] = str((plan.work / "plan.pickle").absolute())
+    for note in set_aside.notes(plan):
+        print(note, file=sys.stderr)
     missing = [cell.runner for job in plan.jobs.values() for cell in job.cells if cell.runner.unavailable]
     for reason in dict.fromkeys(runner.unavailable for runner in missing):
         names = ", ".join(dict.fromkeys(runner.label for runner in missing if runner.unavailable == reason))
         print(f"Unavailable: {names}. {reason}", file=sys.stderr)
-    return lock
 
 
 def current_plan() -> Plan:
-    """The plan that `begin` has just written, in a process that descends from its caller."""
+    """The plan that `running` has just written, in a process that descends from its caller."""
     plan: Plan = pickle.loads(Path(os.environ[PLAN_VARIABLE]).read_bytes())
     return plan
 
@@ -45,15 +76,17 @@ def plan_for_snakemake(configfiles: Sequence[str | Path], overrides: Mapping[str
     """Snakemake's own reading of the config is not used: it knows no line numbers, and reads `1e6` as text."""
     # Not a rule's parameter: Snakemake would run every job again when the same Python goes by another path.
     os.environ["BENCH2PC_PYTHON"] = sys.executable
-    if PLAN_VARIABLE in os.environ:
-        return current_plan()
     try:
+        # Each step is tethered to this process.
+        os.environ.update(BENCH2PC_NETEM=str(programs.installed("bench2pc-netem")), BENCH2PC_PID=str(os.getpid()))
+        if PLAN_VARIABLE in os.environ:
+            return current_plan()
         if len(configfiles) > 1:
             raise UserError("give one --configfile")
         plan = Plan.of(config.load(Path(configfiles[0]) if configfiles else config.locate("quick"), overrides))
-        begin(plan)
+        _UNTIL_EXIT.enter_context(running(plan))
     except (UserError, OSError) as error:
-        print(f"bench2pc: {error}", file=sys.stderr, flush=True)
+        print(f"bench2pc: {disk.explain(error)}", file=sys.stderr, flush=True)
         # Snakemake would turn SystemExit into its own status 1.
         os._exit(2)
     return plan

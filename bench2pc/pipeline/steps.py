@@ -4,10 +4,10 @@ import json
 import shutil
 import sys
 from dataclasses import asdict
-from pathlib import Path
 
-from bench2pc import locks
+from bench2pc import disk, temporary
 from bench2pc.calibration import calibrate
+from bench2pc.circuits import programming_file
 from bench2pc.errors import UserError
 from bench2pc.pipeline import collect, measure, start
 from bench2pc.pipeline.finish import table_file
@@ -15,25 +15,23 @@ from bench2pc.pipeline.plan import Plan
 from bench2pc.testbed.client import Testbed
 
 
-def _write(path: Path, text: str) -> None:
-    """The file is either whole or as it was."""
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_text(text, encoding="utf-8")
-    partial.replace(path)
-
-
 def make_circuit(plan: Plan, stem: str) -> None:
     circuit = plan.circuits[stem].make(plan.circuit_file(stem))
-    _write(plan.stats_file(stem), json.dumps(asdict(circuit.stats)))
+    plan.check_conditions()
+    # The statistics come last, and vouch for the rest.
+    for path in [circuit.path, *[programming_file(circuit.path)] * circuit.is_universal]:
+        disk.sync(path)
+    disk.write(plan.stats_file(stem), json.dumps(asdict(circuit.stats)))
 
 
 def calibrate_link(plan: Plan, stem: str) -> None:
     print(f"Measuring the link {plan.links[stem]}", flush=True)
-    with locks.machine_to_ourselves(), Testbed() as testbed:
+    with Testbed() as testbed:
         link = calibrate(testbed, plan.links[stem], plan.config.shaper)
+    plan.check_conditions()
     for miss in link.misses:
         print(f"Warning: on {link.network.name}, {miss}", flush=True)
-    _write(plan.link_file(stem), json.dumps(link.to_json(), indent=2))
+    disk.write(plan.link_file(stem), json.dumps(link.to_json(), indent=2))
 
 
 def run_trials(plan: Plan, stem: str) -> None:
@@ -47,13 +45,17 @@ def render(plan: Plan) -> None:
     shutil.rmtree(plan.report_marker.parent, ignore_errors=True)
     trials = frames.trials(collect.records(plan))
     summary = frames.summary(trials)
-    _write(plan.results / "trials.csv", frames.to_csv(trials))
-    _write(plan.results / "summary.csv", frames.to_csv(summary))
-    _write(table_file(plan, "links"), tables.links(list(collect.links(plan).values())))
-    _write(table_file(plan, "time"), tables.comparison(summary, frames.TIME))
-    _write(table_file(plan, "bytes"), tables.comparison(summary, frames.BYTES))
-    figures.comparison(summary, frames.TIME, plan.plots / "time")
-    figures.comparison(summary, frames.BYTES, plan.plots / "bytes")
+    disk.write(plan.results / "trials.csv", frames.to_csv(trials))
+    disk.write(plan.results / "summary.csv", frames.to_csv(summary))
+    disk.write(table_file(plan, "links"), tables.links(list(collect.links(plan).values())))
+    disk.write(table_file(plan, "time"), tables.comparison(summary, frames.TIME))
+    disk.write(table_file(plan, "bytes"), tables.comparison(summary, frames.BYTES))
+    with temporary.folder(plan.plots) as drafts, disk.naming(plan.plots):
+        figures.comparison(summary, frames.TIME, drafts / "time")
+        figures.comparison(summary, frames.BYTES, drafts / "bytes")
+        for draft in list(drafts.iterdir()):
+            disk.sync(draft)
+            draft.replace(plan.plots / draft.name)
     plan.report_marker.parent.mkdir()
     plan.report_marker.touch()
 
@@ -61,12 +63,13 @@ def render(plan: Plan) -> None:
 def main(step: str, *stem: str) -> None:
     steps = {"circuit": make_circuit, "calibrate": calibrate_link, "measure": run_trials}
     try:
-        if step == "render":
-            render(start.current_plan())
-        else:
-            steps[step](start.current_plan(), *stem)
+        with temporary.gathered():
+            if step == "render":
+                render(start.current_plan())
+            else:
+                steps[step](start.current_plan(), *stem)
     except (UserError, OSError) as error:
-        print(f"bench2pc: {error}", flush=True)
+        print(f"bench2pc: {disk.explain(error)}", flush=True)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)

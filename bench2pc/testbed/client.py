@@ -3,6 +3,7 @@
 import multiprocessing
 import subprocess
 import sys
+from contextlib import suppress
 from typing import Any, Self
 
 from bench2pc import preflight
@@ -42,14 +43,15 @@ class Testbed:
         return "netem" if self.has_netem and shaper != "delay-line" else "delay-line"
 
     def observe(self, launch: Launch) -> Observation:
-        self._connection.send(launch)
+        with suppress(ConnectionError):  # It has ended, which `_answer` will find.
+            self._connection.send(launch)
         observation: Observation = self._answer()
         return observation
 
     def _answer(self) -> Any:
         try:
             answer = self._connection.recv()
-        except EOFError:
+        except (EOFError, OSError):
             raise UserError(f"the testbed's worker ended with status {self._worker.wait()}") from None
         if isinstance(answer, UserError):
             raise answer

@@ -1,15 +1,13 @@
 """Takes one launch through the runner protocol: start, `ready`, an idle link, `go`, the reports, `close`."""
 
-import re
 import select
-import signal
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from pathlib import Path
 
-from bench2pc.testbed import topology
+from bench2pc import pauses
+from bench2pc.testbed import memory, topology
 from bench2pc.testbed.launch import Launch, Observation, RoleLaunch
 from bench2pc.testbed.link import LinkProcess
 from bench2pc.testbed.role import RoleError, RoleProcess
@@ -21,21 +19,15 @@ _LEAD_NS = 5_000_000
 _LEAD_NS_PER_INPUT_BIT = 20
 _POLL_S = 0.001
 _EXIT_GRACE_S = 2.0
+# A frozen container or a paused virtual machine gets no signal, and shows only in a sleep that lasts too long. So no
+# sleep is longer than this, and one that overruns by as much again counts as a pause.
+_HEARTBEAT_S = 1.0
 
 
 def observe(launch: Launch, harness: int) -> Observation:
     """Raises EOFError as soon as the descriptor `harness` closes. Nothing that it started is left either way."""
     with ExitStack() as stack:
         return _Conductor(launch, harness, stack).run()
-
-
-def _oom_kills() -> int:
-    match = re.search(r"^oom_kill (\d+)", Path("/proc/vmstat").read_text(), re.MULTILINE)
-    return int(match[1]) if match else 0
-
-
-def _suspended_s() -> float:
-    return time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic()
 
 
 class _Conductor:
@@ -49,26 +41,42 @@ class _Conductor:
         # For each role, the last moment at which the harness was certainly still waiting for its start-up.
         self.awaited_ns: dict[str, int] = {}
         self.go_moment_ns = 0
+        self.overslept = False
         self.seen = Observation(start_ns=time.monotonic_ns())
         self.deadline = time.monotonic() + launch.timeout_s
 
     def run(self) -> Observation:
-        seen, oom_kills, suspended_s = self.seen, _oom_kills(), _suspended_s()
-        try:
-            self._start()
-            self._go()
-        except TimeoutError as error:
-            seen.status, seen.detail = "timeout", f"after {format_time(self.launch.timeout_s)}, {error}"
-        except RoleError as error:
-            killed = any(role.usage.get("signal") == signal.SIGKILL for role in self.roles)
-            seen.status, seen.detail = "out-of-memory" if killed and _oom_kills() > oom_kills else "failed", str(error)
-        seen.end_ns = time.monotonic_ns()
-        seen.suspended = _suspended_s() - suspended_s > 0.1
-        seen.reports = {role.name: role.report for role in self.roles if role.report is not None}
-        self._stop_capture()
+        seen, oom_kills = self.seen, memory.oom_kills()
+        with pauses.Watch() as watch:
+            try:
+                self._start()
+                self._go()
+            except TimeoutError as error:
+                seen.status, seen.detail = "timeout", f"after {format_time(self.launch.timeout_s)}, {error}"
+            except RoleError as error:
+                seen.status, seen.detail = "failed", str(error)
+            seen.end_ns = time.monotonic_ns()
+            seen.reports = {role.name: role.report for role in self.roles if role.report is not None}
+            if seen.status == "failed" and (victim := self._out_of_memory(oom_kills)):
+                seen.status, seen.detail = "out-of-memory", victim.obituary()
+            self._stop_capture()
+        seen.suspended = watch.suspended
+        seen.stopped = ["the testbed"] * (watch.stopped or self.overslept or self.link.was_stopped())
+        seen.stopped += [role.name for role in self.roles if role.was_stopped()]
         if seen.status == "ok":
             self._close()
         return seen
+
+    def _out_of_memory(self, earlier_oom_kills: int) -> RoleProcess | None:
+        """The role that ran out. Its peer may have ended first, on losing the connection, so it is waited for."""
+        kills, deadline = memory.oom_kills() - earlier_oom_kills, time.monotonic() + _EXIT_GRACE_S
+        while not (victim := next((role for role in self.roles if role.ran_out_of_memory(kills)), None)):
+            suspects = [role for role in self.roles if not role.ended and (kills or role.complains_of_memory())]
+            if not suspects or (left := deadline - time.monotonic()) <= 0:
+                break
+            with suppress(RoleError):
+                self._serve(left)
+        return victim
 
     def _start(self) -> None:
         for role in self.launch.roles:
@@ -150,12 +158,19 @@ class _Conductor:
                 return
             if (left := self.deadline - time.monotonic()) <= 0:
                 raise TimeoutError(f"still waiting for {' and '.join(names)} {what}")
-            readers = {role.stdout: role for role in self.roles if not role.ended}
-            writers = {role.stdin: role for role in self.roles if role.unsent}
-            readable, writable, _ = select.select([self.harness, *readers], writers, [], _POLL_S if poll else left)
-            if self.harness in readable:
-                raise EOFError
-            for descriptor in readable:
-                readers[descriptor].read()
-            for descriptor in writable:
-                writers[descriptor].write()
+            self._serve(_POLL_S if poll else left)
+
+    def _serve(self, most_s: float) -> None:
+        readers = {role.stdout: role for role in self.roles if not role.ended}
+        writers = {role.stdin: role for role in self.roles if role.unsent}
+        sleep_s, start = min(most_s, _HEARTBEAT_S), time.monotonic()
+        readable, writable, _ = select.select([self.harness, self.link.fileno(), *readers], writers, [], sleep_s)
+        self.overslept |= time.monotonic() - start > sleep_s + _HEARTBEAT_S
+        if self.harness in readable:
+            raise EOFError
+        if self.link.fileno() in readable:
+            raise self.link.last_words()
+        for descriptor in readable:
+            readers[descriptor].read()
+        for descriptor in writable:
+            writers[descriptor].write()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bench2pc import pauses
 from bench2pc.networks import Shape
 
 PROTOCOL_VERSION = 1
@@ -79,3 +80,12 @@ class Observation:
     # Only the delay line knows its lateness.
     lateness_ns: int | None = None
     suspended: bool = False
+    # Who was stopped or frozen for a while.
+    stopped: list[str] = field(default_factory=list)
+
+    @property
+    def pause(self) -> str | None:
+        """Why the times cannot be trusted, if so."""
+        if self.suspended:
+            return pauses.SUSPENDED
+        return f"{' and '.join(self.stopped)} stood still for a while" if self.stopped else None

@@ -1,6 +1,7 @@
 """The process in the middle of the links, which captures and may be the delay line."""
 
 import json
+import os
 import subprocess
 from contextlib import suppress
 from typing import Any, ClassVar
@@ -44,6 +45,14 @@ class LinkProcess:
                 bufsize=0,
             )
 
+    def fileno(self) -> int:
+        """Unasked, it is readable only once the process has ended."""
+        assert self._process.stdout
+        return self._process.stdout.fileno()
+
+    def was_stopped(self) -> bool:
+        return os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WCONTINUED | os.WNOHANG) is not None
+
     def attach(self) -> None:
         """Also waits until nothing is left of earlier trials' link processes."""
         self._ask("attach")
@@ -62,7 +71,10 @@ class LinkProcess:
             self._process.stdin.write(f"{command}\n".encode())
         if line := self._process.stdout.readline():
             return bytes(line)
-        raise UserError(self._process.communicate()[1].decode(errors="replace").strip() or "the link process ended")
+        raise self.last_words()
+
+    def last_words(self) -> UserError:
+        return UserError(self._process.communicate()[1].decode(errors="replace").strip() or "the link process ended")
 
     def close(self) -> None:
         """Releasing a ring is two idle waits in the kernel, which the next trial's set-up can overlap."""

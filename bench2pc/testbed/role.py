@@ -10,10 +10,13 @@ from typing import Any
 
 from bench2pc import programs
 from bench2pc.namespaces import NetworkNamespace
+from bench2pc.testbed import memory
 from bench2pc.testbed.launch import PROTOCOL_VERSION, Launch, RoleLaunch
 
 _MAX_LINE_BYTES = 64 << 20
 _LOG_TAIL_BYTES = 1000
+# Enough to reach past a backtrace.
+_LOG_SEARCH_BYTES = 64 << 10
 
 
 class RoleError(Exception):
@@ -30,6 +33,7 @@ class RoleProcess:
         # The program's start time, the exit status, the signal and the peak size, once it has ended by itself.
         self.usage: dict[str, Any] = {}
         self.unsent = bytearray()
+        self._stopped = False
         self._line = bytearray()
         self._log = launch.scratch / f"{role.name}.log"
 
@@ -37,6 +41,7 @@ class RoleProcess:
         their_stdin, self.stdin = os.pipe()
         self.stdout, their_stdout = os.pipe()
         os.set_blocking(self.stdin, False)
+        os.set_blocking(self._lifeline, False)
         options = [f"--namespace={namespace.descriptor}", f"--lifeline={their_lifeline}", *["--urgent"] * role.urgent]
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
@@ -68,7 +73,7 @@ class RoleProcess:
         chunk = os.read(self.stdout, 1 << 16)
         if not chunk:
             self.ended = True
-            self.usage = json.loads(os.read(self._lifeline, 4096) or b"{}")
+            self._read_lifeline()
         *lines, rest = chunk.split(b"\n")
         for line in lines:
             self._take((self._line + line).strip())
@@ -76,6 +81,18 @@ class RoleProcess:
         self._line += rest
         if len(self._line) > _MAX_LINE_BYTES:
             raise RoleError(f"{self.name} printed a line of more than {_MAX_LINE_BYTES >> 20} MiB")
+
+    def _read_lifeline(self) -> None:
+        with suppress(BlockingIOError):
+            for news in map(json.loads, os.read(self._lifeline, 4096).splitlines()):
+                if "stopped" in news:
+                    self._stopped = True
+                else:
+                    self.usage = news
+
+    def was_stopped(self) -> bool:
+        self._read_lifeline()
+        return self._stopped
 
     def _take(self, line: bytearray) -> None:
         """Frameworks chatter on standard output, so other lines are passed over."""
@@ -87,13 +104,25 @@ class RoleProcess:
             except (ValueError, RecursionError) as error:
                 raise RoleError(f"{self.name}'s report is not JSON: {error}") from None
 
+    def _last_words(self, most_bytes: int) -> str:
+        with self._log.open("rb") as log:
+            log.seek(max(0, self._log.stat().st_size - most_bytes))
+            return log.read(most_bytes).decode(errors="replace").strip()
+
+    def complains_of_memory(self) -> bool:
+        return memory.complains(self._last_words(_LOG_SEARCH_BYTES))
+
+    def ran_out_of_memory(self, new_oom_kills: int) -> bool:
+        # Without a word from its init process, that was killed, and the role with it.
+        number = self.usage["signal"] if self.usage else signal.SIGKILL
+        status = 128 + number if number else self.usage["exit_status"]
+        return self.ended and memory.ran_out(status, self._last_words(_LOG_SEARCH_BYTES), new_oom_kills)
+
     def obituary(self) -> str:
         """How it ended, and its last words."""
         number = self.usage.get("signal")
         how = f"signal {number} ({signal.strsignal(number)})" if number else f"status {self.usage.get('exit_status')}"
-        with self._log.open("rb") as log:
-            log.seek(max(0, self._log.stat().st_size - _LOG_TAIL_BYTES))
-            words = log.read().decode(errors="replace").strip()
+        words = self._last_words(_LOG_TAIL_BYTES)
         return f"{self.name} " + (f"ended with {how}" if self.usage else "ended") + (f": {words}" if words else "")
 
     def close(self) -> None:

@@ -8,11 +8,10 @@ import json
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from bench2pc import locks, units
+from bench2pc import locks, temporary, units
 from bench2pc.errors import UserError
 from benchmarks.regression import acceptance, base, build, measure
 from benchmarks.regression.decision import Result
@@ -65,18 +64,18 @@ def _gate(options: argparse.Namespace, report: Report) -> None:
 
     target = Path(os.environ.get("CARGO_TARGET_DIR") or repository.root / "target").resolve()
     builder = build.Builder(repository.root, target)
-    with builder.locked(), tempfile.TemporaryDirectory(dir=builder.folder) as scratch:
-        old, new = _probes(repository, report.base.commit, builder, Path(scratch), note)
+    # The builds would disturb another's trials, so they wait for the machine too.
+    with locks.machine_to_ourselves(), builder.locked(), temporary.folder(builder.folder) as scratch:
+        old, new = _probes(repository, report.base.commit, builder, scratch, note)
         workloads = old.workloads()
         accepted = acceptance.accepted(repository, report.base.commit, options.accept, workloads, note)
         for name in workloads:
             if old.circuit_hash(name) != new.circuit_hash(name):
                 note(f"Warning: the circuit of {name} has another hash than in the base, so the work may differ.")
         report.results = [Result(name, report.threshold, accepted.get(name)) for name in workloads]
-        with locks.machine_to_ourselves():
-            if counting:
-                measure.count_instructions(report.results, old, new)
-            measure.time_pairs(report.results, old.time_ms, new.time_ms)
+        if counting:
+            measure.count_instructions(report.results, old, new)
+        measure.time_pairs(report.results, old.time_ms, new.time_ms)
 
 
 def _counts_instructions(choice: str, note: base.Note) -> bool:

@@ -8,10 +8,7 @@ use std::{
     ffi::OsString,
     fs::{self, File},
     io::Write,
-    os::{
-        fd::{AsFd, BorrowedFd, RawFd},
-        unix::process::ExitStatusExt,
-    },
+    os::fd::{AsFd, BorrowedFd, RawFd},
     process::{self, Command},
     sync::Arc,
     thread,
@@ -24,9 +21,9 @@ use nix::{
     sched::{CloneFlags, setns, unshare},
     sys::{
         resource::{UsageWho, getrusage},
-        wait::waitpid,
+        wait::{WaitPidFlag, WaitStatus, waitpid},
     },
-    unistd::{ForkResult, close, fork},
+    unistd::{ForkResult, Pid, close, fork},
 };
 
 #[derive(clap::Args)]
@@ -34,7 +31,8 @@ pub struct Args {
     /// An inherited descriptor of the network namespace.
     #[arg(long)]
     namespace: RawFd,
-    /// An inherited write end of a pipe. It gets the role's start time, exit status and peak size as JSON.
+    /// An inherited write end of a pipe. It gets lines of JSON: one if the role is stopped, and one with
+    /// its start time, exit status and peak size.
     #[arg(long)]
     lifeline: RawFd,
     /// Keeps the normal priority.
@@ -76,15 +74,31 @@ fn init(args: &Args, lifeline: Arc<File>) -> Result<()> {
         yield_to_everything()?;
     }
     let started_ns = runner_protocol::now_ns();
-    let status = Command::new(&args.command[0]).args(&args.command[1..]).status();
-    let status = status.with_context(|| format!("cannot start {}", args.command[0].display()))?;
+    let role = Command::new(&args.command[0]).args(&args.command[1..]).spawn();
+    let role = role.with_context(|| format!("cannot start {}", args.command[0].display()))?;
+    let (exit_status, signal) = wait_for(Pid::from_raw(role.id() as i32), &lifeline)?;
     let usage = serde_json::json!({
         "started_ns": started_ns,
-        "exit_status": status.code(),
-        "signal": status.signal(),
+        "exit_status": exit_status,
+        "signal": signal,
         "peak_rss_bytes": getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() * 1024,
     });
-    Ok((&*lifeline).write_all(usage.to_string().as_bytes())?)
+    Ok((&*lifeline).write_all(format!("{usage}\n").as_bytes())?)
+}
+
+/// Returns the role's exit status or its signal. A stop is told at once, since the role may never go on.
+fn wait_for(role: Pid, mut lifeline: &File) -> Result<(Option<i32>, Option<i32>)> {
+    let mut stops = Some(WaitPidFlag::WUNTRACED | WaitPidFlag::WCONTINUED);
+    loop {
+        match waitpid(role, stops)? {
+            WaitStatus::Exited(_, status) => return Ok((Some(status), None)),
+            WaitStatus::Signaled(_, signal, _) => return Ok((None, Some(signal as i32))),
+            _ => {
+                lifeline.write_all(b"{\"stopped\": true}\n")?;
+                stops = None;
+            }
+        }
+    }
 }
 
 /// Puts this thread, and what it starts, under SCHED_IDLE. The delay line then gets a core the moment it needs

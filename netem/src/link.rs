@@ -8,7 +8,7 @@
 
 use std::{
     fs::File,
-    io::{self, BufWriter},
+    io::{self, BufWriter, Write},
     os::fd::AsFd,
     path::PathBuf,
     time::{Duration, SystemTime},
@@ -61,8 +61,24 @@ struct Link {
     /// The ports' interface indices. A frame's direction is the position of the port that it entered.
     ports: Vec<u32>,
     line: Option<DelayLine<Vec<u8>>>,
-    capture: Option<PcapWriter<BufWriter<File>>>,
+    capture: Option<PcapWriter<BufWriter<CaptureFile>>>,
     frames: u64,
+}
+
+/// Its errors name it, so that a user learns which disk is full.
+struct CaptureFile(File, PathBuf);
+
+impl Write for CaptureFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let named = |error: io::Error| {
+            io::Error::new(error.kind(), format!("cannot write {}: {error}", self.1.display()))
+        };
+        self.0.write(bytes).map_err(named)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -111,6 +127,7 @@ impl Link {
         let ports: Vec<u32> = args.ports.iter().map(index).collect::<Result<_>>()?;
         let file =
             File::create(&args.pcap).with_context(|| format!("cannot write {}", args.pcap.display()))?;
+        let file = CaptureFile(file, args.pcap.clone());
         let header = PcapHeader {
             snaplen: MAX_HEADER_BYTES as u32,
             datalink: DataLink::ETHERNET,

@@ -7,4 +7,5 @@ rule circuit:
     conda:
         "../environment.yaml"
     shell:
+        'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
         '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps circuit {wildcards.circuit} 2> {log:q}'

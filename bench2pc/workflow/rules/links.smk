@@ -8,4 +8,5 @@ rule calibrate:
         "../environment.yaml"
     threads: workflow.cores
     shell:
+        'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
         '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps calibrate {wildcards.link} 2> {log:q}'

@@ -12,4 +12,5 @@ rule report:
     conda:
         "../environment.yaml"
     shell:
+        'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
         '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps render 2> {log:q}'

@@ -14,4 +14,5 @@ rule measure:
         "../environment.yaml"
     threads: workflow.cores
     shell:
+        'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
         '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps measure {wildcards.job} 2> {log:q}'
