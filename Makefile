@@ -8,7 +8,7 @@ BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name Cargo.toml \) -print)
 
-.PHONY: install bench test lint fuzz benchmarks regression test-netem namespaces clean
+.PHONY: install bench test lint fuzz benchmarks regression test-kills test-netem namespaces clean
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -46,6 +46,10 @@ regression: .venv/regression
 # TARGET is circuit-file, enclave or capture. docs/security.md says what each checks.
 fuzz:
 	fuzz/run "$(TARGET)" "$(or $(FUZZ_SECONDS),600)"
+
+# Kills a run 20 times at random moments, and checks after each that nothing is lost or left behind.
+test-kills: namespaces install
+	$(BIN)/python tests/kills.py --seed="$(or $(SEED),0)"
 
 # Tests the netem path in a virtual machine. docs/method.md says what it needs.
 test-netem: install

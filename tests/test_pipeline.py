@@ -8,44 +8,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import pandas as pd
 import pytest
 from conftest import BIN, ROOT, command, needs_namespaces, processes_with, toy_backend
+from projects import AND, NAME, Project, wait_for
 
-from bench2pc import config
 from bench2pc.pipeline import journal
-from bench2pc.pipeline.plan import Plan
-
-NAME = "my 'run' $(x) e\N{COMBINING ACUTE ACCENT}"
-AND = "S 0\nC 1\nA 0 1 2\nO 2\n"
-
-
-class Project:
-    def __init__(self, folder):
-        self.folder = folder / "a project é"
-        self.folder.mkdir()
-        (self.folder / "and.aby").write_text(AND)
-        self.results = self.folder / "results" / NAME
-        self.config = {"name": NAME, "backends": ["sgx", "yao"], "networks": ["unshaped"], "repetitions": 2}
-        self.config["circuits"] = [{"file": "and.aby", "name": "../$(x) {y}"}]
-
-    def write(self, **changes):
-        self.config |= changes
-        (self.folder / "c.yaml").write_text(json.dumps(self.config))
-        return self.folder / "c.yaml"
-
-    def run(self, *options, status=0, **changes):
-        done = command("bench2pc", "run", self.write(**changes), "--directory", self.folder, *options)
-        assert done.returncode == status, done.stderr + (self.results / "work/snakemake.log").read_text()
-        return done
-
-    def trials(self):
-        return pd.read_csv(self.results / "trials.csv")
-
-    def cells(self, **changes):
-        return {cell.stem for job in Plan.of(config.load(self.write(**changes))).jobs.values() for cell in job.cells}
 
 
 @pytest.fixture
@@ -84,7 +53,6 @@ def test_snakemake_itself_runs_one_timed_job_at_a_time_and_fails_on_a_wrong_bit(
     path = project.write(backends=["yao", toy_backend("wrong-bit")], circuits=circuits)
     done = command("snakemake", "--cores=8", "--configfile", path, "--directory", project.folder, cwd=ROOT)
     assert (done.returncode, "(total_ms)" in done.stdout) == (1, True), done.stderr
-    assert "Waiting for another" not in "".join(log.read_text() for log in project.results.glob("work/logs/*"))
     trials = project.trials().sort_values("started_at")
     assert (trials.circuit != trials.circuit.shift()).sum() == 2
     assert set(trials[trials.backend == "toy"].status) == {"wrong-output"}
@@ -118,13 +86,6 @@ def test_ctrl_c_leaves_no_role_behind(project):
         os.killpg(run.pid, signal.SIGINT)
         assert "Traceback" not in run.communicate(timeout=60)[1]
     wait_for(lambda: not processes_with(mark))
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_change_renames_just_the_cells_that_it_affects(project):

@@ -1,0 +1,90 @@
+"""Trials from different code, modes or machines never end up in one cell."""
+
+import json
+import platform
+import shutil
+from dataclasses import replace
+
+import pytest
+from conftest import ROOT, needs_namespaces, toy_backend
+from projects import Project
+
+from bench2pc import provenance
+from bench2pc.errors import UserError
+from bench2pc.pipeline import collect, set_aside
+from bench2pc.report import frames
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        (provenance, "_huge_pages"),
+        (provenance, "_machine_id"),
+        (provenance, "_python_code"),
+        (provenance, "file_sha256"),
+        (platform, "node"),
+        (platform, "python_version"),
+    ],
+)
+def test_other_conditions_make_other_cells_and_stop_a_run_that_is_under_way(project, monkeypatch, module, name):
+    plan, cells = project.plan(), project.cells()
+    plan.check_conditions()
+    monkeypatch.setattr(module, name, lambda *_: "another")
+    assert not cells & project.cells()
+    with pytest.raises(UserError, match="changed during the run"):
+        plan.check_conditions()
+
+
+def test_another_enclave_mode_is_another_cell(project):
+    runner = project.plan().runners[0]
+    assert runner.identity() != replace(runner, enclave_mode="sgx-sim").identity()
+
+
+def test_the_harnesss_code_counts_but_not_its_place_or_the_reports_code(tmp_path, monkeypatch):
+    before = provenance._python_code()
+    monkeypatch.setattr(provenance, "_PACKAGE", shutil.copytree(ROOT / "bench2pc", tmp_path / "copy"))
+    for name, counts in [("report/tables.py", False), ("testbed/conductor.py", True)]:
+        (tmp_path / "copy" / name).write_text("changed")
+        assert (provenance._python_code.__wrapped__() != before) == counts
+
+
+@needs_namespaces
+def test_a_program_that_is_rebuilt_during_a_trial_stops_the_run(project, monkeypatch):
+    shutil.copy(ROOT / "tests/toy_runner.py", project.folder / "toy.py")
+    toy = json.loads(json.dumps(toy_backend()).replace(str(ROOT / "tests/toy_runner.py"), "toy.py"))
+    toy["prepare"] = [["sh", "-c", "if [ -e again ]; then echo >> toy.py; fi; touch ./again"]]
+    with pytest.raises(UserError, match=r"toy\.py changed while toy was in use"):
+        project.measure(monkeypatch, backends=[toy])
+    assert len(project.records()) == 1
+    assert list(set_aside.notes(project.plan())) == [
+        f"Set aside: 1 of the records in {project.plan().results}/records, as they differ in runner_files."
+    ]
+
+
+@needs_namespaces
+def test_a_folder_from_another_machine_is_set_aside_aloud(project, monkeypatch, capsys):
+    project.measure(monkeypatch, backends=["yao"], repetitions=1)
+    assert "Set aside" not in capsys.readouterr().err
+    (note,) = set_aside.notes(project.plan(backends=["gmw"]))
+    assert "no longer asks" in note
+
+    with monkeypatch.context() as patch:
+        patch.setattr(platform, "node", lambda: "another")
+        plan = project.measure(monkeypatch, backends=["yao"])
+    assert "Set aside: 1 of the records" in (said := capsys.readouterr().err) and "differ in node." in said
+    assert len(project.records()) == 2 and [record["node"] for record in collect.records(plan)] == ["another"]
+
+
+@needs_namespaces
+def test_records_from_before_the_newer_fields_still_open(project, monkeypatch):
+    plan = project.measure(monkeypatch, backends=["yao"], repetitions=1)
+    old = {name: value for name, value in project.records()[0].items() if name not in ("harness_hash", "machine_id")}
+    (project.results / "records/old.jsonl").write_text(f'{json.dumps(old)}\n{{"schema_version": 0}}\n{{"torn')
+    (note,) = set_aside.notes(plan)
+    assert "2 of the records" in note and "harness_hash" in note
+    assert list(frames.summary(frames.trials([old])).n) == [1]
