@@ -18,6 +18,7 @@ include: RULES / "report.smk"
 rule all:
     default_target: True
     input:
+        PREPARED,
         rules.report.output,
 
 

@@ -1,5 +1,6 @@
 rule report:
     input:
+        PREPARED,
         expand(rules.measure.output, job=PLAN.jobs),
     output:
         PLAN.results / "trials.csv",
