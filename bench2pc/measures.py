@@ -133,9 +133,8 @@ def _metrics(reports: Reports) -> dict[str, float]:
 
 
 def _traffic(roles: Sequence[Role], launch: Launch, seen: Observation) -> dict[str, Any]:
-    counts = json.loads(
-        programs.run("bench2pc-netem", "count", f"--one-time-frames={seen.one_time_frames}", launch.capture)
-    )
+    options = (f"--one-time-frames={seen.one_time_frames}", launch.capture)
+    counts = json.loads(programs.run("bench2pc-netem", "count", *options, tethered=False))
     machine = {address: name for name, address in launch.addresses.items()}
     flows = [flow | {end: machine[flow[end]] for end in ("source", "destination")} for flow in counts["flows"]]
     totals = ("payload_bytes", "wire_bytes", "one_time_payload_bytes", "retransmitted_bytes")
