@@ -28,11 +28,20 @@ def installed(name: str) -> Path:
     raise UserError(f"{name} is missing from this installation: run `make` in a checkout, or `pip install .`")
 
 
-def run_tethered(
-    command: Sequence[str | Path], stdin_text: str | None = None, timeout_s: float | None = None, **options: Any
+def run_command(
+    command: Sequence[str | Path],
+    stdin_text: str | None = None,
+    timeout_s: float | None = None,
+    tethered: bool = True,
+    **options: Any,
 ) -> subprocess.CompletedProcess[str]:
-    """Like `subprocess.run` on text, but nothing that the command starts outlives this call, or this process."""
-    tether: list[str | Path] = [installed("bench2pc-netem"), "tether", f"--parent={os.getpid()}", "--"]
+    """Like `subprocess.run` on text, but nothing that the command starts outlives this call, or this process.
+
+    The tether that sees to it costs a millisecond or two, which a trial saves on our own short programs.
+    """
+    tether: list[str | Path] = (
+        [installed("bench2pc-netem"), "tether", f"--parent={os.getpid()}", "--"] if tethered else []
+    )
     stdin = subprocess.DEVNULL if stdin_text is None else subprocess.PIPE
     with subprocess.Popen([*tether, *command], stdin=stdin, text=True, errors="replace", **options) as process:
         try:
@@ -44,15 +53,9 @@ def run_tethered(
 
 
 def run(name: str, *arguments: str | Path, stdin: str = "", tethered: bool = True) -> str:
-    """Runs an installed program and returns what it printed. Its complaint becomes a UserError.
-
-    A tether costs a millisecond, which a program that ends at once and writes nothing can save.
-    """
-    command = [installed(name), *arguments]
-    if tethered:
-        done = run_tethered(command, stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    else:
-        done = subprocess.run(command, input=stdin, capture_output=True, text=True, errors="replace")
+    """Runs an installed program and returns what it printed. Its complaint becomes a UserError."""
+    pipe = subprocess.PIPE
+    done = run_command([installed(name), *arguments], stdin, tethered=tethered, stdout=pipe, stderr=pipe)
     if done.returncode != 0:
         raise UserError(done.stderr.strip().removeprefix(f"{name}: ") or f"{name} ended with status {done.returncode}")
     return done.stdout

@@ -107,9 +107,10 @@ class Trial:
         for command in self.runner.backend.prepare:
             oom_kills = memory.oom_kills()
             try:
-                done = programs.run_tethered(
+                done = programs.run_command(
                     fill(command, values),
                     timeout_s=self.timeout_s,
+                    tethered=not command[0].startswith("{program["),
                     cwd=self.runner.backend.config_dir,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.PIPE,

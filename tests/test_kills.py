@@ -27,7 +27,7 @@ def family(mark):
 @pytest.mark.parametrize("group", [False, True])
 def test_a_command_and_all_that_it_started_end_with_their_caller(group):
     mark = secrets.token_hex(8)
-    script = "import sys; from bench2pc import programs; programs.run_tethered(sys.argv[1:])"
+    script = "import sys; from bench2pc import programs; programs.run_command(sys.argv[1:])"
     with subprocess.Popen([sys.executable, "-c", script, *family(mark)], process_group=0) as caller:
         wait_for(lambda: processes_with(f"{mark}-child"))
         os.kill(-caller.pid if group else caller.pid, signal.SIGKILL)
@@ -37,13 +37,13 @@ def test_a_command_and_all_that_it_started_end_with_their_caller(group):
 def test_a_command_that_times_out_leaves_nothing():
     mark = secrets.token_hex(8)
     with pytest.raises(subprocess.TimeoutExpired):
-        programs.run_tethered(family(mark), timeout_s=0.1)
+        programs.run_command(family(mark), timeout_s=0.1)
     assert processes_with(mark) == []
 
 
 @pytest.mark.parametrize(("script", "status"), [("exit 3", 3), ("kill -TERM $$; sleep 5", 128 + signal.SIGTERM)])
 def test_a_commands_status_and_signals_pass_through(script, status):
-    assert programs.run_tethered(["sh", "-c", script]).returncode == status
+    assert programs.run_command(["sh", "-c", script]).returncode == status
 
 
 @needs_namespaces

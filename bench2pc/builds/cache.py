@@ -53,7 +53,7 @@ def cached(name: str, inputs: Iterable[Path], make: Callable[[Path, Path], None]
 
 def run(*command: str | Path, cwd: Path, environment: Mapping[str, str] | None = None) -> str:
     """Runs one step of a build, and returns what it printed."""
-    done = programs.run_tethered(
+    done = programs.run_command(
         command,
         cwd=cwd,
         env={**os.environ, **(environment or {})},

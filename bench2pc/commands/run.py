@@ -54,7 +54,7 @@ def _snakemake(plan: Plan, locks: Sequence[int]) -> None:
     command += ["--rerun-incomplete", "--rerun-triggers=mtime", "--config", "called_by_bench2pc=1"]
     # The steps print their progress on standard output, and Snakemake its own account on standard error.
     with log.open("w") as account:
-        status = programs.run_tethered(command, stdout=sys.stderr, stderr=account, pass_fds=locks).returncode
+        status = programs.run_command(command, stdout=sys.stderr, stderr=account, pass_fds=locks).returncode
     if status != 0:
         disk.require_room(plan.results, plan.plots, Path(), temporary.root())
         raise UserError(f"the run stopped early. Finished trials are kept, and {log.absolute()} has the details")
