@@ -43,6 +43,8 @@ def test_a_run_then_nothing_then_only_what_is_missing(project):
 
     project.run(repetitions=3, backends=["gmw", "sgx", "yao"])
     assert len(project.trials()) == 9 and set(first.started_at) < set(project.trials().started_at)
+    # No trial is left to ask for the calibration, but the report needs it.
+    shutil.rmtree(project.results / "links")
     assert json.loads(project.run("--json", repetitions=2, backends=["sgx", "yao"]).stdout)["statuses"] == {"ok": 4}
     assert project.trials().equals(first)
 
