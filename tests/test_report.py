@@ -40,6 +40,11 @@ def test_only_ok_trials_enter_the_statistics():
     assert pd.isna(summary.loc["gmw", "total_ms"])
 
 
+def test_a_pause_without_a_number_does_not_hide_a_timeout():
+    records = [record("gmw", "disturbed", None), record("gmw", "timeout", None), record("yao", "disturbed", None)]
+    assert list(frames.summary(frames.trials(records))["status"]) == ["timeout", "disturbed"]
+
+
 def test_unlike_trials_are_not_pooled():
     for key in ("cpu", "kernel", "enclave_mode", "link_type", "circuit_hash"):
         assert len(frames.summary(frames.trials([RECORDS[0], RECORDS[0] | {key: "other"}]))) == 2

@@ -13,11 +13,11 @@ from bench2pc.record import SCHEMA_VERSION, SETTINGS, SIZES, STATUSES, TIMES, Re
 from bench2pc.report.frames import FORMULA
 
 PROFILE = ("bandwidth_mbit_s", "rtt_ms", "loss")
-MACHINE = ("cpu", "cores", "kernel")
+MACHINE = ("cpu", "cores", "kernel", "huge_pages")
 _TEXT = ("circuit", "backend", "network", "status", "enclave_mode", "link_type", "circuit_hash")
 _NUMBERS = (*TIMES, *SIZES, *SETTINGS, *PROFILE, "batch", "repetition", "timeout_s", "schema_version")
-# Files from before there were variants and batches lack those columns.
-_REQUIRED = (*_TEXT, *PROFILE, *MACHINE, "repetition", "total_ms", "payload_bytes")
+# Files from before there were variants, batches and `huge_pages` lack those columns.
+_REQUIRED = (*_TEXT, *PROFILE, *MACHINE[:3], "repetition", "total_ms", "payload_bytes")
 
 
 class Key(NamedTuple):

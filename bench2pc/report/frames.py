@@ -46,6 +46,7 @@ _CIRCUIT = ("structure", "kind", "gates", "and_gates", "and_depth", "inputs", "o
 _NETWORK = ("bandwidth_mbit_s", "rtt_ms", "loss")
 _TRIAL = ("repetition", "attempt", "status", "detail", "link_lateness_ms", "bytes_cross_checked", "capture")
 _PROVENANCE = ("seed", "timeout_s", "started_at", "load_average", "node", "cores", "version", "schema_version")
+_CONDITIONS = ("huge_pages", "machine_id", "harness_hash")
 _WHOLE = (*SIZES, *SETTINGS, "repetition", "attempt", "seed", "cores")
 
 
@@ -62,6 +63,7 @@ def trials(records: Sequence[Record]) -> pd.DataFrame:
         *_NETWORK,
         *CELL[6:],
         *_PROVENANCE,
+        *_CONDITIONS,
     ]
     frame = pd.DataFrame(records, columns=list(dict.fromkeys(columns)), dtype=object)
     return with_batch(frame.astype(dict.fromkeys((*TIMES, *_NETWORK), "float64") | dict.fromkeys(_WHOLE, "UInt64")))
@@ -87,7 +89,9 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
 
 def _cell(trials: pd.DataFrame) -> dict[str, Any]:
     counts = trials["status"].value_counts()
-    status = next(status for status in STATUSES if status in counts)
+    # A trial that a pause cut off is disturbed and has no number, so it says less than any other status.
+    telling = set(trials.loc[(trials["status"] != "disturbed") | trials[TIME.column].notna(), "status"])
+    status = next((status for status in STATUSES if status in telling), "disturbed")
     used = trials[(trials["status"] == status) & (status in ("ok", "disturbed"))]
     numbers = used[[*TIMES, *SIZES]].astype("float64")
     row: dict[str, Any] = {name: trials[name].iloc[0] for name in CELL} | {"status": status, "n": len(used)}
