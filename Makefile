@@ -8,6 +8,9 @@ BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name Cargo.toml \) -print)
 
+# Containers often set it, and every step of a run would then compile Snakemake and pandas anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install bench test lint fuzz benchmarks regression test-kills test-netem namespaces clean
 .NOTPARALLEL:
 
