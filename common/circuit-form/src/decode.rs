@@ -164,7 +164,7 @@ impl<S: GateSink> Decoder<S> {
     }
 }
 
-pub(crate) struct Cursor<'a>(pub &'a [u8]);
+struct Cursor<'a>(&'a [u8]);
 
 impl Cursor<'_> {
     #[inline]
@@ -172,7 +172,7 @@ impl Cursor<'_> {
         self.0.split_off_first().copied().ok_or(DecodeError::Truncated)
     }
 
-    /// Up to three bytes are spelled out, which reaches two million wires back.
+    /// Up to four bytes are spelled out, which is enough for any distance.
     #[inline(always)]
     fn number(&mut self) -> Result<u32, DecodeError> {
         let low = |byte: u8| u32::from(byte & 0x7f);
@@ -180,6 +180,9 @@ impl Cursor<'_> {
             [a @ ..0x80, ..] => (low(a), 1),
             [a, b @ 1..0x80, ..] => (low(a) | low(b) << 7, 2),
             [a, b @ 0x80..=0xff, c @ 1..0x80, ..] => (low(a) | low(b) << 7 | low(c) << 14, 3),
+            [a, b @ 0x80..=0xff, c @ 0x80..=0xff, d @ 1..0x80, ..] => {
+                (low(a) | low(b) << 7 | low(c) << 14 | low(d) << 21, 4)
+            }
             _ => {
                 let mut rest = Cursor(self.0);
                 (rest.any_number()?, self.0.len() - rest.0.len())
@@ -213,7 +216,7 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    pub fn gate(&mut self, next: Wire) -> Result<Gate, DecodeError> {
+    fn gate(&mut self, next: Wire) -> Result<Gate, DecodeError> {
         Ok(match self.byte()? {
             code::XOR => Gate::Xor(self.wire(next)?, self.wire(next)?),
             code::AND => Gate::And(self.wire(next)?, self.wire(next)?),

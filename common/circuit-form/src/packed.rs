@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::{Gate, Wire, code, decode::Cursor};
+use crate::{Gate, Wire, code};
 
 /// More than any gate takes, with the bytes that writing its last number clobbers.
 const ROOM_BYTES: usize = 32;
@@ -52,6 +52,22 @@ fn leb128(number: u32) -> (u64, usize) {
         word += (word >> (8 * length - 1) << (8 * length - 1)) + (0x80 << (8 * length - 8));
     }
     (word, 5)
+}
+
+/// Reads a number that [`leb128`] wrote, so unlike the decoder it has nothing to check.
+#[inline(always)]
+fn read(window: &[u8; ROOM_BYTES], used: &mut usize) -> u32 {
+    let bytes = &window[*used % 16..];
+    let low = |place: usize| u32::from(bytes[place] & 0x7f) << (7 * place);
+    let (number, length) = match bytes {
+        [0..0x80, ..] => (low(0), 1),
+        [_, 0..0x80, ..] => (low(0) | low(1), 2),
+        [_, _, 0..0x80, ..] => (low(0) | low(1) | low(2), 3),
+        [_, _, _, 0..0x80, ..] => (low(0) | low(1) | low(2) | low(3), 4),
+        _ => (low(0) | low(1) | low(2) | low(3) | low(4), 5),
+    };
+    *used += length;
+    number
 }
 
 /// A list of gates. Each names its operands by their distance from its own wire.
@@ -113,19 +129,30 @@ impl PackedGates {
     }
 
     /// The gates, given the wires that they were packed for.
-    ///
-    /// # Panics
-    ///
-    /// If a gate would read a wire below 0.
     #[inline(always)]
     pub fn iter(&self, own_wires: impl Iterator<Item = Wire>) -> impl Iterator<Item = Gate> {
         let mut rest = &self.numbers.buffer[..];
         own_wires.take(self.len).map(
             #[inline(always)]
             move |own| {
-                let mut cursor = Cursor(&rest[..ROOM_BYTES]);
-                let gate = cursor.gate(own).expect("the gates were packed for these wires");
-                rest = &rest[ROOM_BYTES - cursor.0.len()..];
+                let (window, mut used) = (rest.first_chunk().expect("room follows the last gate"), 1);
+                let last = own - 1;
+                let a = last - read(window, &mut used);
+                let gate = match window[0] {
+                    code::XOR => Gate::Xor(a, last - read(window, &mut used)),
+                    code::AND => Gate::And(a, last - read(window, &mut used)),
+                    code::INV => Gate::Inv(a),
+                    code::OR => Gate::Or(a, last - read(window, &mut used)),
+                    three => {
+                        let (b, c) = (last - read(window, &mut used), last - read(window, &mut used));
+                        match three {
+                            code::MUX => Gate::Mux(a, b, c),
+                            code::UNCHOSEN => Gate::Unchosen(a, b, c),
+                            _ => Gate::Universal(a, b, c),
+                        }
+                    }
+                };
+                rest = &rest[used..];
                 gate
             },
         )
