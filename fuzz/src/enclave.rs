@@ -65,6 +65,7 @@ struct World {
     channels: [Option<Channel>; CONNECTIONS],
     handshakes: usize,
     sent: Vec<Sent>,
+    last_terms: [usize; 6],
     /// The keys whose holders have sent bytes of which the model does not know the meaning.
     garbled: Vec<PublicKey>,
     answered: Vec<(Terms, Party)>,
@@ -171,10 +172,11 @@ impl World {
         self.channels[id as usize] = Some(Channel { key, session, open: Vec::new() });
     }
 
-    /// All zeros is party 0's honest submission, and each other byte changes one thing.
+    /// Each byte of the terms is a change to the submission before, so that one mutation can change both of a pair.
     fn submit(&mut self, id: ConnectionId, script: &mut Unstructured) -> Result<()> {
-        let [role, seats, name, circuit, owners, receivers, batch, extra, seed, place, flip] =
-            script.arbitrary::<[u8; 11]>()?.map(usize::from);
+        let [role, changes @ .., extra, seed, place, flip] = script.arbitrary::<[u8; 11]>()?.map(usize::from);
+        self.last_terms.iter_mut().zip(changes).for_each(|(term, change)| *term ^= change);
+        let [seats, name, circuit, owners, receivers, batch] = self.last_terms;
         let Some((circuit, hash)) = self.circuits.get(circuit % self.circuits.len().max(1)) else {
             return Ok(());
         };
@@ -245,9 +247,10 @@ impl World {
 }
 
 pub fn check(bytes: &[u8]) -> bool {
-    let (circuits, channels, sent, answered) = Default::default();
+    let (circuits, channels, sent, last_terms, answered) = Default::default();
     let enclave = Enclave::start().expect("it has randomness");
-    let mut world = World { enclave, circuits, channels, handshakes: 0, sent, garbled: Vec::new(), answered };
+    let mut world =
+        World { enclave, circuits, channels, handshakes: 0, sent, last_terms, garbled: Vec::new(), answered };
     let mut script = Unstructured::new(bytes);
     while !script.is_empty() && world.step(&mut script).is_ok() {}
     !world.answered.is_empty()
@@ -263,7 +266,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     ];
     let script = |circuit: &circuitgen::Circuit| {
         let encoded: Vec<u8> = circuit.encoding().chunks().flatten().copied().collect();
-        let submit = |party: u8| [party << 4 | 2, party, 0, 0, 0, 0, 1, 2, 0, party, 0, 0];
+        let submit =
+            |party: u8| [party << 4 | 2, party, 0, 0, 0, 0, 1 - party, 2 - 2 * party, 0, party, 0, 0];
         let (load, connect, evaluate) = ([0], [0x01, 0, 0x11, 1], [3]);
         [
             &load[..],
