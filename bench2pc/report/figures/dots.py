@@ -3,7 +3,6 @@
 import itertools
 import textwrap
 from collections.abc import Sequence
-from pathlib import Path
 
 import matplotlib as mpl
 import pandas as pd
@@ -23,8 +22,7 @@ _MARKERS = "osD^v<>PX"
 _MAX_HEIGHT_INCHES = 200
 
 
-def comparison(summary: pd.DataFrame, measure: Measure, stem: Path) -> None:
-    """Writes `stem` as PNG, SVG and PDF."""
+def draw(summary: pd.DataFrame, measure: Measure) -> Figure:
     cells = with_batch(summary).assign(label=summary.apply(captions.backend, axis=1))
     shown = cells[cells["status"] != "unavailable"]
     styles, others = {}, itertools.cycle(_OTHER_COLOURS)
@@ -55,8 +53,7 @@ def comparison(summary: pd.DataFrame, measure: Measure, stem: Path) -> None:
         keys = [Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker in styles.values()]
         figure.legend(keys, list(styles), loc="outside upper center", ncols=max(1, min(6, len(styles))), frameon=False)
         figure.supxlabel(textwrap.fill(" ".join(notes), 16 * width), fontsize=8, color="#444444")
-        for suffix in ("png", "svg", "pdf"):
-            figure.savefig(stem.with_suffix(f".{suffix}"), dpi=150)
+    return figure
 
 
 def _draw(
@@ -89,3 +86,7 @@ def _draw(
     axes.set_ylim(len(circuits) - 0.5, -0.5)
     axes.set_title(captions.network(cells.iloc[0]), fontsize=10)
     axes.grid(axis="x", color="#DDDDDD")
+
+
+def colour(backend: str) -> str:
+    return _COLOURS.get(backend, _OTHER_COLOURS[0])
