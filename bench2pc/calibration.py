@@ -115,7 +115,8 @@ def _probe(testbed: Testbed, emulation: Emulation, loaded: bool = False) -> tupl
     )
     with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
         launch = Launch(roles, (("client", "server"),), emulation, 60 + 100 * rtt_s, Path(scratch), Path(scratch))
-        seen = testbed.observe(launch)
+        # Nobody reads this capture, and the faster the machine, the more of the disk it would take.
+        seen = testbed.observe(replace(launch, keeps_capture=False))
     if seen.pause:
         raise UserError(f"the link could not be measured, as {seen.pause}: run again")
     if seen.status != "ok":

@@ -1,5 +1,6 @@
 """What the testbed is asked to run, and what it answers."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +50,7 @@ class Launch:
     scratch: Path
     directory: Path
     seed: int = 0
+    keeps_capture: bool = True
 
     @property
     def addresses(self) -> dict[str, str]:
@@ -56,7 +58,7 @@ class Launch:
 
     @property
     def capture(self) -> Path:
-        return self.scratch / "capture.pcap"
+        return self.scratch / "capture.pcap" if self.keeps_capture else Path(os.devnull)
 
 
 @dataclass
