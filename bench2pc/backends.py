@@ -12,6 +12,8 @@ from ruamel.yaml import YAML
 
 from bench2pc import programs
 from bench2pc.builds import aby
+from bench2pc.circuits import Stats
+from bench2pc.networks import Shape
 
 # Each of these must be a whole word, and stands for any number of words.
 LIST_PLACEHOLDERS = ("enclave_host_options", "enclave_party_options")
@@ -43,12 +45,19 @@ class Role:
 
 @dataclass(frozen=True)
 class Cost:
-    """What the protocol needs of a link. It serves the estimate of the time left, and never enters a result."""
+    """What the protocol needs of a link, as an estimate or as a lower bound. It never enters a measure."""
 
     round_trips: float = 2
     round_trips_per_layer: float = 0
     # In the busier direction.
     bytes_per_and: float = 0
+
+    def link_s(self, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
+        """A batch multiplies the bytes, but not the rounds."""
+        if shape is None:
+            return 0.0
+        round_trips = self.round_trips + self.round_trips_per_layer * stats.and_depth
+        return round_trips * shape.rtt_s + shape.sending_s(batch * self.bytes_per_and * stats.and_gates)
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,8 @@ class Backend:
     chosen_options: Mapping[str, int] = field(default_factory=dict)
     # The options' values with which it cannot run a batch above 1.
     no_batches_with: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    # What no evaluation can do without, at 128-bit security. A cell is skipped if that alone exceeds the timeout.
+    lower_bound: Cost = Cost(round_trips=0)
 
     @classmethod
     def from_entry(cls, entry: Mapping[str, Any], config_dir: Path) -> "Backend":
@@ -86,7 +97,13 @@ class Backend:
         cost = Cost(**entry.get("cost", {}))
         enclave, choices = entry.get("enclave", False), entry.get("option_choices", {})
         backend = cls(entry["name"], roles, prepare, entry.get("format"), enclave, cost, config_dir, choices)
-        return replace(backend, no_batches_with=entry.get("no_batches_with", {}))
+        lower_bound = Cost(**{"round_trips": 0} | entry.get("lower_bound", {}))
+        return replace(backend, no_batches_with=entry.get("no_batches_with", {}), lower_bound=lower_bound)
+
+    def least_s(self, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
+        """No evaluation is quicker on this link. Labels and OT columns shrink with the security parameter."""
+        bytes_per_and = self.lower_bound.bytes_per_and * self.options.get("security_bits", 128) / 128
+        return replace(self.lower_bound, bytes_per_and=bytes_per_and).link_s(stats, shape, batch)
 
     def with_options(self, options: Mapping[str, int]) -> "Backend":
         for name, value in options.items():

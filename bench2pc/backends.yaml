@@ -2,6 +2,7 @@
 - name: sgx
   enclave: true
   cost: {round_trips: 1}
+  lower_bound: {round_trips: 1}
   prepare:
     - ["{program[sgx2pc]}", keygen, "{scratch}/party0.key"]
     - ["{program[sgx2pc]}", keygen, "{scratch}/party1.key"]
@@ -22,6 +23,7 @@
 
 - name: yao
   cost: {round_trips: 2, bytes_per_and: 32}
+  lower_bound: &yao-bound {bytes_per_and: 32}
   roles:
     - name: garbler
       party: 0
@@ -33,6 +35,7 @@
 
 - name: gmw
   cost: {round_trips: 1.5, round_trips_per_layer: 0.5, bytes_per_and: 16.25}
+  lower_bound: &gmw-bound {round_trips_per_layer: 0.5, bytes_per_and: 16}
   roles:
     - name: party0
       party: 0
@@ -45,6 +48,7 @@
 - name: aby-yao
   format: aby
   cost: {round_trips: 8, bytes_per_and: 32}
+  lower_bound: *yao-bound
   option_choices: &aby-options
     threads: [1, 2, 3, 4, 5, 6, 7, 8, 12, 16]
     security_bits: [128, 112, 80]
@@ -64,6 +68,7 @@
 - name: aby-gmw
   format: aby
   cost: {round_trips: 8, round_trips_per_layer: 0.5, bytes_per_and: 16.4}
+  lower_bound: *gmw-bound
   option_choices: *aby-options
   roles:
     - name: server

@@ -53,7 +53,7 @@ def circuit_label(circuit: str, batch: int) -> str:
     return circuit if batch == 1 else f"{circuit}, batch of {batch:,}"
 
 
-def blank(circuit: Circuit, labels: Mapping[str, str], runner: Runner, link: Calibration, batch: int = 1) -> Record:
+def blank(circuit: Circuit, labels: Mapping[str, Any], runner: Runner, link: Calibration, batch: int = 1) -> Record:
     """All that is known of a cell before any trial, with every measure empty."""
     stats, shape = circuit.stats, link.network.shape
     return {
@@ -73,6 +73,7 @@ def blank(circuit: Circuit, labels: Mapping[str, str], runner: Runner, link: Cal
         **{name: getattr(stats, name) for name in ("gates", "and_gates", "and_depth", "inputs", "outputs")},
         "programming_bits": stats.programming_bits,
         "circuit_hash": stats.hash,
+        "input_groups": list(stats.all_groups),
         "owners": [circuit.seats.owner(group) for group in range(len(stats.all_groups))],
         "receivers": list(circuit.seats.receivers),
         "bandwidth_mbit_s": shape and shape.bandwidth_bit_s / 1e6,

@@ -36,7 +36,7 @@ class Source(Protocol):
         """What the circuit is called unless the user says otherwise."""
 
     @property
-    def labels(self) -> Mapping[str, str]:
+    def labels(self) -> Mapping[str, str | int]:
         """Columns for the records, beside the name."""
 
     def identity(self) -> str:
@@ -77,8 +77,8 @@ class Generated:
         return f"{self.structure}:kind={self.kind},gates={self.gates}" + (f",seed={self.seed}" if self.seed else "")
 
     @property
-    def labels(self) -> Mapping[str, str]:
-        return {"structure": self.structure, "kind": self.kind}
+    def labels(self) -> Mapping[str, str | int]:
+        return {"structure": self.structure, "kind": self.kind, "size": self.gates}
 
     def identity(self) -> str:
         return _made_by_circuitgen(self)
@@ -108,7 +108,7 @@ class Function:
         return f"{self.function}:{parameters}".rstrip(":")
 
     @property
-    def labels(self) -> Mapping[str, str]:
+    def labels(self) -> Mapping[str, str | int]:
         return {"structure": self.function, "kind": self.optimise}
 
     def identity(self) -> str:
@@ -147,8 +147,9 @@ class Universal:
         return f"{self.function.name}, hidden ({self.construction}{more})"
 
     @property
-    def labels(self) -> Mapping[str, str]:
-        return {"structure": "universal", "kind": self.construction}
+    def labels(self) -> Mapping[str, str | int]:
+        size = {"size": self.function} if isinstance(self.function, int) and not self.pad_to else {}
+        return {"structure": "universal", "kind": self.construction, **size}
 
     def identity(self) -> str:
         function = self.function if isinstance(self.function, int) else self.function.identity()
@@ -193,7 +194,7 @@ class UserFile:
         return _NOT_IN_NAMES.sub(lambda found: ascii(found[0])[1:-1], self.path.stem)
 
     @property
-    def labels(self) -> Mapping[str, str]:
+    def labels(self) -> Mapping[str, str | int]:
         return {"structure": "universal"} if self.programming else {}
 
     def identity(self) -> str:

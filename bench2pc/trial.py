@@ -36,7 +36,7 @@ class Trial:
     timeout_s: float
     seed: int = 0
     repetition: int = 0
-    labels: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, Any] = field(default_factory=dict)
 
     def attempts(self, testbed: Testbed, capture: Path, most: int = MAX_ATTEMPTS) -> Iterator[Record]:
         """Runs until a trial is not disturbed. When a record is yielded, `capture` holds that trial's, if any."""

@@ -11,4 +11,5 @@ circuits:
   - {function: [aes128, sha256], optimise: [size, depth]}
   - {universal: valiant, function: adder, bits: 32}
 repetitions: 3
+budget: 20 s
 timeout: 600 s

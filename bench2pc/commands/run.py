@@ -8,23 +8,42 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from bench2pc import bundled, config, disk, programs, temporary
+from bench2pc.commands.options import explained
+from bench2pc.enclaves import MODES
 from bench2pc.errors import UserError
-from bench2pc.pipeline import collect, finish, start
+from bench2pc.pipeline import collect, finish, selection, start
 from bench2pc.pipeline.plan import Plan
+from bench2pc.units import parse_count
+
+_AXES = ("circuit", "network", "backend")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a YAML file, or the name of a shipped config such as quick")
     parser.add_argument("--directory", metavar="DIR", type=Path, default=Path(), help="where results/ and plots/ go")
     parser.add_argument("--retry-failed", action="store_true", help="repeat the trials that did not end as ok")
+    parser.add_argument("--enclave", choices=MODES, action="append", help="replaces the config's modes; once for each")
+    parser.add_argument("--repetitions", metavar="N", type=explained(parse_count), help="replaces the config's")
+    for axis in _AXES:
+        words = f"measure only this {axis}: a name, or a pattern with * and ?; may be given several times"
+        parser.add_argument(f"--{axis}", metavar="PATTERN", action="append", help=words)
+
+
+def _overrides(options: argparse.Namespace) -> dict[str, Any]:
+    given = vars(options)
+    only = {f"{axis}s": given[axis] for axis in _AXES if given.get(axis)}
+    overrides = {name: given.get(name) for name in ("enclave", "repetitions")}
+    overrides |= {"retry_failed": options.retry_failed or None, "only": only or None}
+    return {name: value for name, value in overrides.items() if value is not None}
 
 
 def execute(options: argparse.Namespace) -> int:
-    plan = Plan.of(config.load(config.locate(options.config), {"retry_failed": True} if options.retry_failed else {}))
+    plan = Plan.of(config.load(config.locate(options.config), _overrides(options)))
     options.directory.mkdir(parents=True, exist_ok=True)
-    with contextlib.chdir(options.directory), start.running(plan) as locks:
+    with contextlib.chdir(options.directory), start.running(plan := selection.narrowed(plan)) as locks:
         _snakemake(plan, locks)
         if options.json:
             statuses = Counter(record["status"] for record in collect.records(plan))

@@ -1,7 +1,7 @@
 """Reads a config and checks all of it, its circuit files too, before anything runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,11 @@ class Config:
     shaper: str
     retry_failed: bool
     attestation: Attestation | None = None
+    # Either ends a cell before its repetitions do.
+    precision: float | None = None
+    budget_s: float | None = None
+    # Names or patterns, under `circuits`, `networks` and `backends`.
+    only: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def locate(name: str) -> Path:
@@ -47,6 +52,18 @@ def locate(name: str) -> Path:
 def parse_timeout(value: object) -> float:
     if not 0 < (seconds := units.parse_time(value)) <= MAX_TIMEOUT_S:
         raise ValueError("a timeout must be above 0, and at most 168 h")
+    return seconds
+
+
+def _parse_precision(value: object) -> float:
+    if not 0 < (share := units.parse_share(value)) <= 1:
+        raise ValueError("a precision must be above 0%, and at most 100%")
+    return share
+
+
+def _parse_budget(value: object) -> float:
+    if (seconds := units.parse_time(value)) <= 0:
+        raise ValueError("a budget must be above 0")
     return seconds
 
 
@@ -70,6 +87,12 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
         shaper=str(data.get("shaper", "auto")),
         retry_failed=bool(data.get("retry_failed", False)),
         attestation=_attestation(document) if "attestation" in data else None,
+        precision=document.parse(["precision"], _parse_precision) if "precision" in data else None,
+        budget_s=document.parse(["budget"], _parse_budget) if "budget" in data else None,
+        only={
+            str(axis): [str(document.get(place)) for place in document.each("only", axis)]
+            for axis in data.get("only", {})
+        },
     )
 
 

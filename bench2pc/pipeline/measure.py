@@ -20,6 +20,12 @@ from bench2pc.trial import Trial
 _RECORD_BYTES = 128 << 10
 
 
+def turns(plan: Plan, job: Job, repetition: int) -> tuple[Cell, ...]:
+    """Another backend goes first in each repetition, and in the first repetition of each job."""
+    first = (list(plan.jobs.values()).index(job) + repetition) % len(job.cells)
+    return job.cells[first:] + job.cells[:first]
+
+
 def run_job(plan: Plan, job: Job) -> None:
     records = {cell.stem: plan.records(cell) for cell in job.cells}
     to_do = {cell.stem: plan.to_do(cell, records[cell.stem]) for cell in job.cells}
@@ -40,8 +46,7 @@ def run_job(plan: Plan, job: Job) -> None:
     with Testbed() as testbed, tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
         capture = Path(scratch, "capture.pcap")
         for repetition in range(config.repetitions):
-            first = repetition % len(job.cells)
-            for cell in job.cells[first:] + job.cells[:first]:
+            for cell in turns(plan, job, repetition):
                 if repetition not in to_do[cell.stem]:
                     continue
                 what = f"{circuit_label(circuit.name, job.batch)} on {link.network.name}, {cell.runner.label}"
@@ -57,6 +62,9 @@ def run_job(plan: Plan, job: Job) -> None:
                     records[cell.stem].append(record)
                     if record["status"] not in ("ok", "disturbed"):
                         progress.note(f"{record['status']}: {what}: {record['detail']}")
+                    to_do[cell.stem] = plan.to_do(cell, records[cell.stem])
+                    if repetition not in to_do[cell.stem]:
+                        break
                 progress.update(job, cell, records[cell.stem])
     plan.reserve_file.unlink()
     progress.clear()

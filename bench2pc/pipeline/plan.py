@@ -4,6 +4,7 @@ A file's name holds a fingerprint of all that its content depends on. So whateve
 affects get new names and are measured afresh, and going back finds the old records again.
 """
 
+import functools
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from bench2pc.config import Config
 from bench2pc.digests import file_stem, fingerprint
 from bench2pc.errors import UserError
 from bench2pc.networks import Network
-from bench2pc.pipeline import journal
+from bench2pc.pipeline import journal, stopping
 from bench2pc.record import Record
 from bench2pc.runners import Runner, resolve_all
 from bench2pc.testbed.tuning import Tuning
@@ -29,6 +30,8 @@ from bench2pc.workloads import Workload
 class Cell:
     stem: str
     runner: Runner
+    # One that a filter leaves out is not measured, but what it has is reported.
+    selected: bool = True
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,9 @@ class Plan:
     def report_marker(self) -> Path:
         """Exists while the tables and figures show this very plan."""
         cells = [(cell.stem, cell.runner.unavailable) for job in self.jobs.values() for cell in job.cells]
-        return self.work / "rendered" / fingerprint(cells, self.config.repetitions, __version__)
+        config = self.config
+        limits = (config.repetitions, config.timeout_s, config.precision, config.budget_s)
+        return self.work / "rendered" / fingerprint(cells, limits, __version__)
 
     def circuit(self, stem: str) -> Circuit:
         """Once the rule that makes it has run."""
@@ -139,26 +144,42 @@ class Plan:
         """Every attempt at the repetitions that the config asks for, oldest first."""
         return [each for each in journal.read(self.journal_file(cell)) if each["repetition"] < self.config.repetitions]
 
+    @functools.cached_property
+    def _job_of(self) -> dict[str, Job]:
+        return {cell.stem: job for job in self.jobs.values() for cell in job.cells}
+
+    def skip_bound_s(self, cell: Cell, stats: Stats | None = None) -> float | None:
+        """The time that the link alone would take, if that exceeds the timeout. Unknown until the circuit is made."""
+        job = self._job_of[cell.stem]
+        if stats is None and not self.stats_file(job.circuit).exists():
+            return None
+        stats = stats or Stats.from_json(self.stats_file(job.circuit).read_text())
+        least_s = cell.runner.backend.least_s(stats, self.links[job.link].shape, job.batch)
+        return least_s if least_s > self.config.timeout_s else None
+
     def to_do(self, cell: Cell, records: Sequence[Record]) -> dict[int, int]:
         """The repetitions that are not settled, each with the attempts that it has left."""
-        if cell.runner.unavailable:
+        if cell.runner.unavailable or not cell.selected or self.skip_bound_s(cell):
             return {}
         attempts: dict[int, list[Record]] = {repetition: [] for repetition in range(self.config.repetitions)}
         for record in records:
             attempts[record["repetition"]].append(record)
+        if stopping.reason(self.config, records):
+            return {
+                repetition: MAX_ATTEMPTS for repetition, made in attempts.items() if made and self._reopened(made[-1])
+            }
         left = {repetition: self._attempts_left(made) for repetition, made in attempts.items()}
         return {repetition: count for repetition, count in left.items() if count}
 
+    def _reopened(self, last: Record) -> bool:
+        """Whether the user has asked for another attempt, by `retry_failed` or by a longer timeout."""
+        retried = self.config.retry_failed and datetime.fromisoformat(last["started_at"]) < self.created_at
+        outlasted = last["status"] == "timeout" and last["timeout_s"] < self.config.timeout_s
+        return last["status"] != "ok" and (retried or outlasted)
+
     def _attempts_left(self, attempts: Sequence[Record]) -> int:
-        if not attempts:
+        if not attempts or self._reopened(attempts[-1]):
             return MAX_ATTEMPTS
-        last = attempts[-1]
-        if last["status"] == "ok":
-            return 0
-        if self.config.retry_failed and datetime.fromisoformat(last["started_at"]) < self.created_at:
-            return MAX_ATTEMPTS
-        if last["status"] == "timeout":
-            return MAX_ATTEMPTS if last["timeout_s"] < self.config.timeout_s else 0
         in_a_row = itertools.takewhile(lambda record: record["status"] == "disturbed", reversed(attempts))
         disturbed = sum(1 for _ in in_a_row)
         return max(0, MAX_ATTEMPTS - disturbed) if disturbed else 0

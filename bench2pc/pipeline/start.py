@@ -11,7 +11,7 @@ from typing import Any
 
 from bench2pc import config, disk, locks, preflight, programs, temporary
 from bench2pc.errors import UserError
-from bench2pc.pipeline import set_aside
+from bench2pc.pipeline import selection, set_aside
 from bench2pc.pipeline.plan import Plan
 
 # The steps read the plan from the file that this names, so that editing the config cannot change a running job.
@@ -84,6 +84,7 @@ def plan_for_snakemake(configfiles: Sequence[str | Path], overrides: Mapping[str
         if len(configfiles) > 1:
             raise UserError("give one --configfile")
         plan = Plan.of(config.load(Path(configfiles[0]) if configfiles else config.locate("quick"), overrides))
+        plan = selection.narrowed(plan)
         _UNTIL_EXIT.enter_context(running(plan))
     except (UserError, OSError) as error:
         print(f"bench2pc: {disk.explain(error)}", file=sys.stderr, flush=True)

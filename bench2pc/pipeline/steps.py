@@ -40,10 +40,11 @@ def run_trials(plan: Plan, stem: str) -> None:
 
 def render(plan: Plan) -> None:
     # pandas and matplotlib take a second to import, which no other step needs to pay.
-    from bench2pc.report import figures, frames, tables
+    from bench2pc.report import figures, frames, stored, tables
 
     shutil.rmtree(plan.report_marker.parent, ignore_errors=True)
-    trials = frames.trials(collect.records(plan))
+    stored.save(plan.results, records := collect.records(plan))
+    trials = frames.trials(records)
     summary = frames.summary(trials)
     disk.write(plan.results / "trials.csv", frames.to_csv(trials))
     disk.write(plan.results / "summary.csv", frames.to_csv(summary))

@@ -1,0 +1,39 @@
+"""When a cell has been repeated enough: its interval is tight, or its time budget is spent."""
+
+import math
+import statistics
+from collections.abc import Sequence
+
+from bench2pc.config import Config
+from bench2pc.record import Record
+
+LEAST_FOR_PRECISION = 3
+
+
+def reason(config: Config, records: Sequence[Record]) -> str | None:
+    """`precision` or `budget`, or None if the cell is to go on up to the config's repetitions."""
+    times = [record["total_ms"] for record in records if record["status"] == "ok"]
+    if config.precision and len(times) >= LEAST_FOR_PRECISION and half_width(times) <= config.precision:
+        return "precision"
+    # A trial that hit a shorter timeout than today's is run again, and must not use up its successor's budget.
+    counted = [each for each in records if each["status"] != "timeout" or each["timeout_s"] >= config.timeout_s]
+    if config.budget_s and sum(map(_seconds, counted)) >= config.budget_s:
+        return "budget"
+    return None
+
+
+def _seconds(record: Record) -> float:
+    """A `prepare` command that timed out leaves no wall time."""
+    unknown_s = record["timeout_s"] if record["status"] == "timeout" else 0.0
+    return float(record["wall_ms"] / 1e3 if record["wall_ms"] else unknown_s)
+
+
+def half_width(times: Sequence[float]) -> float:
+    """How far the 95% interval reaches above the geometric mean, as a share of it. It reaches less far below."""
+    # Every job would pay most of a second for `bench2pc.intervals`, and this takes a tenth of that.
+    from scipy.special import stdtrit
+
+    if min(times) <= 0:
+        return math.inf
+    spread = statistics.stdev(map(math.log, times))
+    return math.expm1(float(stdtrit(len(times) - 1, 0.975)) * spread / math.sqrt(len(times)))
