@@ -1,0 +1,87 @@
+"""Which of a run's cells are the thesis's. Names say nothing here: a user can call anything `lan`."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from bench2pc.report.published import thesis
+from bench2pc.report.published.thesis import Circuit
+
+# For each of ABY's protocols, our own code for the same.
+OURS = {thesis.YAO: "yao", thesis.GMW: "gmw"}
+_MODES = ("sgx-hw", "sgx-sim", "native")
+# Cells are compared only where all of these agree.
+_CONDITIONS = ("circuit", "circuit_hash", "network", "link_type", "cpu", "kernel")
+
+Cell = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Match:
+    circuit: Circuit
+    link: str
+    cell: Cell
+
+
+def matches(summary: pd.DataFrame) -> list[Match]:
+    """In the thesis's order. It has no batches, no loss and only the default options."""
+    found = []
+    for row in summary.to_dict("records"):
+        cell = {str(name): entry for name, entry in row.items()}
+        if (
+            cell["backend"] in (*thesis.BACKENDS, *OURS.values())
+            and cell["status"] != "unavailable"
+            and cell["batch"] == 1
+            and pd.isna(cell["variant"])
+            and (link := _link(cell))
+            and (circuit := _circuit(cell))
+        ):
+            found.append(Match(circuit, link, cell))
+    return sorted(found, key=lambda match: (thesis.circuits().index(match.circuit), match.link))
+
+
+def _link(cell: Cell) -> str | None:
+    if pd.isna(cell["rtt_ms"]) or cell["loss"] > 0:
+        return None
+    for name, shape in thesis.LINKS.items():
+        same_rate = math.isclose(cell["bandwidth_mbit_s"] * 1e6, shape.bandwidth_bit_s)
+        if same_rate and math.isclose(cell["rtt_ms"] / 1e3, shape.rtt_s):
+            return name
+    return None
+
+
+def _circuit(cell: Cell) -> Circuit | None:
+    if any(pd.isna(cell[name]) for name in ("structure", "kind", "gates")):
+        return None
+    if cell["structure"] != "universal":
+        circuit = Circuit(cell["structure"], cell["kind"], int(cell["gates"]))
+    elif (cell["kind"], cell["inputs"], cell["outputs"]) == ("valiant", 1, 1):
+        # Counted in the circuit itself, so that padding cannot pass unseen: a switch costs one AND and a universal
+        # gate three, and n is the universal gates, the input and the output.
+        circuit = Circuit("universal", "", int(cell["and_gates"] - cell["gates"]) // 2 + 2)
+    else:
+        return None
+    return circuit if circuit in thesis.circuits() else None
+
+
+class Pairs:
+    """The measured cells that can be held against the enclave's, in one mode: the closest to SGX hardware."""
+
+    def __init__(self, found: list[Match]) -> None:
+        measured = [match for match in found if match.cell["status"] == "ok"]
+        modes = {match.cell["enclave_mode"] for match in measured if match.cell["backend"] == thesis.SGX}
+        self.mode = next((mode for mode in _MODES if mode in modes), None)
+        self._groups: dict[tuple[Circuit, str], dict[tuple[str, ...], dict[str, Cell]]] = defaultdict(dict)
+        for match in measured:
+            cell = match.cell
+            if cell["backend"] != thesis.SGX or cell["enclave_mode"] == self.mode:
+                conditions = tuple(str(cell[name]) for name in _CONDITIONS)
+                self._groups[match.circuit, match.link].setdefault(conditions, {})[cell["backend"]] = cell
+
+    def get(self, rival: str, circuit: Circuit, *links: str) -> tuple[Cell, Cell] | None:
+        """The rival's cell and the enclave's, on the first of the links that has both."""
+        groups = (group for link in links for group in self._groups[circuit, link].values())
+        return next(((group[rival], group[thesis.SGX]) for group in groups if {rival, thesis.SGX} <= set(group)), None)

@@ -1,0 +1,48 @@
+"""A measured ratio, and the rule that holds it against a claim."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bench2pc import intervals
+from bench2pc.report.statistics import CLEAR_FACTOR
+from bench2pc.units import format_number
+
+HOLDS, CHANGES, NOT_SEPARATED, NOT_MEASURED = "holds", "changes", "not separated", "not measured in this run"
+# A published factor holds if ours is within this factor of it. The smallest, 1.29, then still names the same winner.
+TOLERANCE = 1.25
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Of geometric means. `low` and `high` are NaN where there is no interval."""
+
+    estimate: float
+    low: float
+    high: float
+    fewest_trials: int
+    # What a verdict must allow for. Without an interval, that is the trials' extremes and `CLEAR_FACTOR` beyond them.
+    reach: tuple[float, float]
+
+    @classmethod
+    def of(cls, above: Sequence[float], below: Sequence[float]) -> "Ratio":
+        if (fewest := min(len(above), len(below))) >= intervals.LEAST_FOR_RATIO:
+            found = intervals.ratio(above, below)
+            return cls(found.estimate, found.low, found.high, fewest, (found.low, found.high))
+        estimate = statistics.geometric_mean(above) / statistics.geometric_mean(below)
+        reach = (min(above) / max(below) / CLEAR_FACTOR, max(above) / min(below) * CLEAR_FACTOR)
+        return cls(estimate, math.nan, math.nan, fewest, reach)
+
+    def verdict(self, least: float, most: float) -> str:
+        """On the claim that the ratio is from `least` to `most`."""
+        low, high = self.reach
+        if least <= low and high <= most:
+            return HOLDS
+        return CHANGES if high < least or most < low else NOT_SEPARATED
+
+    def __str__(self) -> str:
+        if math.isnan(self.low):
+            trials = "1 trial" if self.fewest_trials == 1 else f"{self.fewest_trials} trials"
+            return f"{format_number(self.estimate)} ({trials}, no interval)"
+        return f"{format_number(self.estimate)} ({format_number(self.low)} to {format_number(self.high)})"

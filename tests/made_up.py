@@ -1,0 +1,84 @@
+"""Made-up records of the thesis's matrix, from a rough model of each protocol. Nothing here was measured."""
+
+import math
+import random
+
+from bench2pc.report import frames
+
+NETWORKS = {"lan": (1000, 1), "wan": (100, 100)}
+BACKENDS = ("sgx", "yao", "gmw", "aby-yao", "aby-gmw")
+_UNIVERSAL = {10: 51, 100: 1859, 1000: 34_535, 10_000: 511_295}
+
+
+def circuit(structure, kind, size):
+    if structure == "universal":
+        gates = _UNIVERSAL[size]
+        ands, depth, inputs, outputs = gates + 2 * (size - 2), 5 * size, 1, 1
+    else:
+        gates, ands, inputs = size, {"xor": 0, "mixed": size // 2, "and": size}[kind], 2
+        outputs = math.isqrt(size) if structure == "parallel" else 1
+        depth = ands // outputs
+    name = f"{structure}:{'construction' if structure == 'universal' else 'kind'}={kind},gates={size}"
+    counts = {"gates": gates, "and_gates": ands, "and_depth": depth, "inputs": inputs, "outputs": outputs}
+    return {"circuit": name, "circuit_hash": name, "structure": structure, "kind": kind, "size": size, **counts}
+
+
+THESIS = [
+    *(circuit("sequential", kind, 10**power) for kind in ("xor", "mixed", "and") for power in range(1, 7)),
+    *(circuit("parallel", kind, 10**power) for kind in ("xor", "mixed", "and") for power in (2, 4, 6)),
+    *(circuit("universal", "valiant", size) for size in _UNIVERSAL),
+]
+
+
+def cell(circuit, backend, network, times=(None,), **fields):
+    """A record for each of the times."""
+    bandwidth, rtt = NETWORKS[network]
+    shared = circuit | {
+        "backend": backend,
+        "network": network,
+        "batch": 1,
+        "status": "ok",
+        "enclave_mode": "sgx-sim" if backend == "sgx" else None,
+        "link_type": "delay-line",
+        "bandwidth_mbit_s": bandwidth,
+        "rtt_ms": rtt,
+        "loss": 0,
+        "timeout_s": 600,
+    }
+    if fields.get("status", "ok") not in ("ok", "disturbed"):
+        return [shared | fields]
+    shared |= {"payload_bytes": 500, "wire_bytes": 1000, "one_time_ms": 250, "load_ms": 1}
+    setup = 0 if backend == "sgx" else 0.6
+    return [
+        shared
+        | {"total_ms": ms, "setup_ms": ms * setup, "online_ms": ms * (1 - setup), "wall_ms": ms + 300}
+        | {"cold_ms": ms + 251}
+        | {"evaluate_ms": ms / 100 if backend == "sgx" else None}
+        | fields
+        for ms in times
+    ]
+
+
+def matrix(circuits=THESIS, backends=BACKENDS):
+    noise, records = random.Random(0), []
+    for each in circuits:
+        for network, (bandwidth, rtt) in NETWORKS.items():
+            for backend in backends:
+                ands = each["and_gates"]
+                rounds = 1 if backend == "sgx" else 3 if "yao" in backend else 1.5 + each["and_depth"] / 2
+                size = 350 + each["outputs"] // 4 if backend == "sgx" else 60 + 2000 * ("yao" in backend) + 32 * ands
+                floor = rounds * rtt + size * 8 / bandwidth / 1e3
+                ms = floor + 0.2 + each["gates"] * {"sgx": 1e-6, "yao": 2e-5, "gmw": 3e-5}.get(backend, 2e-4)
+                if floor > 600e3:
+                    records += cell(each, backend, network, status="skipped", lower_bound_ms=floor)
+                elif ms > 500e3:
+                    records += cell(each, backend, network, status="timeout")
+                else:
+                    times = [ms * noise.lognormvariate(0, 0.03) for _ in range(1 if ms > 20e3 else 4)]
+                    records += cell(each, backend, network, times, payload_bytes=size, wire_bytes=size + 500)
+    return records
+
+
+def frames_of(records):
+    trials = frames.trials(records)
+    return trials, frames.summary(trials)
