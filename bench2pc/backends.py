@@ -45,12 +45,19 @@ class Role:
 
 @dataclass(frozen=True)
 class Cost:
-    """What the protocol needs of a link, as an estimate or as a lower bound. It never enters a measure."""
+    """What the protocol needs, as an estimate or as a lower bound. It never enters a measure."""
 
     round_trips: float = 2
     round_trips_per_layer: float = 0
     # In the busier direction.
     bytes_per_and: float = 0
+    # The roles' own work: to start, for a gate, and for a layer of ANDs.
+    start_ms: float = 50
+    gate_ns: float = 100
+    layer_us: float = 30
+    # In bytes, of all roles together. The second grows with the batch.
+    memory_per_gate: float = 50
+    memory_per_and: float = 0
 
     def link_s(self, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
         """A batch multiplies the bytes, but not the rounds."""

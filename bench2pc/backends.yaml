@@ -1,7 +1,7 @@
 # The built-in backends, written as a config's own would be. docs/backends.md explains the keys.
 - name: sgx
   enclave: true
-  cost: {round_trips: 1}
+  cost: {round_trips: 1, start_ms: 70, gate_ns: 60, layer_us: 0, memory_per_gate: 25}
   lower_bound: {round_trips: 1}
   prepare:
     - ["{program[sgx2pc]}", keygen, "{scratch}/party0.key"]
@@ -22,7 +22,7 @@
     - {name: party1, party: 1, connects: [host], command: *sgx-party}
 
 - name: yao
-  cost: {round_trips: 2, bytes_per_and: 32}
+  cost: {round_trips: 2, bytes_per_and: 32, start_ms: 25, layer_us: 0}
   lower_bound: &yao-bound {bytes_per_and: 32}
   roles:
     - name: garbler
@@ -34,7 +34,7 @@
     - {name: evaluator, party: 1, connects: [garbler], command: *yao}
 
 - name: gmw
-  cost: {round_trips: 1.5, round_trips_per_layer: 0.5, bytes_per_and: 16.25}
+  cost: {round_trips: 1.5, round_trips_per_layer: 0.5, bytes_per_and: 16.25, start_ms: 30, memory_per_and: 1}
   lower_bound: &gmw-bound {round_trips_per_layer: 0.5, bytes_per_and: 16}
   roles:
     - name: party0
@@ -47,7 +47,8 @@
 
 - name: aby-yao
   format: aby
-  cost: {round_trips: 8, bytes_per_and: 32}
+  cost: {round_trips: 8, bytes_per_and: 32, start_ms: 310, gate_ns: 300, layer_us: 0, memory_per_gate: 200,
+         memory_per_and: 64}
   lower_bound: *yao-bound
   option_choices: &aby-options
     threads: [1, 2, 3, 4, 5, 6, 7, 8, 12, 16]
@@ -67,7 +68,8 @@
 
 - name: aby-gmw
   format: aby
-  cost: {round_trips: 8, round_trips_per_layer: 0.5, bytes_per_and: 16.4}
+  cost: {round_trips: 8, round_trips_per_layer: 0.5, bytes_per_and: 16.4, start_ms: 310, gate_ns: 300,
+         layer_us: 150, memory_per_gate: 230, memory_per_and: 64}
   lower_bound: *gmw-bound
   option_choices: *aby-options
   roles:

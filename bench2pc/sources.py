@@ -80,6 +80,12 @@ class Generated:
     def labels(self) -> Mapping[str, str | int]:
         return {"structure": self.structure, "kind": self.kind, "size": self.gates}
 
+    def regular_stats(self) -> Stats:
+        """Of a sequential or parallel circuit, without making it, and so without its hash."""
+        layers = self.gates if self.structure == "sequential" else math.isqrt(self.gates)
+        width, depth = self.gates // layers, {"and": layers, "mixed": (layers + 1) // 2, "xor": 0}[self.kind]
+        return Stats(2, (1, 1), width, self.gates, depth * width, depth, hash="")
+
     def identity(self) -> str:
         return _made_by_circuitgen(self)
 

@@ -15,7 +15,7 @@ from bench2pc import backends, config, measures, runners
 from bench2pc.circuits import Seats, Stats
 from bench2pc.errors import UserError
 from bench2pc.networks import PROFILES
-from bench2pc.pipeline import journal, progress
+from bench2pc.pipeline import estimate, journal
 from bench2pc.report import figures, frames, tables
 from bench2pc.workloads import parse_workload
 
@@ -205,5 +205,5 @@ def test_a_summary_without_batches_is_of_single_evaluations():
 def test_the_estimate_grows_with_a_batchs_bytes_and_not_with_its_rounds():
     stats = Stats(inputs=2, input_groups=(1, 1), outputs=1, gates=1000, and_gates=1000, and_depth=1000, hash="")
     cost, wan = backends.built_in()["gmw"].cost, PROFILES["wan"].shape
-    one, many = (progress._guess_s(cost, stats, wan, batch) for batch in (1, 1001))
+    one, many = (estimate.trial_s(cost, stats, wan, batch) for batch in (1, 1001))
     assert many - one == pytest.approx(wan.sending_s(1000 * 1000 * cost.bytes_per_and), rel=0.1)

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from bench2pc import bundled, config, disk, programs, temporary
 from bench2pc.commands.options import explained
 from bench2pc.enclaves import MODES
 from bench2pc.errors import UserError
-from bench2pc.pipeline import collect, finish, selection, start
+from bench2pc.pipeline import collect, dry_run, finish, selection, start
 from bench2pc.pipeline.plan import Plan
 from bench2pc.units import parse_count
 
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a YAML file, or the name of a shipped config such as quick")
     parser.add_argument("--directory", metavar="DIR", type=Path, default=Path(), help="where results/ and plots/ go")
     parser.add_argument("--retry-failed", action="store_true", help="repeat the trials that did not end as ok")
+    parser.add_argument("--dry-run", "-n", action="store_true", help="list the cells and what they will take")
     parser.add_argument("--enclave", choices=MODES, action="append", help="replaces the config's modes; once for each")
     parser.add_argument("--repetitions", metavar="N", type=explained(parse_count), help="replaces the config's")
     for axis in _AXES:
@@ -42,6 +44,8 @@ def _overrides(options: argparse.Namespace) -> dict[str, Any]:
 
 def execute(options: argparse.Namespace) -> int:
     plan = Plan.of(config.load(config.locate(options.config), _overrides(options)))
+    if getattr(options, "dry_run", False):
+        return _dry_run(plan, options)
     options.directory.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(options.directory), start.running(plan := selection.narrowed(plan)) as locks:
         _snakemake(plan, locks)
@@ -52,6 +56,16 @@ def execute(options: argparse.Namespace) -> int:
         else:
             finish.print_tables(plan)
         return finish.exit_status(plan)
+
+
+def _dry_run(plan: Plan, options: argparse.Namespace) -> int:
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        contextlib.chdir(options.directory if options.directory.exists() else empty),
+    ):
+        expected = dry_run.forecast(selection.narrowed(plan))
+    print(json.dumps(expected) if options.json else dry_run.describe(expected))
+    return 0
 
 
 def _snakemake(plan: Plan, locks: Sequence[int]) -> None:

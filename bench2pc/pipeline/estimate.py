@@ -1,0 +1,90 @@
+"""Rough figures for what a cell's trials will take. They serve the dry run and the progress line, never a result."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bench2pc.backends import Backend, Cost
+from bench2pc.circuits import Stats
+from bench2pc.networks import SEGMENT_BYTES, Shape
+from bench2pc.pipeline import stopping
+from bench2pc.pipeline.plan import Cell, Job, Plan
+from bench2pc.record import Record
+
+# What surrounds a job's trials, and each trial.
+JOB_S = 1.0
+_TRIAL_S = 0.07
+# For making a byte of traffic, and for evaluating a gate in the clear.
+_BYTE_S = 3e-9
+_CLEAR_GATE_S = 2e-9
+_ONE_TIME_ROUND_TRIPS = 4
+# From this much time on the link, trials hardly vary.
+_STEADY_S = 0.05
+_ROLE_BYTES = 14 << 20
+_RECORD_BYTES = 4000
+# A frame's headers in a capture. A frame holds this much of the link's time.
+_CAPTURED_BYTES = 82
+_FRAME_S = 0.0005
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Of the trials that a cell has left."""
+
+    trials: int
+    most_trials: int
+    trial_s: float
+
+    @property
+    def seconds(self) -> float:
+        return self.trials * self.trial_s
+
+
+def trial_s(cost: Cost, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
+    """From the first process start to the last report. A batch multiplies neither the rounds nor the loading."""
+    own_s = cost.start_ms / 1e3 + cost.gate_ns / 1e9 * stats.gates + cost.layer_us / 1e6 * stats.and_depth
+    own_s += _BYTE_S * batch * cost.bytes_per_and * stats.and_gates
+    return own_s + cost.link_s(stats, shape, batch) + (_ONE_TIME_ROUND_TRIPS * shape.rtt_s if shape else 0)
+
+
+def of_cell(plan: Plan, job: Job, cell: Cell, stats: Stats, records: Sequence[Record]) -> Estimate:
+    config, cost, shape = plan.config, cell.runner.backend.cost, plan.links[job.link].shape
+    walls = [record["wall_ms"] / 1e3 for record in records if record["wall_ms"]]
+    wall_s = min(statistics.median(walls or [trial_s(cost, stats, shape, job.batch)]), config.timeout_s)
+    most = 0 if plan.skip_bound_s(cell, stats) else len(plan.to_do(cell, records))
+    if config.budget_s:
+        most = min(most, max(1, math.ceil((config.budget_s - sum(walls)) / wall_s)))
+    steady = config.precision and cost.link_s(stats, shape, job.batch) >= _STEADY_S
+    trials = min(most, max(1, stopping.LEAST_FOR_PRECISION - len(records))) if steady else most
+    # A job's cells share the expected outputs.
+    return Estimate(trials, most, wall_s + _TRIAL_S + _CLEAR_GATE_S * stats.gates * job.batch / len(job.cells))
+
+
+def memory_bytes(backend: Backend, stats: Stats, batch: int) -> int:
+    """Of all roles together."""
+    gates_bytes = backend.cost.memory_per_gate * stats.gates + backend.cost.memory_per_and * stats.and_gates * batch
+    return round(_ROLE_BYTES * len(backend.roles) + gates_bytes)
+
+
+def capture_bytes(cost: Cost, stats: Stats, shape: Shape | None, batch: int) -> int:
+    """Only headers are captured. A data frame draws an ACK, and a layer takes two frames each way."""
+    frame_bytes = max(SEGMENT_BYTES, shape.bandwidth_bit_s / 8 * _FRAME_S) if shape else 1 << 16
+    directions = 2 if cost.round_trips_per_layer else 1
+    frames = 2 * directions * batch * cost.bytes_per_and * stats.and_gates / frame_bytes
+    return round(_CAPTURED_BYTES * (150 + frames + 8 * cost.round_trips_per_layer * stats.and_depth))
+
+
+def record_bytes(stats: Stats, batch: int) -> int:
+    return _RECORD_BYTES + 3 * stats.outputs * batch
+
+
+def circuit_bytes(stats: Stats) -> int:
+    """A gate's line has a letter and three wire numbers."""
+    return stats.gates * (2 + 3 * len(str(stats.gates + stats.inputs)))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(5, 5 * round(seconds / 5))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

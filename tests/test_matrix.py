@@ -1,0 +1,206 @@
+"""What makes a large matrix affordable: stopping, skipping, filters and the dry run."""
+
+import json
+import math
+import random
+import statistics
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from conftest import command, needs_namespaces
+from projects import Project
+
+from bench2pc import backends, calibration, config, intervals
+from bench2pc.circuits import Stats
+from bench2pc.errors import UserError
+from bench2pc.networks import PROFILES, Shape
+from bench2pc.pipeline import collect, estimate, journal, measure, selection, stopping
+from bench2pc.report import stored
+from bench2pc.sources import Generated
+from bench2pc.testbed.client import Testbed
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    made = Project(tmp_path)
+    monkeypatch.chdir(made.folder)
+    return made
+
+
+def attempt(repetition, total_ms=100.0, status="ok", wall_ms=1000.0, timeout_s=600):
+    fields = {"repetition": repetition, "status": status, "total_ms": total_ms, "wall_ms": wall_ms}
+    return fields | {"schema_version": 1, "timeout_s": timeout_s, "started_at": "2020-01-01T00:00:00+00:00"}
+
+
+def to_do(project, records, **changes):
+    plan = project.plan(**{"repetitions": 5} | changes)
+    return list(plan.to_do(next(iter(plan.jobs.values())).cells[0], records))
+
+
+def test_the_half_width_is_that_of_students_interval():
+    # The logarithms are -0.01, 0 and 0.01, and Student's t for two degrees of freedom is 4.303.
+    times = [100 * math.exp(step) for step in (-0.01, 0, 0.01)]
+    assert stopping.half_width(times) == pytest.approx(math.expm1(4.303 * 0.01 / math.sqrt(3)), rel=1e-3)
+    assert stopping.LEAST_FOR_PRECISION == intervals.LEAST_FOR_RATIO
+
+
+@pytest.mark.parametrize(
+    ("records", "settings", "left"),
+    [
+        ([attempt(0), attempt(1), attempt(2)], {}, [3, 4]),
+        ([attempt(0), attempt(1)], {"precision": "5%"}, [2, 3, 4]),
+        ([attempt(0), attempt(1, 101), attempt(2)], {"precision": "5%"}, []),
+        ([attempt(0), attempt(1, 101), attempt(2)], {"precision": "1%"}, [3, 4]),
+        ([attempt(0), attempt(1), attempt(2, status="disturbed")], {"precision": "5%"}, [2, 3, 4]),
+        ([], {"budget": "1 ms"}, [0, 1, 2, 3, 4]),
+        ([attempt(0)], {"budget": "2 s"}, [1, 2, 3, 4]),
+        ([attempt(0), attempt(1, status="disturbed")], {"budget": "2 s"}, []),
+        ([attempt(0, None, "timeout", None)], {"budget": "2 s"}, []),
+        ([attempt(0, None, "timeout", 6e5)], {"budget": "2 s", "timeout": "700 s"}, [0, 1, 2, 3, 4]),
+        ([attempt(0, None, "failed"), attempt(1)], {"budget": "2 s", "retry_failed": True}, [0]),
+    ],
+)
+def test_a_cell_stops_once_its_interval_is_tight_or_its_budget_spent(project, records, settings, left):
+    assert to_do(project, records, **settings) == left
+
+
+def test_stopping_early_costs_the_interval_little_of_its_coverage(project):
+    settings, draw, covered = project.plan(precision="5%").config, random.Random(1), 0
+    for _ in range(1000):
+        records = []
+        while len(records) < 10 and not stopping.reason(settings, records):
+            records.append(attempt(len(records), draw.lognormvariate(0, 0.04)))
+        times = [record["total_ms"] for record in records]
+        covered += abs(math.log(statistics.geometric_mean(times))) <= math.log1p(stopping.half_width(times))
+    assert 900 <= covered <= 960
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"precision": 0.05}, "a percentage"),
+        ({"precision": "0%"}, "above 0%"),
+        ({"budget": "0 s"}, "above 0"),
+        ({"budget": 20}, "unit"),
+        ({"only": {"circuit": "x"}}, "did you mean circuits"),
+    ],
+)
+def test_a_bad_rule_is_refused_with_its_cause(project, settings, cause):
+    with pytest.raises(UserError, match=cause):
+        project.plan(**settings)
+
+
+def test_each_backend_goes_first_equally_often(project):
+    circuits = [{"structure": "sequential", "kind": "and", "gates": [1, 2, 3]}]
+    plan = project.plan(backends=["sgx", "yao", "gmw"], circuits=circuits)
+    jobs = list(plan.jobs.values())
+    for turns in ([(job, 0) for job in jobs], [(jobs[0], repetition) for repetition in range(3)]):
+        assert sorted(measure.turns(plan, *turn)[0].runner.backend.name for turn in turns) == ["gmw", "sgx", "yao"]
+
+
+def test_the_bound_is_rounds_and_bytes_alone():
+    known, wan, stats = backends.built_in(), PROFILES["wan"].shape, Generated("parallel", "and", 10**6).regular_stats()
+    assert known["gmw"].least_s(stats, wan) == pytest.approx(50 + 1.28)
+    assert known["aby-yao"].least_s(stats, wan, batch=10) == pytest.approx(25.6)
+    assert known["aby-yao"].with_options({"security_bits": 80}).least_s(stats, wan) == pytest.approx(1.6)
+    assert known["gmw"].least_s(stats, None) == 0
+
+
+def test_no_measured_trial_beats_its_bound():
+    trials = [each for each in stored.load(stored.REFERENCE) if each["status"] == "ok"]
+    assert len(trials) > 500
+    for each in trials:
+        stats = Stats(0, (), 0, each["gates"], each["and_gates"], each["and_depth"], "")
+        least_ms = 1e3 * backends.built_in()[each["backend"]].least_s(stats, Shape(**each["link"]["shape"]))
+        # The link is calibrated to within a few percent.
+        assert least_ms <= 1.03 * each["total_ms"], each
+
+
+@needs_namespaces
+def test_a_run_skips_stops_and_keeps_what_its_parts_measured(project):
+    circuits = [{"structure": "sequential", "kind": "and", "gates": 100_000}]
+    networks = {"near": {"bandwidth": "1 Gbit/s", "rtt": "2 ms"}}
+    settings = {"circuits": circuits, "networks": networks, "repetitions": 5, "timeout": "60 s", "budget": "1 ms"}
+    project.run("--backend", "?ao", "--backend", "gmw", backends=["sgx", "yao", "gmw"], **settings)
+    yao, gmw = stored.load(project.results)
+    assert (yao["backend"], yao["stopped_by"], len(project.records())) == ("yao", "budget", 1)
+    assert (gmw["status"], gmw["total_ms"], gmw["lower_bound_ms"]) == ("skipped", None, pytest.approx(100_012.8))
+
+    assert "skipped" in project.run("--backend", "sgx (native)").stdout
+    assert list(project.trials().backend) == ["sgx", "yao", "gmw"]
+    states = json.loads(project.run("--dry-run", "--json").stdout)["states"]
+    assert states == {"done": 2, "skipped": 1}
+    assert json.loads(project.run("--dry-run", "--json", timeout="101 s").stdout)["states"] == {"done": 2, "to run": 1}
+
+
+def test_a_filter_takes_names_and_patterns_and_refuses_one_that_matches_nothing(project):
+    project.config["circuits"] = [{"file": "and.aby", "name": name} for name in ("a[1]", "a1", "a*", "b")]
+
+    def chosen(*patterns):
+        plan = selection.narrowed(project.plan(only={"circuits": patterns, "backends": "sgx"}))
+        assert {cell.runner.label for job in plan.jobs.values() for cell in job.cells} == {"sgx (native)"}
+        return [workload.name for workload in plan.circuits.values()]
+
+    assert (chosen("a[1]"), chosen("a*"), chosen("a?", "b")) == (["a[1]"], ["a*"], ["a1", "a*", "b"])
+    with pytest.raises(UserError, match=r"'c' matches none of the config's circuits: a\[1\]; a1"):
+        chosen("b", "c")
+
+
+def test_a_failure_outside_the_filter_does_not_fail_the_part(project):
+    plan = project.plan()
+    journal.append(plan.journal_file(next(iter(plan.jobs.values())).cells[0]), attempt(0, None, "failed"))
+    assert len(collect.failures(plan)) == 1
+    assert (
+        collect.failures(selection.narrowed(replace(plan, config=replace(plan.config, only={"backends": ["yao"]}))))
+        == []
+    )
+
+
+@pytest.mark.parametrize("structure", ["sequential", "parallel"])
+@pytest.mark.parametrize("kind", ["and", "xor", "mixed"])
+def test_a_regular_circuits_statistics_are_known_without_making_it(tmp_path, structure, kind):
+    for gates in (1, 4, 9, 100, 121):
+        (source := Generated(structure, kind, gates)).write(tmp_path / "c")
+        assert source.regular_stats() == replace(Stats.of(tmp_path / "c"), hash="")
+
+
+def test_the_dry_run_of_the_thesis_lists_its_matrix_and_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.delenv("ABY_PREFIX", raising=False)
+    expected = json.loads(
+        command("bench2pc", "run", "thesis", "--dry-run", "--json", "--directory", tmp_path / "x").stdout
+    )
+    assert expected["states"] == {"to run": 181, "skipped": 5, "unavailable": 124} and not any(tmp_path.iterdir())
+    skipped = [cell for cell in expected["cells"] if cell["state"] == "skipped"]
+    assert {(cell["backend"], cell["network"]) for cell in skipped} == {("gmw", "wan")}
+    assert min(cell["lower_bound_ms"] for cell in skipped) > 600_000
+    assert Counter(cell["trials"] for cell in expected["cells"] if cell["expected_s"] > 100).keys() == {1}
+    assert config.load(config.locate("thesis")).repetitions == 10
+
+    text = command("bench2pc", "run", "thesis", "--dry-run", "--network=wan", "--circuit=seq*and,gates=1000000").stdout
+    assert "skipped: at least 50,001 s" in text and "5 cells" in text and "of memory" in text and "of disk" in text
+
+
+def test_the_estimates_are_within_a_factor_of_the_reference():
+    times, sizes = [], []
+    for each in stored.load(stored.REFERENCE):
+        if each["status"] == "ok":
+            backend = backends.built_in()[each["backend"]]
+            stats = Stats(0, (), 0, each["gates"], each["and_gates"], each["and_depth"], "")
+            times.append(estimate.trial_s(backend.cost, stats, Shape(**each["link"]["shape"])) * 1e3 / each["wall_ms"])
+            sizes.append(estimate.memory_bytes(backend, stats, 1) / sum(each["role_peak_rss_bytes"].values()))
+    assert 0.8 < statistics.median(times) < 1.25 and min(sizes) > 0.6
+
+
+@needs_namespaces
+def test_calibration_takes_no_room_on_the_disk():
+    class Watched(Testbed):
+        def observe(self, launch):
+            seen = super().observe(launch)
+            sizes.append(sum(path.stat().st_size for path in launch.scratch.iterdir()))
+            return seen
+
+    sizes = []
+    with Watched() as testbed:
+        assert calibration.calibrate(testbed, PROFILES["unshaped"]).goodput_mbit_s > 0
+    assert sizes == [0, 0]
