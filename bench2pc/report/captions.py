@@ -19,6 +19,11 @@ def backend(row: Any) -> str:
     return runners.label(row["backend"], *(row[key] for key in ("enclave_mode", "variant") if not pd.isna(row[key])))
 
 
+def lacks_hardware(row: Any) -> bool:
+    """Whether the cell's enclave ran without SGX, so that its compute time is only a lower bound."""
+    return isinstance(row["enclave_mode"], str) and row["enclave_mode"] in _MODES
+
+
 def network(row: Any) -> str:
     if pd.isna(row["rtt_ms"]):
         return f"{row['network']}: no shaping"

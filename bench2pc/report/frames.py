@@ -1,5 +1,6 @@
 """The records as data frames: a row for each trial, and a row for each cell."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from bench2pc import intervals
 from bench2pc.record import PER_INSTANCE, SETTINGS, SIZES, STATUSES, TIMES, Record
 
 
@@ -48,6 +50,25 @@ _TRIAL = ("repetition", "attempt", "status", "detail", "link_lateness_ms", "byte
 _PROVENANCE = ("seed", "timeout_s", "started_at", "load_average", "node", "cores", "version", "schema_version")
 _CONDITIONS = ("huge_pages", "machine_id", "harness_hash")
 _WHOLE = (*SIZES, *SETTINGS, "repetition", "attempt", "seed", "cores")
+# These follow all the others, so that no column of an older file has moved.
+_LATER = {
+    "size": "UInt64",
+    "timing": "object",
+    "lower_bound_ms": "float64",
+    "stopped_by": "object",
+    "repetitions": "UInt64",
+    "precision": "float64",
+    "budget_s": "float64",
+}
+PROTOCOL, WHOLE_PROCESS = "protocol", "whole-process"
+
+# A cell is unstable if the standard deviation of its times is more than this share of their mean.
+UNSTABLE = 0.1
+# An outlier is this many standard deviations from its cell's median, as estimated from the median absolute deviation,
+_OUTLIER_DEVIATIONS = 3.5
+_DEVIATION_PER_MAD = 1.4826
+# and more than this share of the median, since a few trials can agree very closely by chance.
+OUTLIER_SHARE = 0.1
 
 
 def trials(records: Sequence[Record]) -> pd.DataFrame:
@@ -66,7 +87,14 @@ def trials(records: Sequence[Record]) -> pd.DataFrame:
         *_CONDITIONS,
     ]
     frame = pd.DataFrame(records, columns=list(dict.fromkeys(columns)), dtype=object)
-    return with_batch(frame.astype(dict.fromkeys((*TIMES, *_NETWORK), "float64") | dict.fromkeys(_WHOLE, "UInt64")))
+    frame = frame.astype(dict.fromkeys((*TIMES, *_NETWORK), "float64") | dict.fromkeys(_WHOLE, "UInt64"))
+    return _with_later(with_batch(frame).join(pd.DataFrame(records, columns=list(_LATER), dtype=object)))
+
+
+def _with_later(trials: pd.DataFrame) -> pd.DataFrame:
+    """Older records lack these columns. All of them were timed through the runner protocol."""
+    trials = trials.assign(**{name: None for name in _LATER if name not in trials}).astype(_LATER)
+    return trials.assign(timing=trials["timing"].where(trials["timing"].notna(), PROTOCOL))
 
 
 def with_batch(frame: pd.DataFrame) -> pd.DataFrame:
@@ -80,26 +108,69 @@ def has_batches(frame: pd.DataFrame) -> bool:
     return "batch" in frame and bool((frame["batch"] > 1).any())
 
 
+def _cell_numbers(trials: pd.DataFrame) -> "pd.Series[int]":
+    """For each trial, its cell's row in the summary."""
+    return trials.groupby(list(CELL), sort=False, dropna=False).ngroup()
+
+
 def summary(trials: pd.DataFrame) -> pd.DataFrame:
     """Medians over each cell's `ok` trials. A cell with none shows its disturbed ones, under that status."""
-    groups = with_batch(trials).groupby(list(CELL), sort=False, dropna=False)
-    cells = pd.DataFrame([_cell(group) for _, group in groups])
-    return cells if cells.empty else with_batch(cells)
+    if trials.empty:
+        return pd.DataFrame()
+    trials = _with_later(with_batch(trials)).reset_index(drop=True)
+    cell, status = _cell_numbers(trials), trials["status"]
+    first = trials[~cell.duplicated()].set_axis(cell.drop_duplicates().to_numpy())
+    first = pd.DataFrame(first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing"]].to_dict("list"), index=first.index)
 
-
-def _cell(trials: pd.DataFrame) -> dict[str, Any]:
-    counts = trials["status"].value_counts()
     # A trial that a pause cut off is disturbed and has no number, so it says less than any other status.
-    telling = set(trials.loc[(trials["status"] != "disturbed") | trials[TIME.column].notna(), "status"])
-    status = next((status for status in STATUSES if status in telling), "disturbed")
-    used = trials[(trials["status"] == status) & (status in ("ok", "disturbed"))]
-    numbers = used[[*TIMES, *SIZES]].astype("float64")
-    row: dict[str, Any] = {name: trials[name].iloc[0] for name in CELL} | {"status": status, "n": len(used)}
-    row |= {name: numbers[name].dropna().median() for name in (*TIMES, *SIZES)}
-    for column in (TIME.column, BYTES.column):
-        row |= {f"{column}_{statistic}": numbers[column].agg(statistic) for statistic in ("mean", "std", "min", "max")}
-    row |= {count_column(status): int(counts.get(status, 0)) for status in STATUSES}
-    return row | {name: trials[name].iloc[0] for name in (*_CIRCUIT, *_NETWORK)}
+    telling = (status != "disturbed") | trials[TIME.column].notna()
+    ranks = status[telling].map(STATUSES.index).astype("float64").groupby(cell).min().reindex(first.index)
+    statuses = ranks.fillna(STATUSES.index("disturbed")).map(lambda rank: STATUSES[int(rank)])
+    used = (status == cell.map(statuses)) & status.isin(("ok", "disturbed"))
+    numbers = trials[[*TIMES, *SIZES]].astype("float64").where(used, axis=0).groupby(cell)
+
+    columns: dict[str, Any] = {"status": statuses, "n": used.groupby(cell).sum()}
+    columns |= {name: numbers[name].median() for name in (*TIMES, *SIZES)}
+    for name in (TIME.column, BYTES.column):
+        columns |= {f"{name}_{each}": numbers[name].agg(each) for each in ("mean", "std", "min", "max")}
+    columns |= {count_column(each): (status == each).groupby(cell).sum() for each in STATUSES}
+    cells = with_batch(first[list(CELL)].join(pd.DataFrame(columns)).join(first[[*_CIRCUIT, *_NETWORK]]))
+
+    later: dict[str, Any] = {}
+    for name in (TIME.column, BYTES.column):
+        found = [_interval(values.dropna().tolist()) for _, values in _ok(trials, name).groupby(cell)]
+        later |= dict(zip((f"{name}_geomean", f"{name}_low", f"{name}_high"), zip(*found, strict=True), strict=True))
+    limits = trials[["lower_bound_ms", "timeout_s"]].astype("float64").groupby(cell).max()
+    return cells.assign(
+        **{name: pd.Series(values) for name, values in later.items()},
+        unstable=(statuses == "ok") & (cells["total_ms_std"] > UNSTABLE * cells["total_ms_mean"]),
+        outliers=outliers(trials).groupby(cell).sum(),
+        stopped_by=trials["stopped_by"].groupby(cell).last(),
+        lower_bound_ms=limits["lower_bound_ms"],
+        timeout_s=limits["timeout_s"],
+        size=first["size"].astype("float64"),
+        timing=first["timing"],
+    ).reset_index(drop=True)
+
+
+def _ok(trials: pd.DataFrame, column: str) -> "pd.Series[float]":
+    return trials[column].astype("float64").where(trials["status"] == "ok")
+
+
+def _interval(values: Sequence[float]) -> tuple[float, float, float]:
+    if not intervals.possible(values):
+        return math.nan, math.nan, math.nan
+    found = intervals.geometric_mean(values)
+    return found.estimate, found.low, found.high
+
+
+def outliers(trials: pd.DataFrame) -> "pd.Series[bool]":
+    """Which `ok` trials took a time far from their cell's. They are counted and listed, and stay in every statistic."""
+    times, cell = _ok(trials, TIME.column), _cell_numbers(trials)
+    median = times.groupby(cell).transform("median")
+    distance = (times - median).abs()
+    deviation = _DEVIATION_PER_MAD * distance.groupby(cell).transform("median")
+    return (distance > _OUTLIER_DEVIATIONS * deviation) & (distance > OUTLIER_SHARE * median)
 
 
 def count_column(status: str) -> str:

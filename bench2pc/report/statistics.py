@@ -1,0 +1,180 @@
+"""Comparisons between cells: ratios with their intervals, and winners. docs/statistics.md gives the rules."""
+
+import itertools
+import math
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from bench2pc import intervals
+from bench2pc.intervals import LEAST_FOR_RATIO, Interval
+from bench2pc.report import captions, frames
+from bench2pc.report.frames import CELL, PROTOCOL, TIME
+
+# Cells are compared only where all of these agree.
+CONTEST = ("circuit", "batch", "network", "link_type", "circuit_hash", "cpu", "kernel")
+# Times closer than this name no winner, however steady: the order in which processes wake can cause as much.
+LEAST_LEAD = 0.01
+# A rival without an interval is behind only if it is this many times the leader's worst trial.
+CLEAR_FACTOR = 2
+
+_UNKNOWN = Interval(math.nan, math.nan, math.nan)
+
+
+@dataclass
+class _Entrant:
+    """A cell, with the trials that a comparison needs."""
+
+    cell: dict[Any, Any]
+    values: list[float] = field(default_factory=list)
+    slowest_wall_ms: float = 0
+
+    @property
+    def label(self) -> str:
+        return captions.backend(self.cell)
+
+
+def _key(row: Any, names: Sequence[str] = CELL) -> tuple[Any, ...]:
+    return tuple(None if pd.isna(row[name]) else row[name] for name in names)
+
+
+def _ratio(above: _Entrant, below: _Entrant) -> Interval:
+    samples = (above.values, below.values)
+    if above.cell["timing"] != below.cell["timing"] or not all(sample and min(sample) > 0 for sample in samples):
+        return _UNKNOWN
+    if intervals.possible(*samples):
+        return intervals.ratio(*samples)
+    return Interval(statistics.geometric_mean(samples[0]) / statistics.geometric_mean(samples[1]), math.nan, math.nan)
+
+
+def ratio(trials: pd.DataFrame, numerator_cell: Any, denominator_cell: Any, column: str = TIME.column) -> Interval:
+    """The ratio of two cells' geometric means, over their `ok` trials. The cells are rows of the summary.
+
+    `low` and `high` are NaN unless each cell has 3 trials. All is NaN if one has none, or if `timing` differs.
+    """
+
+    def entrant(cell: Any) -> _Entrant:
+        own = trials[(trials["circuit"] == cell["circuit"]) & (trials["status"] == "ok")]
+        for name, value in zip(CELL, _key(cell), strict=True):
+            own = own[own[name].isna() if value is None else own[name] == value]
+        return _Entrant(dict(cell), own[column].dropna().astype("float64").tolist())
+
+    return _ratio(entrant(numerator_cell), entrant(denominator_cell))
+
+
+def _contests(trials: pd.DataFrame, column: str) -> Iterator[list[_Entrant]]:
+    entrants = {_key(cell): _Entrant(cell) for cell in frames.summary(trials).to_dict("records")}
+    ok = trials[(trials["status"] == "ok") & trials[column].notna()]
+    for trial in ok[list({*CELL, column, "wall_ms", TIME.column})].to_dict("records"):
+        entrant = entrants[_key(trial)]
+        entrant.values.append(float(trial[column]))
+        # `max` passes over a NaN that does not come first.
+        entrant.slowest_wall_ms = max(entrant.slowest_wall_ms, trial["wall_ms"], trial[TIME.column])
+    contests: dict[tuple[Any, ...], list[_Entrant]] = {}
+    for entrant in entrants.values():
+        contests.setdefault(_key(entrant.cell, CONTEST), []).append(entrant)
+    yield from contests.values()
+
+
+def ratios(trials: pd.DataFrame, column: str = TIME.column) -> pd.DataFrame:
+    """A row for each ordered pair of backends that have `ok` trials of one circuit, batch and network."""
+    rows = [
+        (*_key(above.cell, CONTEST), above.label, below.label, found.estimate, found.low, found.high)
+        for entrants in _contests(trials, column)
+        for above, below in itertools.permutations(entrants, 2)
+        if not math.isnan((found := _ratio(above, below)).estimate)
+    ]
+    return pd.DataFrame(rows, columns=[*CONTEST, "numerator", "denominator", "ratio", "low", "high"])
+
+
+def winners(trials: pd.DataFrame, column: str = TIME.column) -> pd.DataFrame:
+    """A row for each circuit, batch and network. `fastest` has the least median, and `runner_up` the next.
+
+    `winner` is `fastest` if the data separates it from every rival, and else NA. `reason` says which, in words.
+    `ratio`, `low` and `high` are the runner-up's over the fastest's. `lower_bound` is true where the fastest is an
+    enclave without SGX hardware and `column` is a time: on hardware it can lose that lead.
+    """
+    rows = [
+        dict(zip(CONTEST, _key(entrants[0].cell, CONTEST), strict=True)) | _decide(entrants, column)
+        for entrants in _contests(trials, column)
+    ]
+    columns = [*CONTEST, "winner", "fastest", "runner_up", "ratio", "low", "high", "lower_bound", "reason"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _decide(entrants: Sequence[_Entrant], column: str) -> dict[str, Any]:
+    is_time = "_ms" in column
+    timings = {each.cell["timing"] for each in entrants if each.values}
+    alike = [each for each in entrants if (each.cell["timing"] == PROTOCOL) == (PROTOCOL in timings)]
+    measured = sorted((each for each in alike if each.values), key=lambda each: statistics.median(each.values))
+    if not measured:
+        return {"lower_bound": False, "reason": "no backend has an ok trial"}
+
+    first = measured[0]
+    # These have no value, but might have had the least.
+    unknown = ("disturbed", "timeout", "skipped") if is_time else ("disturbed",)
+    rivals = measured[1:] + [each for each in alike if each.cell["status"] in unknown]
+    doubt = _doubt(first, rivals, column)
+    lower_bound = is_time and captions.lacks_hardware(first.cell)
+    reasons = [doubt or "ahead of every other"]
+    if not doubt:
+        reasons += filter(None, map(_without_interval, rivals))
+        reasons += ["without SGX hardware, its compute time is a lower bound"] * lower_bound
+    compared = {id(each) for each in (first, *rivals)}
+    if absent := [each for each in entrants if id(each) not in compared and each.cell["status"] != "unavailable"]:
+        why = (f"{each.label} ({each.cell['timing' if each.values else 'status']})" for each in absent)
+        reasons.append(f"not compared: {', '.join(why)}")
+
+    lead = _ratio(measured[1], first) if measured[1:] else _UNKNOWN
+    return {
+        "winner": None if doubt else first.label,
+        "fastest": first.label,
+        "runner_up": measured[1].label if measured[1:] else None,
+        "ratio": lead.estimate,
+        "low": lead.low,
+        "high": lead.high,
+        "lower_bound": lower_bound,
+        "reason": "; ".join(reasons),
+    }
+
+
+def _trials(count: int) -> str:
+    return "1 trial" if count == 1 else f"{count} trials"
+
+
+def _without_interval(rival: _Entrant) -> str | None:
+    if not rival.values:
+        return f"{rival.label} {'timed out' if rival.cell['status'] == 'timeout' else 'was skipped'}"
+    return f"{rival.label} has {_trials(len(rival.values))}" if len(rival.values) < LEAST_FOR_RATIO else None
+
+
+def _doubt(first: _Entrant, rivals: Sequence[_Entrant], column: str) -> str | None:
+    """Why `first` is not the winner, if it is not."""
+    if not rivals:
+        return f"only {first.label} was measured"
+    for status in ("wrong-output", "failed", "timeout", "out-of-memory"):
+        if count := first.cell[frames.count_column(status)]:
+            return f"{first.label} also had {_trials(count)} with the status {status}"
+    if len(first.values) < LEAST_FOR_RATIO:
+        return f"{first.label} has only {_trials(len(first.values))}"
+    if disturbed := [each.label for each in rivals if each.cell["status"] == "disturbed"]:
+        return f"only disturbed trials of {', '.join(disturbed)}"
+    if close := [each.label for each in rivals if not _is_behind(each, first, column)]:
+        return f"not separated from {', '.join(close)}"
+    return None
+
+
+def _is_behind(rival: _Entrant, first: _Entrant, column: str) -> bool:
+    if rival.cell["status"] == "skipped":
+        # The bound is one on the whole evaluation, and says nothing of a phase.
+        return column in (TIME.column, "cold_ms") and bool(rival.cell["lower_bound_ms"] > max(first.values))
+    if rival.cell["status"] == "timeout":
+        # The timeout covers a whole trial, from the first process start.
+        outlasted = rival.cell["timeout_s"] * 1e3 >= CLEAR_FACTOR * first.slowest_wall_ms
+        return column in (TIME.column, "cold_ms") and bool(outlasted)
+    if intervals.possible(rival.values, first.values):
+        return _ratio(rival, first).low > 1 + LEAST_LEAD * ("_ms" in column)
+    return min(rival.values) > CLEAR_FACTOR * max(first.values)
