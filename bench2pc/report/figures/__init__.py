@@ -1,19 +1,18 @@
-"""A run's figures, as files or as matplotlib's objects."""
+"""A run's figures, as files or as matplotlib's objects. Only those that the data supports are made."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bench2pc.report.figures import dots
-from bench2pc.report.figures.dots import colour
+from bench2pc.errors import UserError
+from bench2pc.report.figures import content, dots, overview, phases, scaling, style, wins
+from bench2pc.report.figures.content import Sketch
+from bench2pc.report.figures.style import colour
 from bench2pc.report.frames import BYTES, TIME, Measure
 
 __all__ = ["Drawn", "colour", "comparison", "draw_all", "figure", "names"]
-
-_MEASURES = {"time": TIME, "bytes": BYTES}
 
 
 @dataclass(frozen=True)
@@ -23,25 +22,45 @@ class Drawn:
     caption: str
 
 
+def _sketches(trials: pd.DataFrame, summary: pd.DataFrame) -> list[Sketch]:
+    cells = content.labelled(summary)
+    return [
+        *overview.sketches(cells),
+        *wins.sketches(trials, cells),
+        *scaling.sketches(cells),
+        *phases.sketches(trials, cells),
+        dots.sketch("time", cells, TIME),
+        dots.sketch("bytes", cells, BYTES),
+    ]
+
+
 def names(trials: pd.DataFrame, summary: pd.DataFrame) -> list[str]:
-    """The figures that the data supports."""
-    return list(_MEASURES)
+    """The figures that the data supports. `time` and `bytes` are always among them."""
+    return [sketch.name for sketch in _sketches(trials, summary)]
 
 
 def figure(name: str, trials: pd.DataFrame, summary: pd.DataFrame) -> Figure:
-    return dots.draw(summary, _MEASURES[name])
+    """One of the figures that `names` lists."""
+    sketches = {sketch.name: sketch for sketch in _sketches(trials, summary)}
+    if name not in sketches:
+        raise UserError(f"these results have no figure {name!r}, only {', '.join(sketches)}")
+    with style.applied():
+        return style.settle(sketches[name].draw())
 
 
 def draw_all(trials: pd.DataFrame, summary: pd.DataFrame, folder: Path) -> list[Drawn]:
-    """Writes each figure that the data supports as `<name>.pdf`, `.svg` and `.png`."""
-    for name, measure in _MEASURES.items():
-        comparison(summary, measure, folder / name)
-    return [Drawn(name, measure.title_for(summary), "Medians.") for name, measure in _MEASURES.items()]
+    """Writes each figure as `<name>.pdf`, `.svg` and `.png`."""
+    sketches = _sketches(trials, summary)
+    for sketch in sketches:
+        _write(sketch, folder / sketch.name)
+    return [Drawn(sketch.name, sketch.title, " ".join(sketch.notes)) for sketch in sketches]
 
 
 def comparison(summary: pd.DataFrame, measure: Measure, stem: Path) -> None:
-    """Writes `stem` as PNG, SVG and PDF."""
-    with mpl.rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9}):
-        drawing = dots.draw(summary, measure)
-        for suffix in ("png", "svg", "pdf"):
-            drawing.savefig(stem.with_suffix(f".{suffix}"), dpi=150)
+    """Writes the dot plot of every cell to `stem`, as PNG, SVG and PDF."""
+    _write(dots.sketch(stem.name, content.labelled(summary), measure), stem)
+
+
+def _write(sketch: Sketch, stem: Path) -> None:
+    with style.applied():
+        style.save(style.settle(sketch.draw()), stem)

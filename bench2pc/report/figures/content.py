@@ -1,0 +1,96 @@
+"""What the figures share of their content: the cells with their labels, the marks of measured values, the notes."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bench2pc.intervals import LEAST_FOR_RATIO
+from bench2pc.report import captions
+from bench2pc.report.figures.style import Look
+from bench2pc.report.frames import WHOLE_PROCESS, Measure, with_batch
+
+Cell = dict[Any, Any]
+_T = TypeVar("_T")
+# The face of a mark for each grade of value. An ordinary one has its backend's colour.
+_FACES = {"few": "white", "disturbed": "#BBBBBB"}
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A figure that the data supports, before it is drawn."""
+
+    name: str
+    title: str
+    notes: Sequence[str]
+    draw: Callable[[], Figure]
+
+
+def labelled(summary: pd.DataFrame) -> pd.DataFrame:
+    """The cells, each with its backend's `label` and its network's, `link`."""
+    # An older summary lacks these.
+    later = {name: math.nan for name in ("timing", "size", "lower_bound_ms", "timeout_s") if name not in summary}
+    rows = (cells := with_batch(summary).assign(**later).reset_index(drop=True)).to_dict("records")
+    return cells.assign(label=[captions.backend(row) for row in rows], link=[captions.network(row) for row in rows])
+
+
+def quantity(measure: Measure, cells: pd.DataFrame) -> str:
+    """Without the unit, which the ticks carry."""
+    return measure.title_for(cells).removesuffix(", in ms").removesuffix(", in bytes")
+
+
+def first(items: Sequence[_T], most: int, what: str, notes: list[str]) -> Sequence[_T]:
+    """As many as can be read in one figure. A note says if there are more."""
+    if len(items) > most:
+        notes.append(f"Only the first {most} of {len(items):,} {what} are drawn. The tables have them all.")
+    return items[:most]
+
+
+def _grade(cell: Cell) -> str:
+    return "disturbed" if cell["status"] == "disturbed" else "few" if cell["n"] < LEAST_FOR_RATIO else "ordinary"
+
+
+def plot_values(
+    axes: Axes, cells: Sequence[Cell], places: Sequence[float], column: str, look: Look, *, upright: bool
+) -> None:
+    """Medians with their intervals, for cells that have a value. `upright` puts the values on the y axis."""
+    order = 3 if look.is_broad else 4
+    along, across = [], []
+    for cell, place in zip(cells, places, strict=True):
+        if (low := cell.get(f"{column}_low", math.nan)) < (high := cell.get(f"{column}_high", math.nan)):
+            along += [low, high, math.nan]
+            across += [place, place, math.nan]
+    if along:
+        points = (across, along) if upright else (along, across)
+        axes.plot(*points, color=look.colour, linewidth=1, zorder=order, gid="intervals")
+    for grade in dict.fromkeys(map(_grade, cells)):
+        pairs = [(cell[column], place) for cell, place in zip(cells, places, strict=True) if _grade(cell) == grade]
+        values, at = zip(*pairs, strict=True)
+        face = _FACES.get(grade, look.colour)
+        points_of_grade = (at, values) if upright else (values, at)
+        axes.plot(*points_of_grade, **look.mark, markerfacecolor=face, markeredgewidth=0.9, zorder=order, gid=grade)
+
+
+def mark_notes(cells: pd.DataFrame, column: str) -> list[str]:
+    grades = {_grade(cell) for cell in cells[cells[column] > 0].to_dict("records")}
+    notes = ["Medians, with bars over the geometric means' 95% intervals, which a mark can hide."]
+    notes += [f"Hollow: fewer than {LEAST_FOR_RATIO} trials, so no interval."] * ("few" in grades)
+    return notes + ["Grey: all trials were disturbed."] * ("disturbed" in grades)
+
+
+def caveats(cells: pd.DataFrame, *, timed: bool) -> list[str]:
+    shown = cells[cells["status"] != "unavailable"]
+    notes = captions.caveats(shown)
+    if timed and any(map(captions.lacks_hardware, shown.drop_duplicates("label").to_dict("records"))):
+        notes.insert(0, "Without SGX hardware, the enclave's compute time is only a lower bound.")
+    if timed and len(whole := shown.loc[shown["timing"] == WHOLE_PROCESS, "label"].unique()):
+        notes.append(f"{', '.join(whole)}: timed as a whole process, unlike the others.")
+    # One that has marks as well can be unavailable for nothing but batches.
+    unavailable, drawn = cells.loc[cells["status"] == "unavailable", "label"].unique(), set(shown["label"])
+    if missing := [label + " in batches above 1" * (label in drawn) for label in unavailable]:
+        notes.append(f"Unavailable: {', '.join(missing)}.")
+    return notes

@@ -1,0 +1,174 @@
+"""How every figure looks: the backends' colours and marks, the axes, the notes, and the files."""
+
+import itertools
+import math
+import textwrap
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullLocator
+
+INK, FAINT, GRID, BAND = "#222222", "#555555", "#E0E0E0", "#F3F3F3"
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart. Each protocol has a hue: ABY's is the darker.
+_COLOURS = {"sgx": "#009E73", "yao": "#56B4E9", "gmw": "#E69F00", "aby-yao": "#0072B2", "aby-gmw": "#D55E00"}
+_OTHER_COLOURS = ("#CC79A7", "#000000", "#777777", "#882255", "#332288")
+_MARKERS = {"sgx": "o", "yao": "^", "gmw": "v", "aby-yao": "s", "aby-gmw": "D"}
+_OTHER_MARKERS = "p<>hP*H8d"
+
+_SETTINGS = {
+    # Users' names stay text, whatever `$` they hold.
+    "text.parse_math": False,
+    # Hinting would make text wider in the PNG than in the other formats, which share its layout.
+    "text.hinting": "no_hinting",
+    "figure.constrained_layout.w_pad": 0.07,
+    "font.size": 8.5,
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.titlesize": 8.5,
+    "axes.edgecolor": FAINT,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": GRID,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    **{f"{axis}tick.{name}": value for axis in "xy" for name, value in (("labelsize", 8), ("color", FAINT))},
+    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
+    # Text, not outlines: that is far smaller, and can be searched.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "bench2pc",
+    # Publishers refuse Type 3 fonts, which are the default.
+    "pdf.fonttype": 42,
+}
+# No dates and no versions, so that the same records give the same files.
+_METADATA: dict[str, dict[str, Any]] = {
+    "png": {"Software": None},
+    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
+    "pdf": dict.fromkeys(("CreationDate", "Creator", "Producer")),
+}
+_DPI, _MAX_PIXELS = 150, 30e6
+_NOTE_POINTS, _NOTE_CHARACTERS_PER_INCH, _SHORT_NOTE = 7.5, 17.5, 50
+
+
+def colour(backend: str) -> str:
+    """It depends on the name alone, so it is the same in every figure and every run."""
+    return _COLOURS.get(backend) or _OTHER_COLOURS[zlib.crc32(backend.encode()) % len(_OTHER_COLOURS)]
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    marker: str
+
+    @property
+    def is_broad(self) -> bool:
+        """ABY's values often equal ours. Its marks are larger and lie beneath, so that both stay visible."""
+        return self.marker in "sD"
+
+    @property
+    def mark(self) -> dict[str, Any]:
+        size = {"s": 6.2, "D": 5.6}.get(self.marker, 4.8)
+        return {"color": self.colour, "marker": self.marker, "markersize": size, "linestyle": ""}
+
+
+def looks(cells: pd.DataFrame) -> dict[str, Look]:
+    """For each label. A backend's modes and variants share its colour, and differ in their marks."""
+    usual, spare = dict(_MARKERS), itertools.cycle(_OTHER_MARKERS)
+    shown = cells[cells["status"] != "unavailable"].drop_duplicates("label")
+    return {
+        label: Look(colour(backend), usual.pop(backend, "") or next(spare))
+        for label, backend in zip(shown["label"], shown["backend"], strict=True)
+    }
+
+
+def applied() -> AbstractContextManager[None]:
+    """From matplotlib's defaults, so that no matplotlibrc can send a name to TeX."""
+    return matplotlib.style.context(["default", _SETTINGS])
+
+
+def time_text(ms: float, digits: Callable[[float], str] = "{:,.10g}".format) -> str:
+    return f"{digits(ms / 1e3)} s" if ms >= 1e3 else f"{digits(ms)} ms"
+
+
+def bound_text(ms: float) -> str:
+    """Rounded down, so that it is still a lower bound."""
+    step = 10.0 ** (math.floor(math.log10(ms)) - 2)
+    return time_text(math.floor(ms / step) * step)
+
+
+def formatter(column: str) -> Callable[[float], str]:
+    return EngFormatter(unit="B") if "_bytes" in column else time_text
+
+
+def decades(values: Iterable[float]) -> tuple[int, int]:
+    """The powers of ten around the positive values."""
+    powers = [math.log10(value) for value in values if value > 0] or [0.5]
+    low = math.floor(min(powers))
+    return low, max(math.ceil(max(powers)), low + 1)
+
+
+def log_ticks(axis: Axis, powers: tuple[int, int], text: Callable[[float], str], most: int) -> None:
+    """No minor ticks: they take most of the time of drawing."""
+    low, high = powers
+    step = math.ceil((high - low + 1) / most)
+    axis.set_major_locator(FixedLocator([10.0**power for power in range(low, high + 1, step)]))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: text(value)))
+    axis.set_minor_locator(NullLocator())
+
+
+def _rows_of_keys(labels: Sequence[str], width: float) -> int:
+    inches = [0.5 + 0.068 * len(label) for label in labels]
+    return 1 if sum(inches) < width else math.ceil(len(labels) / max(1, int(width / max(inches))))
+
+
+def _lines(notes: Sequence[str], characters: int) -> list[str]:
+    """A short note is never broken, so that a warning stays with the name that it is about."""
+    lines = [""]
+    for note in notes:
+        if len(note) <= _SHORT_NOTE and len(lines[-1]) + len(note) >= characters:
+            lines.append("")
+        lines[-1:] = textwrap.wrap(f"{lines[-1]} {note}".strip(), characters, break_on_hyphens=False)
+    return lines
+
+
+def sheet(width: float, height: float, keys: dict[str, Any], notes: Sequence[str], **legend: Any) -> Figure:
+    """A figure with its legend above and its notes below. `height` is that of what lies between, in inches."""
+    lines = _lines(notes, int(_NOTE_CHARACTERS_PER_INCH * width))
+    rows = _rows_of_keys(list(keys), width)
+    height += 0.13 * len(lines) + 0.2 * rows + 0.2
+    dpi = min(_DPI, math.sqrt(_MAX_PIXELS / (width * height)))
+    figure = Figure(figsize=(width, height), dpi=dpi, layout="constrained")
+    if keys:
+        options = {"handletextpad": 0.4, "columnspacing": 1.4, "ncols": math.ceil(len(keys) / rows)} | legend
+        figure.legend(list(keys.values()), list(keys), loc="outside upper center", **options)
+    figure.supxlabel("\n".join(lines), x=0.08 / width, ha="left", fontsize=_NOTE_POINTS, color=FAINT)
+    return figure
+
+
+def keys(styles: dict[str, Look]) -> dict[str, Line2D]:
+    return {label: Line2D([], [], **look.mark) for label, look in styles.items()}
+
+
+def settle(figure: Figure) -> Figure:
+    """Lays the figure out once, instead of once for each format."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    return figure
+
+
+def save(figure: Figure, stem: Path) -> None:
+    for suffix, metadata in _METADATA.items():
+        figure.savefig(stem.with_suffix(f".{suffix}"), metadata=metadata)
