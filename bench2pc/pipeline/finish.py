@@ -7,6 +7,8 @@ from bench2pc.pipeline import collect
 from bench2pc.pipeline.plan import Plan
 from bench2pc.record import circuit_label
 
+PAGE = "report.html"
+# What every run has. Which other tables and figures there are depends on its data.
 TABLES = ("links", "time", "bytes")
 FIGURES = tuple(f"{name}.{suffix}" for name in ("time", "bytes") for suffix in ("png", "svg", "pdf"))
 
@@ -18,7 +20,8 @@ def table_file(plan: Plan, name: str) -> Path:
 def print_tables(plan: Plan) -> None:
     for name in TABLES:
         print(f"\n{table_file(plan, name).read_text(encoding='utf-8')}", end="")
-    print(f"\nResults are in {plan.results.absolute()}, and figures in {plan.plots.absolute()}", flush=True)
+    print(f"\nResults are in {plan.results.absolute()}, and figures in {plan.plots.absolute()}")
+    print(f"The report is {(plan.results / PAGE).absolute()}", flush=True)
 
 
 def exit_status(plan: Plan) -> int:

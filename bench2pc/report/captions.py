@@ -1,18 +1,61 @@
 """The words that every table and figure carries, so that none can be mistaken for something else."""
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from bench2pc import runners
 from bench2pc.networks import Shape
+from bench2pc.report.frames import WHOLE_PROCESS
 from bench2pc.testbed.tuning import INITIAL_CWND
+from bench2pc.units import format_number
 
 _MODES = {
     "native": "native: the enclave's code ran as an ordinary process, without SGX",
     "sgx-sim": "sgx-sim: the enclave ran in Intel's simulator, without SGX hardware",
 }
 _OURS = ("yao", "gmw")
+LOWER_BOUND = (
+    "Without SGX hardware, the enclave's compute time is only a lower bound: "
+    "it has no memory encryption, no paging and no real transitions."
+)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listing(words: Iterable[str]) -> str:
+    *most, last = words
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def number(value: float, column: str) -> str:
+    """In the column's own unit. Empty if there is no value."""
+    if pd.isna(value):
+        return ""
+    is_share = column.endswith("_per_instance")
+    return format_number(value) if "_ms" in column or is_share else f"{value:,.0f}"
+
+
+def duration(ms: float) -> str:
+    return f"{format_number(ms / 1e3)} s" if ms >= 1e3 else f"{format_number(ms)} ms"
+
+
+def bound(ms: float) -> str:
+    """Rounded down, so that it is still a lower bound."""
+    step = 10.0 ** (math.floor(math.log10(ms)) - 2)
+    return duration(math.floor(ms / step) * step)
+
+
+def ratio(row: Any) -> str:
+    """A row's `ratio`, with its `low` and `high`."""
+    if pd.isna(row["ratio"]):
+        return ""
+    interval = "no interval" if pd.isna(row["low"]) else f"{format_number(row['low'])} to {format_number(row['high'])}"
+    return f"{format_number(row['ratio'])} ({interval})"
 
 
 def backend(row: Any) -> str:
@@ -37,6 +80,22 @@ def caveats(summary: pd.DataFrame) -> list[str]:
     if ours := [name for name in _OURS if name in set(summary["backend"])]:
         lines.append(f"{' and '.join(ours)}: bench2pc's own code, not ABY.")
     return lines
+
+
+def time_caveats(summary: pd.DataFrame) -> list[str]:
+    """What a reader of times needs beside `caveats`."""
+    measured = summary[summary["n"] > 0]
+    lines = [LOWER_BOUND] * bool(measured["enclave_mode"].isin(list(_MODES)).any())
+    if whole := dict.fromkeys(backend(row) for _, row in measured[measured["timing"] == WHOLE_PROCESS].iterrows()):
+        lines.append(
+            f"{listing(whole)}: timed from the programs' start to their end, with connecting and loading. "
+            "That is not compared with a protocol's time."
+        )
+    return lines
+
+
+def link_types(summary: pd.DataFrame) -> str:
+    return f"Link type: {', '.join(summary['link_type'].unique())}."
 
 
 def warm_windows(summary: pd.DataFrame) -> list[str]:

@@ -108,7 +108,7 @@ def has_batches(frame: pd.DataFrame) -> bool:
     return "batch" in frame and bool((frame["batch"] > 1).any())
 
 
-def _cell_numbers(trials: pd.DataFrame) -> "pd.Series[int]":
+def cell_numbers(trials: pd.DataFrame) -> "pd.Series[int]":
     """For each trial, its cell's row in the summary."""
     return trials.groupby(list(CELL), sort=False, dropna=False).ngroup()
 
@@ -118,7 +118,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     if trials.empty:
         return pd.DataFrame()
     trials = _with_later(with_batch(trials)).reset_index(drop=True)
-    cell, status = _cell_numbers(trials), trials["status"]
+    cell, status = cell_numbers(trials), trials["status"]
     first = trials[~cell.duplicated()].set_axis(cell.drop_duplicates().to_numpy())
     first = pd.DataFrame(first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing"]].to_dict("list"), index=first.index)
 
@@ -166,7 +166,7 @@ def _interval(values: Sequence[float]) -> tuple[float, float, float]:
 
 def outliers(trials: pd.DataFrame) -> "pd.Series[bool]":
     """Which `ok` trials took a time far from their cell's. They are counted and listed, and stay in every statistic."""
-    times, cell = _ok(trials, TIME.column), _cell_numbers(trials)
+    times, cell = _ok(trials, TIME.column), cell_numbers(trials)
     median = times.groupby(cell).transform("median")
     distance = (times - median).abs()
     deviation = _DEVIATION_PER_MAD * distance.groupby(cell).transform("median")

@@ -1,36 +1,91 @@
-"""Writes all that a run's records give: the two CSV files, the tables and the figures."""
+"""Writes all that a run's records give: the two CSV files, the tables, the figures and report.html."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from bench2pc import disk, temporary
-from bench2pc.calibration import Calibration
-from bench2pc.networks import Network, Shape
 from bench2pc.record import Record
-from bench2pc.report import figures, frames, tables
+from bench2pc.report import captions, costs, evidence, figures, frames, origin, page, published, tables
+from bench2pc.report.findings import findings
+from bench2pc.report.formats import latex, markdown, spreadsheet
+from bench2pc.report.run import Run
+from bench2pc.report.table import Table
+
+PAGE = "report.html"
+# Lists what the last rendering wrote. What the next has no data for is removed, and nothing else is.
+_MANIFEST = "rendered.json"
 
 
-def _links(records: Sequence[Record]) -> list[Calibration]:
-    found = []
-    for saved in (record["link"] for record in records):
-        network = Network(saved["network"], saved["shape"] and Shape(**saved["shape"]))
-        measured = {name: saved[name] for name in ("rtt_ms", "busy_rtt_ms", "goodput_mbit_s")}
-        found.append(Calibration(network, saved["link_type"], saved["overhead_ms"] / 1e3, **measured))
-    return list(dict.fromkeys(found))
+def all_tables(run: Run) -> dict[str, list[Table]]:
+    """By the report's sections. A table that would have no row is left out."""
+    sections = {
+        "measured": [
+            *tables.comparisons(run.summary, frames.TIME),
+            *tables.comparisons(run.summary, frames.BYTES),
+            evidence.winners(run),
+            *evidence.ratios(run),
+            costs.circuits(run),
+            costs.one_time(run),
+            costs.enclave(run),
+            costs.phases(run),
+            *costs.by_party(run),
+            evidence.spread(run),
+            evidence.exceptions(run),
+        ],
+        "published": published.tables(run.trials, run.summary),
+        "links": [tables.links_table(run.links, captions.caveats(run.summary))],
+        "provenance": [origin.table(run)],
+    }
+    return {name: [table for table in found if table.rows] for name, found in sections.items()}
 
 
-def render(records: Sequence[Record], results: Path, plots: Path, name: str) -> None:
-    trials = frames.trials(records)
-    summary = frames.summary(trials)
+def table_files(found: Sequence[Table]) -> dict[str, str]:
+    """Each file's name and content."""
+    files, bodies = {}, [latex.body(table) for table in found]
+    for table, body in zip(found, bodies, strict=True):
+        # time.md and bytes.md also hold their costs per instance.
+        with_shares = (each for each in found if each.name in (table.name, f"{table.name}-per-instance"))
+        files[f"{table.name}.md"] = markdown.document(*with_shares)
+        files[f"{table.name}.csv"] = spreadsheet.document(table)
+        files[f"{table.name}.tex"] = latex.document(body)
+    return files | {"all.tex": latex.document(*bodies)}
+
+
+def render(records: Sequence[Record], results: Path, plots: Path, name: str, notices: Sequence[str] = ()) -> None:
+    """The same records give the same bytes. `notices` open the page, and end each table's notes."""
+    run = Run(records)
     for folder in (results / "tables", plots):
         folder.mkdir(parents=True, exist_ok=True)
-    disk.write(results / "trials.csv", frames.to_csv(trials))
-    disk.write(results / "summary.csv", frames.to_csv(summary))
-    disk.write(results / "tables/links.md", tables.links(_links(records)))
-    disk.write(results / "tables/time.md", tables.comparison(summary, frames.TIME))
-    disk.write(results / "tables/bytes.md", tables.comparison(summary, frames.BYTES))
+    disk.write(results / "trials.csv", frames.to_csv(run.trials))
+    disk.write(results / "summary.csv", frames.to_csv(run.summary))
+
+    sections = all_tables(run)
+    files = table_files([replace(each, notes=[*each.notes, *notices]) for found in sections.values() for each in found])
+    for file, content in files.items():
+        disk.write(results / "tables" / file, content)
+
     with temporary.folder(plots) as drafts, disk.naming(plots):
-        figures.draw_all(trials, summary, drafts)
-        for draft in list(drafts.iterdir()):
-            disk.sync(draft)
-            draft.replace(plots / draft.name)
+        drawn = figures.draw_all(run.trials, run.summary, drafts)
+        drawings = {each: (drafts / f"{each.name}.svg").read_bytes() for each in drawn}
+        written = sorted(draft.name for draft in drafts.iterdir())
+        for file in written:
+            disk.sync(drafts / file)
+            (drafts / file).replace(plots / file)
+
+    _remove_stale(results / _MANIFEST, {"tables": (results / "tables", files), "figures": (plots, written)})
+    opening = findings(run, published.claims(run.trials, run.summary))
+    disk.write(results / PAGE, page.html(run, name, notices, opening, sections, drawings))
+
+
+def _remove_stale(manifest: Path, written: Mapping[str, tuple[Path, Collection[str]]]) -> None:
+    earlier = {}
+    with suppress(FileNotFoundError, ValueError):
+        earlier = json.loads(manifest.read_bytes())
+    for kind, (folder, names) in written.items():
+        for path in folder.iterdir():
+            if path.name in earlier.get(kind, ()) and path.name not in names:
+                path.unlink()
+    disk.write(manifest, json.dumps({kind: sorted(names) for kind, (_, names) in written.items()}, indent=1) + "\n")

@@ -15,7 +15,9 @@ from bench2pc.report import captions, frames
 from bench2pc.report.frames import CELL, PROTOCOL, TIME
 
 # Cells are compared only where all of these agree.
-CONTEST = ("circuit", "batch", "network", "link_type", "circuit_hash", "cpu", "kernel")
+JOB = ("circuit", "batch", "network", "link_type", "circuit_hash")
+MACHINE = ("cpu", "kernel")
+CONTEST = (*JOB, *MACHINE)
 # Times closer than this name no winner, however steady: the order in which processes wake can cause as much.
 LEAST_LEAD = 0.01
 # A rival without an interval is behind only if it is this many times the leader's worst trial.
@@ -65,44 +67,51 @@ def ratio(trials: pd.DataFrame, numerator_cell: Any, denominator_cell: Any, colu
     return _ratio(entrant(numerator_cell), entrant(denominator_cell))
 
 
-def _contests(trials: pd.DataFrame, column: str) -> Iterator[list[_Entrant]]:
-    entrants = {_key(cell): _Entrant(cell) for cell in frames.summary(trials).to_dict("records")}
+def _contests(trials: pd.DataFrame, column: str, summary: pd.DataFrame | None) -> Iterator[list[_Entrant]]:
+    cells = frames.summary(trials) if summary is None else summary
+    entrants = {_key(cell): _Entrant(cell) for cell in cells.to_dict("records")}
     ok = trials[(trials["status"] == "ok") & trials[column].notna()]
     for trial in ok[list({*CELL, column, "wall_ms", TIME.column})].to_dict("records"):
         entrant = entrants[_key(trial)]
         entrant.values.append(float(trial[column]))
         # `max` passes over a NaN that does not come first.
         entrant.slowest_wall_ms = max(entrant.slowest_wall_ms, trial["wall_ms"], trial[TIME.column])
-    contests: dict[tuple[Any, ...], list[_Entrant]] = {}
+    jobs: dict[tuple[Any, ...], dict[tuple[Any, ...], list[_Entrant]]] = {}
     for entrant in entrants.values():
-        contests.setdefault(_key(entrant.cell, CONTEST), []).append(entrant)
-    yield from contests.values()
+        machines = jobs.setdefault(_key(entrant.cell, JOB), {})
+        machines.setdefault(_key(entrant.cell, MACHINE), []).append(entrant)
+    for machines in jobs.values():
+        # A cell that was not run names no machine, and is a rival on each.
+        not_run = machines.pop((None, None), [])
+        for ran in machines.values() or [[]]:
+            yield ran + not_run
 
 
-def ratios(trials: pd.DataFrame, column: str = TIME.column) -> pd.DataFrame:
+def ratios(trials: pd.DataFrame, column: str = TIME.column, summary: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for each ordered pair of backends that have `ok` trials of one circuit, batch and network."""
     rows = [
         (*_key(above.cell, CONTEST), above.label, below.label, found.estimate, found.low, found.high)
-        for entrants in _contests(trials, column)
+        for entrants in _contests(trials, column, summary)
         for above, below in itertools.permutations(entrants, 2)
         if not math.isnan((found := _ratio(above, below)).estimate)
     ]
     return pd.DataFrame(rows, columns=[*CONTEST, "numerator", "denominator", "ratio", "low", "high"])
 
 
-def winners(trials: pd.DataFrame, column: str = TIME.column) -> pd.DataFrame:
+def winners(trials: pd.DataFrame, column: str = TIME.column, summary: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for each circuit, batch and network. `fastest` has the least median, and `runner_up` the next.
 
     `winner` is `fastest` if the data separates it from every rival, and else NA. `reason` says which, in words.
     `ratio`, `low` and `high` are the runner-up's over the fastest's. `lower_bound` is true where the fastest is an
-    enclave without SGX hardware and `column` is a time: on hardware it can lose that lead.
+    enclave without SGX hardware and `column` is a time: on hardware it can lose that lead. `tied_with` lists the
+    rivals that the fastest is not separated from. `summary`, if it is at hand, saves making it again.
     """
     rows = [
         dict(zip(CONTEST, _key(entrants[0].cell, CONTEST), strict=True)) | _decide(entrants, column)
-        for entrants in _contests(trials, column)
+        for entrants in _contests(trials, column, summary)
     ]
-    columns = [*CONTEST, "winner", "fastest", "runner_up", "ratio", "low", "high", "lower_bound", "reason"]
-    return pd.DataFrame(rows, columns=columns)
+    outcome = ["winner", "fastest", "runner_up", "ratio", "low", "high", "lower_bound", "reason", "tied_with"]
+    return pd.DataFrame(rows, columns=[*CONTEST, *outcome])
 
 
 def _decide(entrants: Sequence[_Entrant], column: str) -> dict[str, Any]:
@@ -111,13 +120,16 @@ def _decide(entrants: Sequence[_Entrant], column: str) -> dict[str, Any]:
     alike = [each for each in entrants if (each.cell["timing"] == PROTOCOL) == (PROTOCOL in timings)]
     measured = sorted((each for each in alike if each.values), key=lambda each: statistics.median(each.values))
     if not measured:
-        return {"lower_bound": False, "reason": "no backend has an ok trial"}
+        return {"lower_bound": False, "reason": "no backend has an ok trial", "tied_with": ()}
 
     first = measured[0]
     # These have no value, but might have had the least.
     unknown = ("disturbed", "timeout", "skipped") if is_time else ("disturbed",)
     rivals = measured[1:] + [each for each in alike if each.cell["status"] in unknown]
-    doubt = _doubt(first, rivals, column)
+    doubt = _doubt(first, rivals)
+    tied = () if doubt else tuple(each.label for each in rivals if not _is_behind(each, first, column))
+    if tied:
+        doubt = f"{first.label} is not separated from {', '.join(tied)}"
     lower_bound = is_time and captions.lacks_hardware(first.cell)
     reasons = [doubt or "ahead of every other"]
     if not doubt:
@@ -125,7 +137,10 @@ def _decide(entrants: Sequence[_Entrant], column: str) -> dict[str, Any]:
         reasons += ["without SGX hardware, its compute time is a lower bound"] * lower_bound
     compared = {id(each) for each in (first, *rivals)}
     if absent := [each for each in entrants if id(each) not in compared and each.cell["status"] != "unavailable"]:
-        why = (f"{each.label} ({each.cell['timing' if each.values else 'status']})" for each in absent)
+        why = (
+            f"{each.label} is {each.cell['timing']}" if each.values else f"{each.label} ended as {each.cell['status']}"
+            for each in absent
+        )
         reasons.append(f"not compared: {', '.join(why)}")
 
     lead = _ratio(measured[1], first) if measured[1:] else _UNKNOWN
@@ -138,32 +153,31 @@ def _decide(entrants: Sequence[_Entrant], column: str) -> dict[str, Any]:
         "high": lead.high,
         "lower_bound": lower_bound,
         "reason": "; ".join(reasons),
+        "tied_with": tied,
     }
-
-
-def _trials(count: int) -> str:
-    return "1 trial" if count == 1 else f"{count} trials"
 
 
 def _without_interval(rival: _Entrant) -> str | None:
     if not rival.values:
         return f"{rival.label} {'timed out' if rival.cell['status'] == 'timeout' else 'was skipped'}"
-    return f"{rival.label} has {_trials(len(rival.values))}" if len(rival.values) < LEAST_FOR_RATIO else None
+    return (
+        f"{rival.label} has {captions.count(len(rival.values), 'trial')}"
+        if len(rival.values) < LEAST_FOR_RATIO
+        else None
+    )
 
 
-def _doubt(first: _Entrant, rivals: Sequence[_Entrant], column: str) -> str | None:
-    """Why `first` is not the winner, if it is not."""
+def _doubt(first: _Entrant, rivals: Sequence[_Entrant]) -> str | None:
+    """Why `first` cannot be the winner, whatever its lead."""
     if not rivals:
         return f"only {first.label} was measured"
     for status in ("wrong-output", "failed", "timeout", "out-of-memory"):
         if count := first.cell[frames.count_column(status)]:
-            return f"{first.label} also had {_trials(count)} with the status {status}"
+            return f"{first.label} also had {captions.count(count, 'trial')} with the status {status}"
     if len(first.values) < LEAST_FOR_RATIO:
-        return f"{first.label} has only {_trials(len(first.values))}"
+        return f"{first.label} has only {captions.count(len(first.values), 'trial')}"
     if disturbed := [each.label for each in rivals if each.cell["status"] == "disturbed"]:
         return f"only disturbed trials of {', '.join(disturbed)}"
-    if close := [each.label for each in rivals if not _is_behind(each, first, column)]:
-        return f"not separated from {', '.join(close)}"
     return None
 
 

@@ -1,94 +1,161 @@
-"""Markdown tables, aligned so that they read well in a terminal too."""
+"""The three tables that every run prints: the links, the times and the bytes."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
-from tabulate import tabulate
 
 from bench2pc.calibration import Calibration
+from bench2pc.intervals import LEAST_FOR_RATIO
 from bench2pc.record import PER_INSTANCE, STATUSES
 from bench2pc.report import captions
-from bench2pc.report.frames import TIME, Measure, count_column, has_batches, with_batch
-from bench2pc.units import format_number
+from bench2pc.report.formats import markdown
+from bench2pc.report.formats.markdown import markdown_table, markdown_text
+from bench2pc.report.frames import TIME, UNSTABLE, Measure, count_column, has_batches, with_batch
+from bench2pc.report.statistics import JOB, MACHINE
+from bench2pc.report.table import Table
+from bench2pc.units import format_time
+
+__all__ = ["comparison", "comparisons", "links", "links_table", "markdown_table", "markdown_text"]
+
+# The columns with which each table's CSV file says what a row is.
+IDENTITY = ["circuit", "batch", "backend", "enclave_mode", "variant", "network", "link_type", "timing", "status", "n"]
 
 
-def markdown_text(words: str) -> str:
-    """A user's words, with nothing in them that Markdown would act on."""
-    escaped = re.sub(r"[\\`*|<>\[\]&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", words)
-    # At the start of a line, these would open a list.
-    return re.sub(r"^( *)([+-] )|^( *\d+)([.)] )", r"\1\3\\\2\4", escaped)
+def no_number(cell: Any) -> str:
+    """What stands in place of a measure that the cell lacks."""
+    if cell["status"] == "skipped" and cell["lower_bound_ms"] > 0:
+        return f"skipped (\N{GREATER-THAN OR EQUAL TO} {captions.bound(cell['lower_bound_ms'])})"
+    return "" if cell["status"] == "ok" else str(cell["status"])
 
 
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
-    alignment = ["left"] * text_columns + ["right"] * (len(header) - text_columns)
-    return tabulate(rows, header, tablefmt="pipe", disable_numparse=True, colalign=alignment)
-
-
-def _entry(row: Any, measure: Measure) -> str:
-    if pd.isna(value := row[measure.column]):
-        return str(row["status"])
-    number = f"{value:,.0f}" if measure.column.endswith("_bytes") else format_number(value)
-    # A cell that has a number still shows what else happened in it, unless that was a repeated disturbance.
-    flags = [
-        status
+def marks(cell: Any, of_times: bool = True, few_trials: bool = True) -> list[str]:
+    """What else happened in a cell that has a number, unless that was a disturbance which was repeated."""
+    is_ok = cell["status"] == "ok"
+    found = [captions.count(cell["n"], "trial")] * (few_trials and is_ok and cell["n"] < LEAST_FOR_RATIO)
+    found += [
+        f"{cell[count_column(status)]} {status}"
         for status in STATUSES[1:]
-        if row[count_column(status)] and (status, row["status"]) != ("disturbed", "ok")
+        if cell[count_column(status)] and not (status == "disturbed" and is_ok)
     ]
-    return number + "".join(f" ({row[count_column(status)]} {status})" for status in flags)
+    if of_times:
+        found += ["unstable"] * bool(cell["unstable"])
+        found += [captions.count(cell["outliers"], "outlier")] * bool(cell["outliers"])
+    return found
 
 
-def _section(summary: pd.DataFrame, measure: Measure) -> list[str]:
-    parts, batched = [f"## {measure.title_for(summary)} ({measure.column})"], has_batches(summary)
-    for _, cells in summary.groupby(["network", "link_type"], sort=False):
-        entries: dict[tuple[str, ...], dict[str, str]] = {}
-        for _, row in cells.iterrows():
-            key = (markdown_text(row["circuit"]), *[f"{row['batch']:,}"] * batched)
-            entries.setdefault(key, {})[captions.backend(row)] = _entry(row, measure)
-        columns = list(dict.fromkeys(name for row in entries.values() for name in row))
-        rows = [[*key, *(row.get(name, "") for name in columns)] for key, row in entries.items()]
-        header = ["circuit", *["batch"] * batched, *map(markdown_text, columns)]
-        parts += [f"### {markdown_text(captions.network(cells.iloc[0]))}", markdown_table(header, rows, 1)]
-    return parts
+def machines(summary: pd.DataFrame) -> list[str]:
+    """For each cell, words that name its machine, if the same circuit and network were also measured on another."""
+    named = summary["cpu"].astype("string") + ", " + summary["kernel"].astype("string")
+    several = named.groupby([summary[name] for name in JOB], dropna=False).transform("nunique") > 1
+    return (" on " + named).where(several).fillna("").tolist()
+
+
+def legend(summary: pd.DataFrame) -> list[str]:
+    """Explains the statuses that stand in place of numbers."""
+    notes = []
+    if summary[count_column("timeout")].any():
+        limits = summary.loc[summary[count_column("timeout")] > 0, "timeout_s"].dropna().unique()
+        after = f" after {' or '.join(map(format_time, sorted(limits)))}" * bool(len(limits))
+        notes.append(f"timeout: the trial was ended{after}, counted from its first process's start.")
+    if summary[count_column("skipped")].any():
+        notes.append(
+            "skipped: not run. Its rounds and bytes alone need the time shown, a computed bound."
+        )
+    return notes
+
+
+def pivot(entries: Iterable[tuple[str, tuple[str, ...], str, str]]) -> tuple[list[str], list[list[str]], list[str]]:
+    """From each entry's heading, row, column and text, to the columns' names, the rows and their headings."""
+    found: dict[tuple[str, tuple[str, ...]], dict[str, str]] = {}
+    for heading, key, column, words in entries:
+        found.setdefault((heading, key), {})[column] = words
+    columns = list(dict.fromkeys(name for row in found.values() for name in row))
+    rows = [[*key, *(row.get(name, "") for name in columns)] for (_, key), row in found.items()]
+    return columns, rows, [heading for heading, _ in found]
+
+
+def _comparison(summary: pd.DataFrame, measure: Measure, name: str) -> Table:
+    batched, of_times = has_batches(summary), "_ms" in measure.column
+    counts = set(summary.loc[summary["status"] == "ok", "n"])
+    # What is true of every cell is said once.
+    all_few = len(counts) == 1 and min(counts) < LEAST_FOR_RATIO
+
+    def entry(cell: Any, machine: str) -> tuple[str, tuple[str, ...], str, str]:
+        if pd.isna(value := cell[measure.column]):
+            words = no_number(cell)
+        else:
+            flags = ", ".join(marks(cell, of_times, not all_few))
+            words = captions.number(value, measure.column) + f" ({flags})" * bool(flags)
+        key = (cell["circuit"] + machine, *[f"{cell['batch']:,}"] * batched)
+        return captions.network(cell), key, captions.backend(cell), words
+
+    columns, rows, groups = pivot(map(entry, summary.to_dict("records"), machines(summary)))
+    totals = {status: int(summary[count_column(status)].sum()) for status in STATUSES}
+    ran = (
+        f"{count:,} {status}" for status, count in totals.items() if count and status not in ("unavailable", "skipped")
+    )
+    notes = [
+        f"Medians of the ok trials, or of the disturbed ones in a cell with no other. Trials: {', '.join(ran) or 'none'}."
+    ]
+    if all_few:
+        notes.append(f"Each ok cell has only {captions.count(min(counts), 'trial')}, so none has an interval.")
+    if measure.column in PER_INSTANCE.values():
+        notes.append("Per instance: the whole batch's cost divided by its size." + " It is not a latency." * of_times)
+    notes += legend(summary)
+    if of_times and (summary["unstable"].any() or summary["outliers"].any()):
+        notes.append(f"unstable: the standard deviation is over {UNSTABLE:.0%} of the mean. Outliers are kept.")
+    if of_times:
+        notes += captions.warm_windows(summary) + captions.time_caveats(summary)
+    spread = [each for each in (f"{measure.column}_low", f"{measure.column}_high") if each in summary]
+    flags = ["unstable", "outliers"] * of_times
+    return Table(
+        name,
+        f"{measure.title_for(summary)} ({measure.column})",
+        ["circuit", *["batch"] * batched, *columns],
+        rows,
+        1,
+        notes + captions.caveats(summary),
+        groups,
+        summary[[*IDENTITY, measure.column, *spread, *flags, "lower_bound_ms", "timeout_s", *MACHINE]],
+    )
+
+
+def comparisons(summary: pd.DataFrame, measure: Measure) -> list[Table]:
+    """A row for each network, circuit and batch, and a column for each backend.
+
+    If there are batches, a second table has the cost per instance.
+    """
+    summary, name = with_batch(summary), "time" if measure.column == TIME.column else "bytes"
+    found = [_comparison(summary, measure, name)]
+    if has_batches(summary) and measure.column in PER_INSTANCE:
+        found.append(_comparison(summary, measure.per_instance, f"{name}-per-instance"))
+    return found
 
 
 def comparison(summary: pd.DataFrame, measure: Measure) -> str:
-    """One table for each network, with a row for each circuit and batch, and a column for each backend.
+    """`comparisons` as Markdown."""
+    return markdown.document(*comparisons(summary, measure))
 
-    If there are batches, the same tables follow with the cost per instance.
-    """
-    summary = with_batch(summary)
-    parts, per_instance = _section(summary, measure), has_batches(summary) and measure.column in PER_INSTANCE
-    if per_instance:
-        parts += _section(summary, measure.per_instance)
 
-    counts = {status: int(summary[count_column(status)].sum()) for status in STATUSES if status != "unavailable"}
-    tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count) or "none"
-    notes = [f"Medians of the ok trials, or of the disturbed ones in a cell with no other. Trials: {tally}."]
-    if per_instance:
-        notes.append(
-            "Per instance: the whole batch's cost divided by its size." + " It is not a latency." * (measure is TIME)
-        )
-    if measure is TIME:
-        notes += map(markdown_text, captions.warm_windows(summary))
-    return "\n\n".join([*parts, "\n".join(notes + captions.caveats(summary))]) + "\n"
+def links_table(calibrations: Sequence[Calibration], notes: Sequence[str] = ()) -> Table:
+    header = ["network", "link", "asked ms", "idle ms", "busy ms", "TCP ceiling Mbit/s", "goodput Mbit/s"]
+    times, rates = ("asked_rtt_ms", "rtt_ms", "busy_rtt_ms"), ("ceiling_mbit_s", "goodput_mbit_s")
+    facts = [link.to_json() for link in calibrations]
+    rows = [
+        [
+            each["network"],
+            each["link_type"],
+            *("" if each[key] is None else f"{each[key]:.3f}" for key in times),
+            *("" if each[key] is None else f"{each[key]:,.1f}" for key in rates),
+        ]
+        for each in facts
+    ]
+    warnings = [f"Warning: on {link.network.name}, {miss}." for link in calibrations for miss in link.misses]
+    data = pd.DataFrame(facts, columns=["network", "link_type", *times, "asked_mbit_s", *rates])
+    title = "Links: round trip and goodput, asked and achieved"
+    return Table("links", title, header, rows, 2, [*warnings, *notes], data=data)
 
 
 def links(calibrations: Sequence[Calibration]) -> str:
-    header = ["network", "link", "asked ms", "idle ms", "busy ms", "TCP ceiling Mbit/s", "goodput Mbit/s"]
-    rows = []
-    for link in calibrations:
-        facts = link.to_json()
-        times = ["" if facts[key] is None else f"{facts[key]:.3f}" for key in ("asked_rtt_ms", "rtt_ms", "busy_rtt_ms")]
-        rates = ["" if facts[key] is None else f"{facts[key]:,.1f}" for key in ("ceiling_mbit_s", "goodput_mbit_s")]
-        rows.append([markdown_text(link.network.name), link.link_type, *times, *rates])
-    warnings = [
-        f"Warning: on {markdown_text(link.network.name)}, {miss}." for link in calibrations for miss in link.misses
-    ]
-    return (
-        "\n\n".join(
-            ["## Links: round trip and goodput, asked and achieved", markdown_table(header, rows, 2), *warnings]
-        )
-        + "\n"
-    )
+    return markdown.document(links_table(calibrations))

@@ -5,6 +5,7 @@ rule report:
     output:
         PLAN.results / "trials.csv",
         PLAN.results / "summary.csv",
+        PLAN.results / finish.PAGE,
         [finish.table_file(PLAN, name) for name in finish.TABLES],
         [PLAN.plots / name for name in finish.FIGURES],
         PLAN.report_marker,

@@ -1,0 +1,47 @@
+"""Renders a run's tables, figures and report.html again from its stored records. Nothing is measured."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+from bench2pc.errors import UserError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=Path, help="a run's results, such as results/quick")
+    parser.add_argument(
+        "-o", "--output", metavar="DIR", type=Path, help="write here instead, with the figures in its plots/"
+    )
+
+
+def places(folder: Path) -> tuple[str, Path]:
+    """The run's name and its figures' folder: plots/<x> for results/<x>, and else plots/ inside the folder."""
+    # Links are not followed, since results/ may be one to a larger disk.
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100
+    if root := next((each for each in folder.parents if each.name == "results"), None):
+        return str(folder.relative_to(root)), root.with_name("plots") / folder.relative_to(root)
+    return folder.name, folder / "plots"
+
+
+def execute(options: argparse.Namespace) -> int:
+    # pandas and matplotlib take over a second to import, which no other command needs to pay.
+    from bench2pc.report import recovery, render
+
+    records, notices = recovery.load(options.folder)
+    for notice in notices:
+        print(notice, file=sys.stderr)
+    name, plots = places(options.folder)
+    results, plots = (options.output, options.output / "plots") if options.output else (options.folder, plots)
+    try:
+        render.render(records, results, plots, os.fsencode(name).decode(errors="backslashreplace"), notices)
+    except PermissionError as error:
+        raise UserError(f"{error}. With --output DIR, the report is written elsewhere") from None
+    paths = {"report": results / render.PAGE, "results": results, "plots": plots}
+    found = {key: str(path.absolute()) for key, path in paths.items()}
+    if options.json:
+        print(json.dumps({"name": name, **found, "notices": notices}))
+    else:
+        print(f"The report is {found['report']}\nTables are beside it in tables/, and figures in {found['plots']}")
+    return 0

@@ -1,0 +1,178 @@
+"""The tables that say where the time and the bytes go. docs/results.md sets them beside the thesis's."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from bench2pc import backends
+from bench2pc.record import Record
+from bench2pc.report import captions, tables
+from bench2pc.report.frames import PROTOCOL
+from bench2pc.report.run import Run
+from bench2pc.report.table import Table
+
+_PARTIES = (0, 1)
+_PHASES = ("setup", "online")
+_MEDIANS = "Each column is a median of its own, so the parts need not add up exactly."
+
+
+def conditions(cells: pd.DataFrame, of_times: bool = True) -> list[str]:
+    """The last notes of every table."""
+    return [*(captions.time_caveats(cells) if of_times else ()), *captions.caveats(cells)]
+
+
+def _by_cell(name: str, title: str, cells: pd.DataFrame, columns: Mapping[str, str], notes: Sequence[str]) -> Table:
+    """A row for each cell. `columns` maps the measures to their headings."""
+    cells = cells[cells["status"] != "unavailable"]
+    columns = {column: heading for column, heading in columns.items() if cells[column].notna().any()}
+    of_times = any("_ms" in column for column in columns)
+
+    def row(cell: Any) -> list[str]:
+        flags = ", ".join(tables.marks(cell, of_times, few_trials=False))
+        trials = str(cell["n"]) + f" ({flags})" * bool(flags) if cell["n"] else tables.no_number(cell)
+        return [cell["subject"], cell["label"], trials, *(captions.number(cell[each], each) for each in columns)]
+
+    return Table(
+        name,
+        title,
+        ["circuit", "backend", "trials", *columns.values()],
+        list(map(row, cells.to_dict("records"))) if columns else [],
+        2,
+        [*notes, *tables.legend(cells), *conditions(cells, of_times)],
+        cells["heading"].tolist() if columns else [],
+        cells[[*tables.IDENTITY, *columns, "lower_bound_ms"]],
+    )
+
+
+def circuits(run: Run) -> Table:
+    columns = {
+        "gates": "gates",
+        "and_gates": "ANDs",
+        "and_depth": "AND depth",
+        "inputs": "input bits",
+        "programming_bits": "programming bits",
+        "outputs": "output bits",
+    }
+    data = pd.DataFrame(run.records, columns=["circuit", *columns, "circuit_hash"])
+    data = data.drop_duplicates(["circuit", "circuit_hash"])
+    if not (data["programming_bits"].astype("float64") > 0).any():
+        del columns["programming_bits"]
+    rows = [
+        [row["circuit"], *(captions.number(row[each], each) for each in columns)] for row in data.to_dict("records")
+    ]
+    notes = ["Sizes are of one instance.", captions.link_types(run.cells), *conditions(run.cells, of_times=False)]
+    return Table("circuits", "The circuits", ["circuit", *columns.values()], rows, 1, notes, data=data)
+
+
+def one_time(run: Run) -> Table:
+    """This work does not depend on the circuit, so all circuits' trials are pooled."""
+    keys = ["backend", "enclave_mode", "variant", "network", "link_type", "cpu", "kernel"]
+    trials = run.trials[(run.trials["status"] == "ok") & run.trials["one_time_ms"].notna()]
+    trials = trials.astype({"one_time_payload_bytes": "float64"}).assign(cell=run.cell_of_trial)
+    columns = {
+        "n": ("one_time_ms", "count", "trials"),
+        "one_time_ms": ("one_time_ms", "median", "median ms"),
+        "one_time_ms_min": ("one_time_ms", "min", "least ms"),
+        "one_time_ms_max": ("one_time_ms", "max", "most ms"),
+        "one_time_payload_bytes": ("one_time_payload_bytes", "median", "payload bytes"),
+        "enclave_create_ms": ("enclave_create_ms", "median", "creating the enclave ms"),
+    }
+    if trials["enclave_create_ms"].isna().all():
+        del columns["enclave_create_ms"]
+    statistics = {name: column[:2] for name, column in columns.items()}
+    data = trials.groupby(keys, sort=False, dropna=False).agg(cell=("cell", "first"), **statistics).reset_index()
+    cells = run.cells.loc[data.pop("cell")]
+    several = len(data[["cpu", "kernel"]].drop_duplicates()) > 1
+    rows = [
+        [
+            captions.backend(row) + f" on {row['cpu']}, {row['kernel']}" * several,
+            *(captions.number(row[name], name) for name in columns),
+        ]
+        for row in data.to_dict("records")
+    ]
+    notes = [
+        "Connecting, plus attestation or base OTs, over the ok trials of all circuits. "
+        "The enclave is created before any party connects, so that is no part of the other columns."
+    ]
+    if any(map(captions.lacks_hardware, cells.to_dict("records"))):
+        notes.append(
+            "Without SGX hardware there is no real quote to send or verify, so attestation costs less than it would."
+        )
+    header = ["backend", *(heading for *_, heading in columns.values())]
+    return Table(
+        "one-time", "One-time costs", header, rows, 1, notes + conditions(cells), cells["heading"].tolist(), data
+    )
+
+
+def enclave(run: Run) -> Table:
+    columns = {
+        "load_ms": "load ms",
+        "evaluate_ms": "evaluate ms",
+        "total_ms": "total ms",
+        "ecalls": "calls",
+        "ecall_bytes": "bytes copied",
+        "enclave_heap_bytes": "heap bytes",
+    }
+    notes = [
+        "Load: reading the circuit and loading it into the enclave, before the total begins. "
+        "Evaluate: the call that unpacks the inputs, evaluates and encrypts the results, which is part of the total. "
+        "Calls into the enclave, and the bytes that they copied, are of the whole trial.",
+    ]
+    return _by_cell("enclave", "The enclave's steps", run.cells[run.cells["enclave_mode"].notna()], columns, notes)
+
+
+def phases(run: Run) -> Table:
+    columns = {f"{name}_ms": name.replace("_", "-") for name in ("one_time", "load", *_PHASES, "total", "cold")}
+    notes = [
+        "Setup needs no input and online does. Together they are the total. An enclave has no setup. "
+        "Cold is one-time, load and total together.",
+        _MEDIANS,
+    ]
+    cells = run.cells[run.cells["timing"] == PROTOCOL]
+    return _by_cell("phases", "Setup and online, and what comes before them, in ms", cells, columns, notes)
+
+
+def _of_parties(record: Record) -> dict[str, float]:
+    """What only the roles' own reports say. A record does not say which role is which party, but its name can."""
+    reports, known = record.get("reports") or {}, backends.built_in().get(record["backend"])
+    names = {role.party: role.name for role in known.roles} if known else {}
+    start_ns = min((each["total_ns"][0] for each in reports.values() if each.get("total_ns")), default=0)
+    found = {}
+    for party in _PARTIES:
+        report = reports.get(names.get(party, f"party{party}"), {})
+        found[f"party{party}_ms"] = (report["total_ns"][1] - start_ns) / 1e6 if report.get("total_ns") else math.nan
+        metrics = (known and report.get("metrics")) or {}
+        found |= {
+            f"party{party}_{each}_sent_bytes": metrics.get(f"aby_{each}_sent_bytes", math.nan) for each in _PHASES
+        }
+    return found
+
+
+def by_party(run: Run) -> list[Table]:
+    reported = pd.DataFrame(
+        [
+            _of_parties(record if counted else {"backend": ""})
+            for record, counted in zip(run.records, run.counted, strict=True)
+        ]
+    )
+    cells = run.cells.join(reported.astype("float64").groupby(run.cell_of_trial).median())
+    shares = {
+        f"party{party}_{name}": f"party {party} {heading}"
+        for party in _PARTIES
+        for name, heading in (("ms", "ms"), ("sent_bytes", "sent"), ("received_bytes", "received"))
+    }
+    share_notes = [
+        "A party's time is from go until it is done, and its bytes are TCP payload from the capture. "
+        "With an enclave, each party talks to the enclave's host alone. "
+        "A backend from the config has times here if its roles are named party0 and party1.",
+        _MEDIANS,
+    ]
+    sent = {f"party{party}_{each}_sent_bytes": f"{each}, party {party}" for each in _PHASES for party in _PARTIES}
+    sent_notes = ["These are ABY's own counters, as a capture cannot tell the phases apart. No other backend has them."]
+    counting = cells[cells["backend"].isin(cells.loc[cells["party0_setup_sent_bytes"].notna(), "backend"])]
+    return [
+        _by_cell("parties", "Each party's time and bytes", cells, shares, share_notes),
+        _by_cell("phase-bytes", "Bytes that each party sends in setup and online", counting, sent, sent_notes),
+    ]

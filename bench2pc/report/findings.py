@@ -1,0 +1,198 @@
+"""The sentences that open the report. Each is computed from the run, and says no more than its data does."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from bench2pc.intervals import LEAST_FOR_RATIO
+from bench2pc.record import FAILURES
+from bench2pc.report import captions
+from bench2pc.report.frames import BYTES, TIME, count_column, has_batches
+from bench2pc.report.run import Run
+from bench2pc.units import format_number
+
+# With more networks than this, one finding covers them all.
+_MOST_NETWORKS = 4
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    lead: str
+    details: tuple[str, ...] = ()
+    is_warning: bool = False
+
+
+def findings(run: Run, claims: pd.DataFrame) -> list[Finding]:
+    found = [*_failures(run), *_link_misses(run)]
+    if (measured := run.cells[run.cells["status"] == "ok"]).empty:
+        found.append(Finding("Results", "No trial ended as ok, so this run compares nothing.", is_warning=True))
+    elif run.cells.loc[run.cells["status"] != "unavailable", "label"].nunique() == 1:
+        found.append(_alone(measured))
+    else:
+        found += [*_times(run), *_cold(run), *_bytes(run)]
+    return [*found, *_enclave(measured), *_claims(claims), _coverage(run)]
+
+
+def _failures(run: Run) -> Iterator[Finding]:
+    for status, verb in zip(FAILURES, ("failed", "gave a wrong output"), strict=True):
+        if not (cells := run.cells[run.cells[count_column(status)] > 0]).empty:
+            count = captions.count(int(cells[count_column(status)].sum()), "trial")
+            lead = f"{count} of {captions.listing(cells['label'].unique())} {verb}."
+            yield Finding("Failures", lead, ("No statistic includes them. The table of exceptions has details.",), True)
+
+
+def _link_misses(run: Run) -> Iterator[Finding]:
+    if misses := tuple(f"On {link.network.name}, {miss}." for link in run.links for miss in link.misses):
+        yield Finding("Links", "A link was not what was asked for.", misses, True)
+
+
+def _span(values: "pd.Series[float]", column: str) -> str:
+    def words(value: float) -> str:
+        return captions.duration(value) if column == TIME.column else f"{value:,.0f}"
+
+    return " to ".join(dict.fromkeys((words(values.min()), words(values.max()))))
+
+
+def _costs(cells: pd.DataFrame) -> str:
+    sizes = cells[BYTES.column].dropna()
+    sent = "" if sizes.empty else f" and sends {_span(sizes, BYTES.column)} bytes"
+    return f"takes {_span(cells[TIME.column], TIME.column)}{sent}"
+
+
+def _alone(cells: pd.DataFrame) -> Finding:
+    details = tuple(f"On {heading}, it {_costs(each)}." for heading, each in cells.groupby("heading", sort=False))
+    lead = f"Only {cells['label'].iloc[0]} was measured, so there is no comparison."
+    return Finding("Results", lead, details if len(details) <= _MOST_NETWORKS else (f"It {_costs(cells)}.",))
+
+
+def _tally(contests: pd.DataFrame, superlative: str) -> tuple[str, list[str]]:
+    """Who won how often, and why nobody won the rest."""
+    wins, undecided = Counter(contests["winner"].dropna()), contests[contests["winner"].isna()]
+    if len(contests) == 1:
+        row = contests.iloc[0]
+        if not wins:
+            return f"No winner is named: {row['reason']}.", []
+        return f"{row['winner']} {superlative}.", []
+    cases = captions.count(len(contests), "case")
+    if wins:
+        (best, most), *others = wins.most_common()
+        share = f"all {cases}" if most == len(contests) else f"{most:,} of {cases}"
+        lead = captions.listing([f"{best} {superlative} in {share}", *(f"{name} in {n:,}" for name, n in others)]) + "."
+    else:
+        lead = f"No winner is named in any of the {cases}."
+    ties = Counter(
+        tuple(sorted((fastest, *tied)))
+        for fastest, tied in zip(undecided["fastest"], undecided["tied_with"], strict=True)
+        if tied
+    )
+    details = []
+    if ties:
+        names, most = ties.most_common(1)[0]
+        often = "" if most == ties.total() else f" in {most:,} of them"
+        details.append(
+            f"In {captions.count(ties.total(), 'case')} the data does not separate the best, "
+            f"which are {captions.listing(names)}{often}."
+        )
+    if rest := len(undecided) - ties.total():
+        details.append(f"In {captions.count(rest, 'case')} there are too few ok trials, or no rival, to name a winner.")
+    return lead, details
+
+
+def _ranges(ratios: pd.DataFrame, baseline: str, what: str) -> list[str]:
+    def span(values: "pd.Series[float]") -> str:
+        return " to ".join(dict.fromkeys(map(format_number, (values.min(), values.max()))))
+
+    if ratios.empty:
+        return []
+    spans = (
+        f"{label} {captions.ratio(each.iloc[0]) if len(each) == 1 else span(each['ratio'])}"
+        for label, each in ratios.groupby("numerator", sort=False)
+    )
+    return [f"As a multiple of the {what} of {baseline}, where both were measured: {'; '.join(spans)}."]
+
+
+def _lower_bound(contests: pd.DataFrame) -> list[str]:
+    words = (
+        "The enclave ran without SGX hardware, so its compute time is a lower bound, and hardware can undo its wins."
+    )
+    return [words] * bool((contests["lower_bound"] & contests["winner"].notna()).any())
+
+
+def _times(run: Run) -> Iterator[Finding]:
+    assert run.baseline is not None
+    contests, ratios = run.winners[TIME.column], run.ratios[TIME.column]
+    headings = list(contests["heading"].unique())
+    parts = {f"Time on {each}": [each] for each in headings}
+    for topic, part in (parts if len(parts) <= _MOST_NETWORKS else {"Time on all networks": headings}).items():
+        own = contests[contests["heading"].isin(part)]
+        lead, details = _tally(own, "is fastest")
+        won = own[own["winner"].notna() & own["ratio"].notna()]
+        if not won.empty:
+            row = won.iloc[int(won["ratio"].argmax())]
+            where = row["subject"] + f" over {row['network']}" * (len(part) > 1)
+            opening = f"The largest lead is on {where}" if len(own) > 1 else f"On {where}"
+            details.append(
+                f"{opening}: {row['runner_up']} takes {captions.ratio(row)} times as long as {row['winner']}."
+            )
+        details += _ranges(ratios[ratios["heading"].isin(part)], run.baseline["label"], "time")
+        yield Finding(topic, lead, (*details, *_lower_bound(own)))
+
+
+def _cold(run: Run) -> Iterator[Finding]:
+    if (contests := run.winners["cold_ms"])["winner"].notna().any():
+        lead, details = _tally(contests, "is fastest")
+        meaning = "This adds connecting, attestation or base OTs, and loading the circuit."
+        yield Finding("Time from cold", lead, (meaning, *details, *_lower_bound(contests)))
+
+
+def _bytes(run: Run) -> Iterator[Finding]:
+    assert run.baseline is not None
+    if (contests := run.winners[BYTES.column])["fastest"].notna().any():
+        lead, details = _tally(contests, "sends least")
+        yield Finding("Bytes", lead, (*details, *_ranges(run.ratios[BYTES.column], run.baseline["label"], "payload")))
+
+
+def _enclave(measured: pd.DataFrame) -> Iterator[Finding]:
+    if (cells := measured.dropna(subset="evaluate_ms")).empty:
+        return
+    cell = cells.iloc[int((cells["evaluate_ms"] / cells[TIME.column]).argmax())]
+    share = format_number(100 * cell["evaluate_ms"] / cell[TIME.column])
+    lead = f"Evaluating takes at most {share}% of the enclave's total time."
+    where = (
+        f"That is {captions.duration(cell['evaluate_ms'])} of {captions.duration(cell[TIME.column])}, "
+        f"for {cell['label']} on {cell['subject']} over {cell['network']}."
+    )
+    yield Finding("The enclave", lead, (where, *["On SGX hardware it takes longer."] * captions.lacks_hardware(cell)))
+
+
+def _claims(claims: pd.DataFrame) -> Iterator[Finding]:
+    verdicts = Counter(claims["verdict"])
+    if verdicts.keys() - {"not measured in this run"}:
+        tally = "; ".join(f"{verdict}: {count}" for verdict, count in verdicts.most_common())
+        yield Finding(
+            "The thesis", f"Verdicts on its {captions.count(len(claims), 'claim')}.", (f"{tally.capitalize()}.",)
+        )
+
+
+def _coverage(run: Run) -> Finding:
+    cells, ok = run.cells, run.cells[run.cells["status"] == "ok"]
+    trials = captions.count(int(ok["n"].sum()), "ok trial")
+    lead = f"{len(ok):,} of {captions.count(len(cells), 'cell')} measured, in {trials}."
+    details = []
+    if others := Counter(cells.loc[cells["status"] != "ok", "status"]):
+        details.append(f"The others: {', '.join(f'{count:,} {status}' for status, count in others.most_common())}.")
+    if len(missing := cells.loc[cells["status"] == "unavailable", "label"].unique()):
+        details.append(f"Unavailable: {captions.listing(missing)}. The table of exceptions says why.")
+    flagged = {
+        "Cells with a single trial": int((ok["n"] == 1).sum()),
+        f"Cells with no interval, which needs {LEAST_FOR_RATIO} trials": int((ok["n"] < LEAST_FOR_RATIO).sum()),
+        "Unstable cells": int(ok["unstable"].sum()),
+        "Outliers, all kept": int(ok["outliers"].sum()),
+    }
+    details += [f"{what}: {count:,}." for what, count in flagged.items() if count]
+    if has_batches(cells):
+        details.append("Times and bytes are of whole batches, unless a table says per instance.")
+    return Finding("Coverage", lead, tuple(details))

@@ -1,0 +1,1 @@
+"""A `Table` in each format. Escaping happens here and nowhere else."""

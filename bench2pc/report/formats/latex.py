@@ -1,0 +1,190 @@
+"""LaTeX for pdflatex. Each file compiles by itself, and can be included in another document.
+
+Every column has a share of the line's width, so a table cannot stick out of the page.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bench2pc.report.table import Table
+
+# Widths are in digits. This many fill the narrowest line of the standard classes, in each size of type.
+_LINE = {"footnotesize": 76.0, "scriptsize": 82.0}
+_GAP = 1.6
+# Longer words are broken. No number is this long.
+_LONGEST_WORD = 15.0
+# A column of text is wrapped to this width before any table is split.
+_NARROWEST_TEXT = 16.0
+_AFTER_BREAK = re.compile(r"(?<=[:=/_])|(?<=[,-])(?=\D)")
+
+_SPECIAL = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    # These would join in a ligature, or be read as an argument of the line's end.
+    **{character: f"{{{character}}}" for character in "[]*'!?"},
+    "-": "-{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "\N{MICRO SIGN}": r"$\mu$",
+    "\N{EN DASH}": r"\textendash{}",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "{'}",
+    **{
+        letter: f"\\{name}{{}}"
+        for letter, name in zip("ßæÆœŒøØłŁ", ("ss", "ae", "AE", "oe", "OE", "o", "O", "l", "L"), strict=True)
+    },
+}
+# The combining marks that pdflatex can set in any font encoding.
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+
+_OPENING = r"""% Compile this file by itself, or \input it after \usepackage{array,booktabs,longtable}.
+\makeatletter
+\ifx\documentclass\@twoclasseserror
+  \def\benchBegin{}\def\benchEnd{}
+\else
+  \def\benchBegin{\documentclass[a4paper]{article}\usepackage[margin=2.5cm]{geometry}%
+    \IfFileExists{lmodern.sty}{\usepackage{lmodern}\usepackage[T1]{fontenc}}{}%
+    \usepackage{array,booktabs,longtable}\begin{document}}
+  \def\benchEnd{\end{document}}
+\fi
+\makeatother
+\benchBegin
+% A character that pdflatex has no font for: its code point, and itself. Define this first to print the second.
+\providecommand{\benchCharacter}[2]{[U+#1]}
+"""
+
+
+def _known(character: str) -> str | None:
+    if character in _SPECIAL or (character.isascii() and character.isprintable()):
+        return _SPECIAL.get(character, character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    return None
+
+
+def _character(character: str) -> str:
+    return _known(character) or rf"\benchCharacter{{{ord(character):04X}}}{{{character * character.isprintable()}}}"
+
+
+def _width(words: str) -> float:
+    """An estimate that errs on the wide side."""
+
+    def of(character: str) -> float:
+        if character in " ,.:;ijl'!|":
+            return 0.65
+        if character.islower() or character.isdigit():
+            return 10.5 if _known(character) is None else 1.7 if character in "mw" else 1.05
+        return (
+            10.5 if _known(character) is None else 0.85 if character in "()-[]" else 2.1 if character in "MW" else 1.65
+        )
+
+    return sum(map(of, words))
+
+
+def _pieces(word: str) -> list[str]:
+    return list(filter(None, _AFTER_BREAK.split(word)))
+
+
+def text(words: str, width: float = _LONGEST_WORD) -> str:
+    """A user's words as LaTeX. A line may end after punctuation, and anywhere in what is wider than `width`."""
+
+    def piece(letters: str) -> str:
+        return (r"\penalty500 " if _width(letters) > width else "").join(map(_character, letters))
+
+    composed = unicodedata.normalize("NFC", words)
+    return " ".join(r"\allowbreak{}".join(map(piece, _pieces(word))) for word in composed.split())
+
+
+@dataclass(frozen=True)
+class _Column:
+    place: int
+    is_text: bool
+    least: float
+    # The width at which no row is wrapped.
+    natural: float
+
+
+def _column(table: Table, place: int) -> _Column:
+    entries, is_text = {row[place] for row in table.rows}, place < table.text_columns
+    words = (word for entry in (table.header[place], *entries) for word in entry.split())
+    longest = max((_width(piece) for word in words for piece in _pieces(word)), default=1.0)
+    widest = max(map(_width, entries), default=0.0)
+    least = max(min(longest, _LONGEST_WORD), min(widest, _NARROWEST_TEXT) * is_text)
+    return _Column(place, is_text, least, max(least, min(widest, 60.0), min(_width(table.header[place]), 13.0)))
+
+
+def _panels(table: Table) -> list[list[_Column]]:
+    """The columns, split where they cannot share a line. Each panel repeats those that say what a row is."""
+    columns = [_column(table, place) for place in range(len(table.header))]
+    keys = columns[: min(2, max(1, table.text_columns))]
+    panels = [list(keys)]
+    for column in columns[len(keys) :]:
+        if sum(each.least + _GAP for each in (*panels[-1], column)) > _LINE["scriptsize"]:
+            panels.append(list(keys))
+        panels[-1].append(column)
+    return panels
+
+
+def _panel(table: Table, columns: Sequence[_Column], caption: str) -> list[str]:
+    wanted = sum(each.natural + _GAP for each in columns)
+    size = "footnotesize" if wanted <= _LINE["footnotesize"] else "scriptsize"
+    line, least = _LINE[size], sum(each.least + _GAP for each in columns)
+    growth = min(1.0, (line - least) / (wanted - least)) if wanted > least else 0.0
+    widths = [each.least + growth * (each.natural - each.least) for each in columns]
+    whole = sum(widths) + _GAP * (len(columns) - 1)
+
+    def share(width: float) -> str:
+        return rf"{width / line:.4f}\linewidth"
+
+    def row(entries: Sequence[str]) -> str:
+        # Rounding must not break the widest word of a column that has no room to spare.
+        cells = (text(entries[each.place], width + 0.01) for each, width in zip(columns, widths, strict=True))
+        return " & ".join(cells) + r" \\"
+
+    kinds = "".join(
+        rf">{{\ragged{'right' if each.is_text else 'left'}\arraybackslash}}p{{{share(width)}}}"
+        for each, width in zip(columns, widths, strict=True)
+    )
+    head = [r"\toprule", row(table.header), r"\midrule"]
+    lines = [
+        rf"\begingroup\{size}\setlength{{\tabcolsep}}{{{share(_GAP / 2)}}}\setlength{{\LTcapwidth}}{{\linewidth}}",
+        rf"\begin{{longtable}}{{@{{}}{kinds}@{{}}}}",
+        caption + r" \\",
+        *head,
+        r"\endfirsthead",
+        *head,
+        r"\endhead",
+        r"\bottomrule",
+        r"\endfoot",
+    ]
+    for heading, rows in table.sections():
+        if heading:
+            span = rf"\multicolumn{{{len(columns)}}}{{@{{}}>{{\raggedright\arraybackslash}}p{{{share(whole)}}}@{{}}}}"
+            lines += [r"\addlinespace", rf"{span}{{\itshape {text(heading)}}} \\*"]
+        lines += map(row, rows)
+    return [*lines, r"\end{longtable}", r"\endgroup"]
+
+
+def body(table: Table) -> str:
+    panels, lines = _panels(table), []
+    for number, columns in enumerate(panels, 1):
+        part = f", part {number} of {len(panels)}" * (len(panels) > 1)
+        label = rf"\label{{tab:{table.name}}}" * (number == 1)
+        lines += _panel(table, columns, rf"\caption{{{text(table.title + part)}}}{label}")
+    lines.append(rf"{{\footnotesize\raggedright\noindent {text(' '.join(table.notes))}\par}}")
+    return "\n".join(lines) + "\n"
+
+
+def document(*bodies: str) -> str:
+    return "\n".join([_OPENING, *bodies, "\\benchEnd\n"])

@@ -1,0 +1,57 @@
+"""The table of a run's provenance: when, where and with which programs it was measured."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from bench2pc.report import captions
+from bench2pc.report.run import Run
+from bench2pc.report.table import Table
+from bench2pc.units import format_time
+
+_MACHINE = {"node": "node", "cpu": "processor", "cores": "cores", "kernel": "kernel", "huge_pages": "huge pages"}
+_CODE = {
+    "version": "bench2pc",
+    "python": "Python",
+    "harness_hash": "hash of the harness",
+    "circuitgen_sha256": "SHA-256 of circuitgen",
+    "netem_sha256": "SHA-256 of the delay line",
+}
+
+
+def table(run: Run) -> Table:
+    """Where the records differ, it lists every value."""
+    rows: list[Sequence[str]] = []
+    groups: list[str] = []
+
+    def values(field: str) -> list[Any]:
+        return [record[field] for record in run.records if record.get(field) is not None]
+
+    def add(group: str, name: str, found: Iterable[Any]) -> None:
+        if words := ", ".join(dict.fromkeys(map(str, found))):
+            rows.append((name, words))
+            groups.append(group)
+
+    if starts := values("started_at"):
+        add("The run", "first trial", [min(starts)])
+        add("The run", "last trial", [max(starts)])
+    add("The run", "enclave mode", run.cells.loc[run.cells["status"] != "unavailable", "enclave_mode"].dropna())
+    add("The run", "link type", values("link_type"))
+    add("The run", "repetitions, at most", values("repetitions"))
+    add("The run", "precision", (f"{share * 100:g}%" for share in values("precision")))
+    add("The run", "budget of a cell", map(format_time, values("budget_s")))
+    add("The run", "timeout", map(format_time, values("timeout_s")))
+    add("The run", "seed", values("seed"))
+    for field, name in _MACHINE.items():
+        add("The machine", name, values(field))
+    if loads := values("load_average"):
+        add("The machine", "highest load average", [f"{max(loads):.2f}"])
+    add("The machine", "TCP congestion control", (tcp["congestion_control"] for tcp in values("tcp")))
+    for field, name in _CODE.items():
+        add("The code", name, values(field))
+    programs: dict[str, dict[str, None]] = {}
+    for record, cell in zip(run.records, run.cell_of_trial.map(run.cells["label"]), strict=True):
+        for name, digest in (record.get("runner_files") or {}).items():
+            programs.setdefault(f"{cell}: {name.removeprefix('{program[').removesuffix(']}')}", {})[digest] = None
+    for name, digests in programs.items():
+        add("SHA-256 of each program, or MRENCLAVE of each enclave", name, digests)
+    return Table("provenance", "Provenance", ["what", "value"], rows, 2, captions.caveats(run.cells), groups)

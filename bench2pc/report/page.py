@@ -1,0 +1,48 @@
+"""report.html: one file, which asks the network for nothing and has no script."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from importlib import resources
+
+import jinja2
+
+from bench2pc.record import circuit_label
+from bench2pc.report import captions, figures
+from bench2pc.report.findings import Finding
+from bench2pc.report.run import Run
+from bench2pc.report.table import Table
+
+
+def html(
+    run: Run,
+    name: str,
+    notices: Sequence[str],
+    findings: Sequence[Finding],
+    tables: Mapping[str, Sequence[Table]],
+    drawings: Mapping[figures.Drawn, bytes],
+) -> str:
+    """`tables` are by section, and `drawings` have each figure's SVG."""
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    template = environment.from_string(resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8"))
+    cells = run.cells
+    present = cells[cells["status"] != "unavailable"].drop_duplicates("label")
+    circuits = set(map(circuit_label, cells["circuit"], cells["batch"]))
+    days = sorted({start[:10] for start in run.trials["started_at"].dropna()})
+    scope = [captions.count(len(circuits), "circuit"), captions.count(cells["heading"].nunique(), "network")]
+    return template.render(
+        name=name,
+        scope=" on ".join(scope) + (f", measured {' to '.join(dict.fromkeys((days[0], days[-1])))}" if days else ""),
+        backends=dict(zip(present["label"], map(figures.colour, present["backend"]), strict=True)),
+        notices=notices,
+        caveats=[*captions.time_caveats(cells), *captions.caveats(cells), captions.link_types(cells)],
+        findings=findings,
+        tables=tables,
+        # In an <img>, an SVG can run nothing and shares no id with another.
+        figures={drawn: base64.b64encode(svg).decode() for drawn, svg in drawings.items()},
+    )

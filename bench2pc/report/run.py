@@ -1,0 +1,86 @@
+"""A run's records, with what several tables and findings derive from them. Each is computed once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from bench2pc.calibration import Calibration
+from bench2pc.networks import Network, Shape
+from bench2pc.record import Record, circuit_label
+from bench2pc.report import captions, frames, statistics, tables
+from bench2pc.report.frames import BYTES, PROTOCOL, TIME
+
+
+@dataclass(frozen=True)
+class Run:
+    records: Sequence[Record]
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        return frames.trials(self.records)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return frames.summary(self.trials)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """The summary, with words for each cell's backend (`label`), circuit (`subject`) and network (`heading`)."""
+        rows = self.summary.to_dict("records")
+        subjects = (circuit_label(row["circuit"], row["batch"]) for row in rows)
+        return self.summary.assign(
+            label=[captions.backend(row) for row in rows],
+            subject=[
+                subject + machine for subject, machine in zip(subjects, tables.machines(self.summary), strict=True)
+            ],
+            heading=[captions.network(row) for row in rows],
+        )
+
+    @cached_property
+    def cell_of_trial(self) -> "pd.Series[int]":
+        return frames.cell_numbers(self.trials)
+
+    @cached_property
+    def counted(self) -> "pd.Series[bool]":
+        """The trials that their cells' medians are of."""
+        status = self.trials["status"]
+        return (status == self.cell_of_trial.map(self.summary["status"])) & status.isin(("ok", "disturbed"))
+
+    @cached_property
+    def links(self) -> list[Calibration]:
+        return list(dict.fromkeys(_calibration(record["link"]) for record in self.records if record.get("link")))
+
+    @cached_property
+    def winners(self) -> dict[str, pd.DataFrame]:
+        columns = (TIME.column, "cold_ms", BYTES.column)
+        return {name: self._worded(statistics.winners(self.trials, name, self.summary)) for name in columns}
+
+    @cached_property
+    def baseline(self) -> "pd.Series[Any] | None":
+        """A cell of the backend that ratios are against: the most real enclave, or else the first that was measured."""
+        measured = self.cells[self.cells["status"] == "ok"]
+        modes = measured["enclave_mode"].map({"sgx-hw": 0, "sgx-sim": 1, "native": 2}).astype("float64").fillna(3)
+        return None if measured.empty else measured.iloc[int((modes + 4 * (measured["timing"] != PROTOCOL)).argmin())]
+
+    @cached_property
+    def ratios(self) -> dict[str, pd.DataFrame]:
+        """Each other backend over the baseline."""
+        label = None if self.baseline is None else self.baseline["label"]
+        found = {name: statistics.ratios(self.trials, name, self.summary) for name in (TIME.column, BYTES.column)}
+        return {name: self._worded(pairs[pairs["denominator"] == label]) for name, pairs in found.items()}
+
+    def _worded(self, contests: pd.DataFrame) -> pd.DataFrame:
+        keys = list(statistics.CONTEST)
+        words = self.cells[[*keys, "subject", "heading"]].drop_duplicates(keys)
+        # A column with no value at all has no type that the other side shares.
+        alike = dict.fromkeys(keys, "string")
+        return contests.astype(alike).merge(words.astype(alike), on=keys, how="left").astype({"batch": "int64"})
+
+
+def _calibration(saved: dict[str, Any]) -> Calibration:
+    network = Network(saved["network"], saved["shape"] and Shape(**saved["shape"]))
+    measured = {name: saved[name] for name in ("rtt_ms", "busy_rtt_ms", "goodput_mbit_s")}
+    return Calibration(network, saved["link_type"], saved["overhead_ms"] / 1e3, **measured)
