@@ -1,0 +1,138 @@
+"""The bandwidths, round trips and numbers of evaluations at which two backends change places."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from bench2pc.advisor import extrapolation
+from bench2pc.advisor.demand import Demand
+from bench2pc.advisor.model import BackendModel
+from bench2pc.networks import BANDWIDTH_LIMITS, RTT_LIMITS, Shape
+
+# Each way to pay for an evaluation, and the predicted quantity that it is.
+SCENARIOS = {"cold": "cold_ms", "warm": "total_ms", "setup ahead": "online_ms"}
+AXES = ("bandwidth_mbit_s", "rtt_ms")
+# Two times that are closer than this share are not told apart.
+MARGIN = 0.10
+_STEPS_PER_DECADE = 8
+_HALVINGS = 12
+
+# A time for each backend that has one, by its place among the models.
+Times = Mapping[int, float]
+
+
+@dataclass(frozen=True)
+class BreakEven:
+    scenario: str
+    # One of AXES, or `evaluations`.
+    axis: str
+    value: float
+    faster_below: str
+    faster_above: str
+    # `all` if the cheapest of all changes here, `without an enclave` if the cheapest of those does, or else None.
+    decides: str | None
+    # Whether the two are more than MARGIN apart somewhere on each side. If not, the point could lie far away.
+    clear: bool
+    # Whether the point lies outside the measured networks, or the measured number of evaluations, which is 1.
+    extrapolated: bool
+
+
+def moved(shape: Shape, axis: str, value: float) -> Shape:
+    return replace(shape, rtt_s=value / 1e3) if axis == "rtt_ms" else replace(shape, bandwidth_bit_s=round(value * 1e6))
+
+
+def grid_along(axis: str, shape: Shape) -> list[float]:
+    """Logarithmic, over all that a profile may be while its other axis stays as it is."""
+    low, high = (rtt * 1e3 for rtt in RTT_LIMITS) if axis == "rtt_ms" else (rate / 1e6 for rate in BANDWIDTH_LIMITS)
+    steps, grid = math.ceil(_STEPS_PER_DECADE * math.log10(high / low)), []
+    # It ends early where the link would hold too much.
+    with suppress(ValueError):
+        for step in range(steps + 1):
+            moved(shape, axis, value := low * (high / low) ** (step / steps))
+            grid.append(value)
+    return grid
+
+
+def find(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> list[BreakEven]:
+    """Between every two backends."""
+    points = [point for axis in AXES for point in _on_the_network(models, demand, shape, axis)]
+    return sorted(points, key=lambda point: list(SCENARIOS).index(point.scenario)) + sorted(
+        _in_evaluations(models, demand, shape), key=lambda point: point.value
+    )
+
+
+def _times(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> dict[str, Times]:
+    values = [model.predict(demand, shape).values for model in models]
+    return {
+        scenario: {index: each[quantity] for index, each in enumerate(values) if quantity in each}
+        for scenario, quantity in SCENARIOS.items()
+    }
+
+
+def _on_the_network(models: Sequence[BackendModel], demand: Demand, shape: Shape, axis: str) -> list[BreakEven]:
+    grid, at = grid_along(axis, shape), functools.partial(moved, shape, axis)
+    times, points = [_times(models, demand, at(value)) for value in grid], []
+    for scenario, pair in itertools.product(SCENARIOS, itertools.combinations(range(len(models)), 2)):
+        both = [models[index] for index in pair]
+        ratios = [_log_ratio(each[scenario], *pair) for each in times]
+        # The stretches over which one of the two stays ahead. A stretch of NaN has no prediction.
+        signs = itertools.groupby(range(len(grid)), key=[None if math.isnan(r) else r < 0 for r in ratios].__getitem__)
+        stretches = [(first_leads, list(steps)) for first_leads, steps in signs]
+        for (first_leads, before), (then, after) in itertools.pairwise(stretches):
+            if first_leads is None or then is None:
+                continue
+            low, high = grid[before[-1]], grid[after[0]]
+            for _ in range(_HALVINGS):
+                middle = math.sqrt(low * high)
+                same = (_log_ratio(_times(both, demand, at(middle))[scenario], 0, 1) < 0) == first_leads
+                low, high = (middle, high) if same else (low, middle)
+            below, above = pair if first_leads else pair[::-1]
+            beyond = {name for model in both for name in extrapolation.outside(model, demand, at(high))}
+            points.append(
+                BreakEven(
+                    scenario,
+                    axis,
+                    high,
+                    models[below].contender.label,
+                    models[above].contender.label,
+                    _decides(models, _times(models, demand, at(high))[scenario], pair),
+                    all(max(abs(ratios[step]) for step in side) > math.log1p(MARGIN) for side in (before, after)),
+                    bool(beyond & {"bandwidth", "round trip", "bytes that fill the link"}),
+                )
+            )
+    return sorted(points, key=lambda point: point.value)
+
+
+def _log_ratio(times: Times, first: int, second: int) -> float:
+    return math.log(times[first] / times[second]) if times.get(first) and times.get(second) else math.nan
+
+
+def _in_evaluations(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> Iterator[BreakEven]:
+    """One evaluation from cold, and each further one on that connection, as long as the first."""
+    times = _times(models, demand, shape)
+    cold, warm = times["cold"], times["warm"]
+    for below, above in itertools.permutations([index for index in cold if index in warm], 2):
+        if cold[below] < cold[above] and warm[below] > warm[above]:
+            further = (cold[above] - cold[below]) / (warm[below] - warm[above])
+            totals = {index: cold[index] + further * warm[index] for index in cold if index in warm}
+            yield BreakEven(
+                "cold",
+                "evaluations",
+                1 + further,
+                models[below].contender.label,
+                models[above].contender.label,
+                _decides(models, totals, (below, above)),
+                min(cold[above] / cold[below], warm[below] / warm[above]) > 1 + MARGIN,
+                extrapolated=True,
+            )
+
+
+def _decides(models: Sequence[BackendModel], times: Times, pair: Sequence[int]) -> str | None:
+    plain = [index for index in times if not models[index].contender.enclave_mode]
+    for among, indices in (("all", list(times)), ("without an enclave", plain)):
+        if set(sorted(indices, key=times.__getitem__)[:2]) == set(pair):
+            return among
+    return None

@@ -1,0 +1,94 @@
+"""The measurements that a model is fitted to, or checked against."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from bench2pc import runners
+from bench2pc.advisor.demand import Demand
+from bench2pc.networks import Shape
+from bench2pc.record import Record
+
+_PHASES = ("one_time_ms", "load_ms", "setup_ms", "online_ms", "cold_ms")
+_MEASURES = ("total_ms", "payload_bytes", "one_time_payload_bytes", "max_cwnd_at_go")
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A backend in one mode and with one set of options. Each gets a model of its own."""
+
+    backend: str
+    enclave_mode: str | None = None
+    variant: str | None = None
+    whole_process: bool = False
+
+    @property
+    def label(self) -> str:
+        return runners.label(self.backend, self.enclave_mode, self.variant, "whole process" * self.whole_process)
+
+
+@dataclass(frozen=True)
+class Cell:
+    contender: Contender
+    circuit: str
+    circuit_hash: str
+    demand: Demand
+    network: str
+    shape: Shape
+    cpu: str | None
+    # Over the `ok` trials. A measure that the backend does not report is absent.
+    medians: Mapping[str, float]
+
+
+def cells_of(records: Iterable[Record]) -> tuple[list[Cell], Counter[str]]:
+    """The cells that the model can describe, and how many `ok` trials were left out for each reason."""
+    groups: defaultdict[tuple[object, ...], list[Record]] = defaultdict(list)
+    left_out: Counter[str] = Counter()
+    for record in records:
+        if record["status"] != "ok":
+            continue
+        if reason := _beyond_the_model(record):
+            left_out[reason] += 1
+            continue
+        place = (record.get(name) for name in ("circuit", "circuit_hash", "link_type", "cpu", "kernel"))
+        groups[_contender(record), Demand.in_record(record), _shape(record), *place].append(record)
+    return [_cell(trials) for trials in groups.values()], left_out
+
+
+def _beyond_the_model(record: Record) -> str | None:
+    if record["rtt_ms"] is None:
+        return "on an unshaped link"
+    if record["loss"]:
+        return "on a link with loss"
+    if record.get("batch", 1) > 1:
+        return "of a batch"
+    return None if Demand.in_record(record) else "from a version that did not record each party's input bits"
+
+
+def _contender(record: Record) -> Contender:
+    whole_process = record.get("timing") == "whole-process"
+    return Contender(record["backend"], record["enclave_mode"], record.get("variant"), whole_process)
+
+
+def _shape(record: Record) -> Shape:
+    return Shape(round(record["bandwidth_mbit_s"] * 1e6), round(record["rtt_ms"] / 1e3, 12))
+
+
+def _cell(trials: list[Record]) -> Cell:
+    first = trials[0]
+    contender, demand = _contender(first), Demand.in_record(first)
+    assert demand is not None
+    names = _MEASURES if contender.whole_process else (*_MEASURES, *_PHASES)
+    values = {name: [trial[name] for trial in trials if trial.get(name) is not None] for name in names}
+    medians = {name: float(statistics.median(each)) for name, each in values.items() if each}
+    return Cell(
+        contender,
+        first["circuit"],
+        first["circuit_hash"],
+        demand,
+        first["network"],
+        _shape(first),
+        first.get("cpu"),
+        medians,
+    )

@@ -1,0 +1,76 @@
+"""What the model knows of a circuit."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench2pc.circuits import Circuit
+from bench2pc.record import Record
+from bench2pc.sources import UserFile
+from bench2pc.workloads import Workload
+
+
+def made(workload: Workload) -> Circuit:
+    """For its statistics and seats alone: a built-in circuit's file is gone again."""
+    if isinstance(source := workload.source, UserFile):
+        return workload.circuit(source.path, source.stats)
+    with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
+        return workload.make(Path(scratch, "circuit.txt"))
+
+
+@dataclass(frozen=True)
+class Demand:
+    gates: int
+    and_gates: int
+    and_depth: int
+    # Of party 0 and party 1, with a universal circuit's programming.
+    input_bits: tuple[int, int]
+    outputs: int
+    receivers: tuple[int, ...] = (0, 1)
+    programming_bits: int = 0
+
+    @classmethod
+    def of(cls, workload: Workload) -> "Demand":
+        circuit = made(workload)
+        stats, seats = circuit.stats, circuit.seats
+        inputs = _by_party(stats.all_groups, [seats.owner(group) for group in range(len(stats.all_groups))])
+        return cls(
+            stats.gates,
+            stats.and_gates,
+            stats.and_depth,
+            inputs,
+            stats.outputs,
+            seats.receivers,
+            stats.programming_bits,
+        )
+
+    @classmethod
+    def in_record(cls, record: Record) -> "Demand | None":
+        """None for a record from before `input_groups`, unless its family of circuits settles them."""
+        groups, programming_bits = record.get("input_groups"), record.get("programming_bits", 0)
+        if groups is None and programming_bits:
+            groups = [programming_bits, record["inputs"]]
+        elif groups is None and record.get("structure") in ("sequential", "parallel"):
+            groups = [1, 1]
+        if groups is None or len(groups) != len(record["owners"]):
+            return None
+        return cls(
+            record["gates"],
+            record["and_gates"],
+            record["and_depth"],
+            _by_party(groups, record["owners"]),
+            record["outputs"],
+            tuple(record["receivers"]),
+            programming_bits,
+        )
+
+    @property
+    def universal_gates(self) -> int:
+        """A switch has one programming bit and a universal gate four, and a universal circuit has nothing else."""
+        return (self.programming_bits - self.gates) // 3 if self.programming_bits else 0
+
+
+def _by_party(groups: Sequence[int], owners: Sequence[int]) -> tuple[int, int]:
+    second = sum(bits for bits, owner in zip(groups, owners, strict=True) if owner == 1)
+    return sum(groups) - second, second

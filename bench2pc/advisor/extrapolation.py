@@ -1,0 +1,46 @@
+"""Where a question lies outside what was measured."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+
+from bench2pc.advisor.demand import Demand
+from bench2pc.advisor.model import BackendModel
+from bench2pc.networks import Shape
+from bench2pc.units import format_rate, format_time
+
+_WHOLE = "{:,.0f}".format
+_AXES: Mapping[str, tuple[Callable[[Demand, Shape], float], Callable[[float], str]]] = {
+    "gates": (lambda demand, _: demand.gates, _WHOLE),
+    "ANDs": (lambda demand, _: demand.and_gates, _WHOLE),
+    "AND depth": (lambda demand, _: demand.and_depth, _WHOLE),
+    "input bits of party 0": (lambda demand, _: demand.input_bits[0], _WHOLE),
+    "input bits of party 1": (lambda demand, _: demand.input_bits[1], _WHOLE),
+    "output bits": (lambda demand, _: demand.outputs, _WHOLE),
+    "bandwidth": (lambda _, shape: shape.bandwidth_bit_s, format_rate),
+    "round trip": (lambda _, shape: shape.rtt_s, format_time),
+    # A link can lie between two measured ones in each of those, and still hold more than either.
+    "bytes that fill the link": (lambda _, shape: shape.window_bytes, _WHOLE),
+    # The longest waits time out, so a depth and a round trip can each have been measured, and never together.
+    "AND depth times round trip": (lambda demand, shape: demand.and_depth * shape.rtt_s, format_time),
+}
+
+
+def outside(model: BackendModel, demand: Demand, shape: Shape) -> dict[str, str]:
+    """The axes on which no cell reaches the question, each with its value and the measured range."""
+    found = {}
+    for axis, (value_of, shown) in _AXES.items():
+        measured, value = [value_of(cell.demand, cell.shape) for cell in model.cells], value_of(demand, shape)
+        low, high = min(measured), max(measured)
+        if not low <= value <= high:
+            span = f"only {shown(low)}" if low == high else f"{shown(low)} to {shown(high)}"
+            found[axis] = f"{shown(value)}, where the fit has {span}"
+    return found
+
+
+def warnings(models: Iterable[BackendModel], demand: Demand, shape: Shape) -> list[str]:
+    labels, whom = [], defaultdict(list)
+    for model in models:
+        labels.append(model.contender.label)
+        for axis, words in outside(model, demand, shape).items():
+            whom[f"{axis}: {words}"].append(model.contender.label)
+    return [words if each == labels else f"{words} ({', '.join(each)})" for words, each in whom.items()]

@@ -1,0 +1,185 @@
+"""A model for each backend: the terms of each measure, fitted to that backend's cells."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bench2pc.advisor.cells import Cell, Contender, cells_of
+from bench2pc.advisor.demand import Demand
+from bench2pc.advisor.fit import Estimate, Fit, Terms
+from bench2pc.advisor.layouts import LAYOUTS, Layout
+from bench2pc.advisor.tcp import Link, Pipe
+from bench2pc.errors import UserError
+from bench2pc.networks import Shape
+from bench2pc.record import Record
+from bench2pc.testbed.tuning import INITIAL_CWND
+
+BYTES_SHARE, BYTES_SLACK = 0.02, 200
+# A prediction is withheld if other coefficients, which fit as well, would move it by more than this share.
+MOST_DOUBT = 0.25
+CONSTANT = "constant"
+ONE_TIME_SENDING = "ms of sending half the one-time bytes"
+
+# Each predicted quantity, and the fitted measures that it is the sum of.
+_BYTES = {name: (name,) for name in ("payload_bytes", "one_time_payload_bytes")}
+_IN_PHASES = {
+    "cold_ms": ("one_time_ms", "load_ms", "setup_ms", "online_ms"),
+    "total_ms": ("setup_ms", "online_ms"),
+    "online_ms": ("online_ms",),
+}
+_WHOLE_PROCESS = {"whole_process_ms": ("total_ms",)}
+QUANTITIES = (*_IN_PHASES, *_WHOLE_PROCESS, *_BYTES)
+
+
+def bytes_agree(predicted: float, measured: float) -> bool:
+    return abs(predicted - measured) <= max(BYTES_SHARE * measured, BYTES_SLACK)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Each of a backend's quantities is in one of the two."""
+
+    values: Mapping[str, float]
+    # Why there is no value.
+    withheld: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class BackendModel:
+    contender: Contender
+    cells: Sequence[Cell]
+    # None for the general terms, which assume nothing about the protocol.
+    layout: Layout | None
+    # The widest TCP window at `go`, in segments.
+    window: float
+    fits: Mapping[str, Fit]
+
+    @classmethod
+    def fit(cls, cells: Sequence[Cell]) -> "BackendModel":
+        contender = cells[0].contender
+        window = max(cell.medians.get("max_cwnd_at_go", INITIAL_CWND) for cell in cells)
+        layout = LAYOUTS.get(contender.backend)
+        if layout and not all(
+            bytes_agree(layout(cell.demand, Link.of(cell.shape), window).payload_bytes, cell.medians["payload_bytes"])
+            for cell in cells
+        ):
+            layout = None
+        fits: dict[str, Fit] = {}
+        model = cls(contender, cells, layout, window, fits)
+        # The bytes come first, since the terms of the times use them.
+        for measure in model._measures:
+            if used := [cell for cell in cells if measure in cell.medians]:
+                rows = [model.terms(measure, cell.demand, cell.shape) for cell in used]
+                values = [cell.medians[measure] - sum(model.given(measure, cell.shape).values()) for cell in used]
+                fits[measure] = Fit.of(rows, values, floor=BYTES_SLACK if measure in _BYTES else 1.0)
+        return model
+
+    @property
+    def _sums(self) -> Mapping[str, Sequence[str]]:
+        return {**_BYTES, **(_WHOLE_PROCESS if self.contender.whole_process else _IN_PHASES)}
+
+    @property
+    def _measures(self) -> list[str]:
+        return list(dict.fromkeys(measure for parts in self._sums.values() for measure in parts))
+
+    def terms(self, measure: str, demand: Demand, shape: Shape) -> Terms:
+        link = Link.of(shape)
+        work = {
+            CONSTANT: 1,
+            "gates and input bits": demand.gates + sum(demand.input_bits),
+            "ANDs": demand.and_gates,
+            "AND layers": demand.and_depth,
+        }
+        if measure == "one_time_payload_bytes":
+            return {CONSTANT: 1}
+        if measure == "one_time_ms":
+            return {"ms of round trip": link.rtt_ms, CONSTANT: 1}
+        if measure == "load_ms":
+            return work
+        if self.layout:
+            traffic = self.layout(demand, link, self.window)
+            if measure == "payload_bytes":
+                return {"bytes of the layout": traffic.payload_bytes}
+            return {"ms on the link": getattr(traffic, measure), **work}
+        if measure == "payload_bytes":
+            inputs = {f"input bits of party {party}": bits for party, bits in enumerate(demand.input_bits)}
+            sizes = {name: work[name] for name in (CONSTANT, "ANDs", "AND layers")}
+            return {**sizes, **inputs, "output bits": demand.outputs}
+        payload_bytes = self.estimate("payload_bytes", demand, shape).value
+        return {
+            "ms of round trip": link.rtt_ms,
+            "AND layers times ms of round trip": demand.and_depth * link.rtt_ms,
+            "ms of sending and slow start": max(0, Pipe(link, self.window).send(0, payload_bytes) - link.rtt_ms / 2),
+            **work,
+        }
+
+    def given(self, measure: str, shape: Shape) -> Terms:
+        """Terms that count in full. Two networks cannot tell a third term of the one-time work from the other two."""
+        if measure != "one_time_ms" or "one_time_payload_bytes" not in self.fits:
+            return {}
+        each_way = self.fits["one_time_payload_bytes"].coefficients[CONSTANT] / 2
+        return {ONE_TIME_SENDING: Link.of(shape).sending_ms(each_way)}
+
+    def estimate(self, measure: str, demand: Demand, shape: Shape) -> Estimate:
+        fitted = self.fits[measure].estimate(self.terms(measure, demand, shape))
+        return replace(fitted, value=fitted.value + sum(self.given(measure, shape).values()))
+
+    def predict(self, demand: Demand, shape: Shape) -> Prediction:
+        estimates = {measure: self.estimate(measure, demand, shape) for measure in self.fits}
+        values, withheld = {}, {}
+        for quantity, measures in self._sums.items():
+            if missing := [measure for measure in measures if measure not in estimates]:
+                withheld[quantity] = f"the backend reports no {missing[0]}"
+                continue
+            parts = [estimates[measure] for measure in measures]
+            needed = [parts] if self.layout or quantity in _BYTES else [[estimates["payload_bytes"]], parts]
+            if term := next(filter(None, map(open_term, needed)), None):
+                cells = "1 cell" if len(self.cells) == 1 else f"{len(self.cells):,} cells"
+                withheld[quantity] = f"the results ({cells}) are too few or too alike to determine the term '{term}'"
+            else:
+                values[quantity] = sum(part.value for part in parts)
+        return Prediction(values, withheld)
+
+    def link_ms(self, measure: str, demand: Demand, shape: Shape) -> Terms:
+        """What the layout's time on the link is made of: each part is what it adds to a link without it."""
+        if not self.layout or measure not in ("setup_ms", "online_ms"):
+            return {}
+        real = Link.of(shape)
+        links = Link(real.rtt_ms, 0, slow_start=False), replace(real, slow_start=False), real
+        rounds, sending, whole = (getattr(self.layout(demand, link, self.window), measure) for link in links)
+        return {"round trips": rounds, "sending": sending - rounds, "slow start": whole - sending}
+
+
+def open_term(parts: Sequence[Estimate]) -> str | None:
+    """What the cells leave too open for the sum of these to be a prediction, if anything."""
+    if sum(part.doubt for part in parts) <= MOST_DOUBT * max(parts[0].floor, sum(part.value for part in parts)):
+        return None
+    return max(parts, key=lambda part: part.doubt).open_term
+
+
+@dataclass(frozen=True)
+class Model:
+    backends: Sequence[BackendModel]
+    # What a reader should know about the records.
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def fit(cls, records: Sequence[Record]) -> "Model":
+        cells, left_out = cells_of(records)
+        notes = [f"{count:,} ok trials {reason} were left out of the fit." for reason, count in left_out.items()]
+        if not cells:
+            needed = "The advisor needs ok trials of single evaluations on a shaped link without loss, and has none."
+            raise UserError(" ".join([needed, *notes]))
+        names = dict.fromkeys(record["backend"] for record in records)
+        if absent := [name for name in names if all(cell.contender.backend != name for cell in cells)]:
+            notes.append(f"The results have no usable trial of {', '.join(absent)}, so nothing is predicted there.")
+        if len(cpus := sorted({cell.cpu for cell in cells if cell.cpu})) > 1:
+            notes.append(f"The fit mixes processors: {', '.join(cpus)}.")
+        return cls(fit_each(cells), notes)
+
+
+def fit_each(cells: Iterable[Cell]) -> list[BackendModel]:
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[cell.contender].append(cell)
+    return [BackendModel.fit(group) for group in groups.values()]

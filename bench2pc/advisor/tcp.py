@@ -1,0 +1,70 @@
+"""When a message arrives over TCP, on a link that loses nothing."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+from bench2pc.networks import FRAME_BYTES, SEGMENT_BYTES, Shape
+from bench2pc.testbed.tuning import INITIAL_CWND
+
+
+@dataclass(frozen=True)
+class Link:
+    rtt_ms: float
+    ms_per_byte: float
+    slow_start: bool = True
+
+    @classmethod
+    def of(cls, shape: Shape) -> "Link":
+        return cls(shape.rtt_s * 1e3, shape.sending_s(1) * 1e3)
+
+    def sending_ms(self, payload_bytes: float) -> float:
+        headers = math.ceil(payload_bytes / SEGMENT_BYTES) * (FRAME_BYTES - SEGMENT_BYTES)
+        return (payload_bytes + headers) * self.ms_per_byte
+
+
+class Pipe:
+    """One direction of a connection. Times are in ms since `go`."""
+
+    def __init__(self, link: Link, window: float = INITIAL_CWND) -> None:
+        self.sent_bytes = 0.0
+        self._link = link
+        self._window = window if link.slow_start else math.inf
+        self._idle_at = 0.0
+        # When each burst's acknowledgements begin to return, and its segments.
+        self._bursts: deque[tuple[float, float]] = deque()
+        self._in_flight = self._most_in_flight = 0.0
+
+    def send(self, at: float, payload_bytes: float) -> float:
+        """Returns when the last byte has arrived. Nothing to send is nothing to wait for."""
+        if not payload_bytes:
+            return at
+        self.sent_bytes += payload_bytes
+        while payload_bytes > 0:
+            while self._bursts and (self._bursts[0][0] <= at or self._in_flight >= self._window):
+                at = max(at, self._acknowledge())
+            segments = min(math.ceil(payload_bytes / SEGMENT_BYTES), self._window - self._in_flight)
+            burst, start = min(payload_bytes, segments * SEGMENT_BYTES), max(at, self._idle_at)
+            self._bursts.append((start + self._link.sending_ms(burst / segments) + self._link.rtt_ms, segments))
+            self._in_flight += segments
+            self._most_in_flight = max(self._most_in_flight, self._in_flight)
+            self._idle_at = start + self._link.sending_ms(burst)
+            payload_bytes -= burst
+        return self._idle_at + self._link.rtt_ms / 2
+
+    def _acknowledge(self) -> float:
+        at, segments = self._bursts.popleft()
+        self._in_flight -= segments
+        # Slow start adds a segment for each that is acknowledged, but Linux widens no window that is half unused.
+        self._window = max(self._window, min(self._window + segments, 2 * self._most_in_flight))
+        return at
+
+
+def exchange(pipes: tuple[Pipe, Pipe], at: float, payload_bytes: float, times: int) -> float:
+    """Both ends send at once and wait for each other, `times` in a row. Each is taken to last as long as the first."""
+    if not times:
+        return at
+    each = max(pipe.send(at, payload_bytes) for pipe in pipes) - at
+    for pipe in pipes:
+        pipe.sent_bytes += (times - 1) * payload_bytes
+    return at + times * each

@@ -1,0 +1,97 @@
+"""Predicts time and bytes of a circuit on each backend, from a model that is fitted to measured results."""
+
+import argparse
+import json
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bench2pc import units
+from bench2pc.commands import options as shared
+from bench2pc.errors import UserError
+from bench2pc.networks import PROFILES
+from bench2pc.report import stored
+from bench2pc.workloads import parse_workload
+
+if TYPE_CHECKING:
+    from bench2pc.advisor.model import Model
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("circuit", nargs="?", help="a circuit file, or a built-in such as aes128")
+    shaped = [name for name, network in PROFILES.items() if network.shape]
+    parser.add_argument("--network", choices=shaped, help="a built-in profile")
+    rate, time = shared.explained(units.parse_rate), shared.explained(units.parse_time)
+    parser.add_argument("--bandwidth", metavar="RATE", type=rate, help="such as '100 Mbit/s'")
+    parser.add_argument("--rtt", metavar="TIME", type=time, help="the round trip, such as 100ms")
+    parser.add_argument("--programming", metavar="FILE", type=Path, help="if the circuit file is universal")
+    words = "a run's results folder to fit to; may be given several times (default: the reference thesis run)"
+    parser.add_argument("--results", metavar="DIR", type=Path, action="append", help=words)
+    words = "instead of advising, check the model against runs that were left out (default: the reference's two)"
+    parser.add_argument("--validate", metavar="DIR", type=Path, nargs="*", help=words)
+    words = "instead of advising, predict each circuit of the results from all the others"
+    parser.add_argument("--cross-validate", action="store_true", help=words)
+    parser.set_defaults(loss=None)
+
+
+def execute(options: argparse.Namespace) -> int:
+    # scipy takes a while to import.
+    from bench2pc.advisor import text
+    from bench2pc.advisor.advice import Advice
+    from bench2pc.advisor.demand import Demand
+
+    network = any(value is not None for value in (options.network, options.bandwidth, options.rtt))
+    if options.validate is not None or options.cross_validate:
+        if options.circuit or options.programming or network:
+            raise UserError("a validation takes its circuits and networks from the results, so give none")
+        return _validate(options)
+    if not (options.circuit and network):
+        raise UserError("give a circuit and its network, such as: aes128 --bandwidth '100 Mbit/s' --rtt 20ms")
+    shape, workload = shared.network(options).shape, parse_workload(options.circuit, options.programming)
+    assert shape is not None
+    model, source = _fitted(options)
+    advice = Advice.of(model, workload.name, Demand.of(workload), shape)
+    print(json.dumps(advice.to_json() | {"fitted_to": source}) if options.json else text.describe(advice, source))
+    if not any(name.endswith("_ms") for prediction in advice.predictions.values() for name in prediction.values):
+        raise UserError(f"the results of {source} are too few or too alike to predict any time for this circuit")
+    return 0
+
+
+def _fitted(options: argparse.Namespace) -> tuple["Model", str]:
+    from bench2pc.advisor.model import Model
+
+    model = Model.fit([record for folder in options.results or [stored.REFERENCE] for record in stored.load(folder)])
+    return model, " and ".join(map(str, options.results)) if options.results else "the reference thesis run"
+
+
+def _validate(options: argparse.Namespace) -> int:
+    """The exit status is 1 if a target is missed in any of the runs."""
+    from bench2pc.advisor import text, validation
+
+    model, source = _fitted(options)
+    found = {"each circuit in turn": validation.cross_validate(model)} if options.cross_validate else {}
+    if options.validate is not None:
+        reference = {f"the reference {name} run": stored.REFERENCE / name for name in validation.LEFT_OUT}
+        folders = {str(folder): folder for folder in options.validate} or reference
+        found |= {name: validation.validate(model, stored.load(folder)) for name, folder in folders.items()}
+    for name, each in found.items():
+        if not each.comparisons:
+            raise UserError(" ".join([f"leaving out {name} gives no cell to compare.", *each.notes]))
+    met = all(each.met for each in found.values())
+    if options.json:
+        runs = [
+            {
+                "left_out": name,
+                "met": each.met,
+                "median_time_error": None if (error := each.median_error()) == math.inf else error,
+                "byte_misses": len(each.byte_misses),
+                **asdict(each),
+            }
+            for name, each in found.items()
+        ]
+        print(json.dumps({"kind": "validation", "fitted_to": source, "met": met, "validations": runs}))
+    else:
+        titles = {name: f"Fitted to {source}. Left out: {name}." for name in found}
+        print("\n\n\n".join(text.describe_validation(each, titles[name]) for name, each in found.items()))
+    return int(not met)
