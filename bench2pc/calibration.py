@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import statistics
 import tempfile
 from dataclasses import asdict, dataclass, replace
@@ -29,6 +30,8 @@ class Calibration:
     rtt_ms: float
     busy_rtt_ms: float | None = None
     goodput_mbit_s: float | None = None
+    # Where it was measured.
+    node: str | None = None
 
     @property
     def emulation(self) -> Emulation:
@@ -65,6 +68,7 @@ class Calibration:
             "ceiling_mbit_s": shape and shape.ceiling_mbit_s,
             "goodput_mbit_s": self.goodput_mbit_s,
             "misses": self.misses,
+            "node": self.node,
         }
 
     @classmethod
@@ -72,7 +76,7 @@ class Calibration:
         saved = json.loads(path.read_text())
         network = Network(saved["network"], saved["shape"] and Shape(**saved["shape"]))
         measured = {name: saved[name] for name in ("rtt_ms", "busy_rtt_ms", "goodput_mbit_s")}
-        return cls(network, saved["link_type"], saved["overhead_ms"] / 1e3, **measured)
+        return cls(network, saved["link_type"], saved["overhead_ms"] / 1e3, **measured, node=saved.get("node"))
 
 
 def _ping_s(shape: Shape) -> float:
@@ -89,7 +93,7 @@ def calibrate(testbed: Testbed, network: Network, shaper: str = "auto", goodput:
         emulation = replace(emulation, overhead_s=min(max(overhead_s, 0.0), shape.rtt_s))
     idle_rtt_ms, _ = _probe(testbed, emulation)
     busy = _probe(testbed, emulation, loaded=True) if goodput else (None, None)
-    return Calibration(network, emulation.link_type, emulation.overhead_s, idle_rtt_ms, *busy)
+    return Calibration(network, emulation.link_type, emulation.overhead_s, idle_rtt_ms, *busy, node=platform.node())
 
 
 def _probe(testbed: Testbed, emulation: Emulation, loaded: bool = False) -> tuple[float, float | None]:

@@ -2,8 +2,10 @@
 
 import argparse
 import contextlib
+import importlib.util
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -29,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", "-n", action="store_true", help="list the cells and what they will take")
     parser.add_argument("--enclave", choices=MODES, action="append", help="replaces the config's modes; once for each")
     parser.add_argument("--repetitions", metavar="N", type=explained(parse_count), help="replaces the config's")
+    words = "submit the jobs to a cluster: slurm, or the folder of a Snakemake profile; a later one takes precedence"
+    parser.add_argument("--profile", action="append", help=words)
     for axis in _AXES:
         words = f"measure only this {axis}: a name, or a pattern with * and ?; may be given several times"
         parser.add_argument(f"--{axis}", metavar="PATTERN", action="append", help=words)
@@ -43,12 +47,13 @@ def _overrides(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def execute(options: argparse.Namespace) -> int:
-    plan = Plan.of(config.load(config.locate(options.config), _overrides(options)))
+    profiles = [_profile(name) for name in vars(options).get("profile") or ()]
+    plan = Plan.of(config.load(config.locate(options.config), _overrides(options)), cluster=bool(profiles))
     if getattr(options, "dry_run", False):
         return _dry_run(plan, options)
     options.directory.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(options.directory), start.running(plan := selection.narrowed(plan)) as locks:
-        _snakemake(plan, locks)
+        _snakemake(plan, locks, profiles)
         if options.json:
             statuses = Counter(record["status"] for record in collect.records(plan))
             folders = {"results": str(plan.results.absolute()), "plots": str(plan.plots.absolute())}
@@ -68,26 +73,47 @@ def _dry_run(plan: Plan, options: argparse.Namespace) -> int:
     return 0
 
 
-def _snakemake(plan: Plan, locks: Sequence[int]) -> None:
+def _profile(name: str) -> Path:
+    if name != "slurm":
+        if not Path(name).exists():
+            raise UserError(f"{name} is neither a profile's folder nor the shipped profile, slurm")
+        return Path(name).absolute()
+    if not importlib.util.find_spec("snakemake_executor_plugin_slurm"):
+        raise UserError("the profile slurm needs Snakemake's plugin: pip install snakemake-executor-plugin-slurm")
+    if not shutil.which("sbatch"):
+        raise UserError("the profile slurm needs sbatch: run this on the cluster's login node")
+    return bundled.path("profiles/slurm")
+
+
+def _snakemake(plan: Plan, locks: Sequence[int], profiles: Sequence[Path] = ()) -> None:
     """Snakemake inherits our locks. Its own would outlive a `kill -9`, and need clearing by hand."""
     log = plan.work / "snakemake.log"
-    cores = len(os.sched_getaffinity(0))
+    where, sources, environment = [f"--cores={len(os.sched_getaffinity(0))}"], temporary.root(), dict(os.environ)
+    if profiles:
+        where, sources = [f"--profile={profile}" for profile in profiles], plan.submission.absolute()
+        # Jobs inherit the environment, and this command's temporary folder is not on their nodes.
+        environment["TMPDIR"] = str(temporary.root().parent)
+        print(f"Submitting the jobs. {log.absolute()} follows them.", file=sys.stderr, flush=True)
     command = [
         sys.executable,
         "-P",
         "-m",
         "snakemake",
         f"--snakefile={bundled.path('Snakefile')}",
-        f"--cores={cores}",
+        *where,
         "--nolock",
         "--workflow-profile=none",
         # Elsewhere, each Snakemake that is killed would leave one.
-        f"--runtime-source-cache-path={temporary.root() / 'snakemake-sources'}",
+        f"--runtime-source-cache-path={sources / 'snakemake-sources'}",
     ]
     command += ["--rerun-incomplete", "--rerun-triggers=mtime", "--config", "called_by_bench2pc=1"]
     # The steps print their progress on standard output, and Snakemake its own account on standard error.
     with log.open("w") as account:
-        status = programs.run_command(command, stdout=sys.stderr, stderr=account, pass_fds=locks).returncode
-    if status != 0:
+        done = programs.run_command(command, stdout=sys.stderr, stderr=account, pass_fds=locks, env=environment)
+    if done.returncode != 0:
+        # A job on a cluster has no other way to the terminal.
+        lines = log.read_text(errors="replace").splitlines()
+        for complaint in dict.fromkeys(line for line in lines if line.startswith("bench2pc: ")):
+            print(complaint, file=sys.stderr)
         disk.require_room(plan.results, plan.plots, Path(), temporary.root())
         raise UserError(f"the run stopped early. Finished trials are kept, and {log.absolute()} has the details")

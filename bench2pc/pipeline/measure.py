@@ -8,8 +8,7 @@ import time
 from pathlib import Path
 
 from bench2pc import disk
-from bench2pc.calibration import Calibration
-from bench2pc.pipeline import journal
+from bench2pc.pipeline import journal, links
 from bench2pc.pipeline.plan import Cell, Job, Plan
 from bench2pc.pipeline.progress import Progress
 from bench2pc.record import Record, circuit_label
@@ -32,7 +31,7 @@ def run_job(plan: Plan, job: Job) -> None:
     if not any(to_do.values()):
         return
     plan.check_batches()
-    config, circuit, link = plan.config, plan.circuit(job.circuit), Calibration.read(plan.link_file(job.link))
+    config, circuit, link = plan.config, plan.circuit(job.circuit), links.of_this_machine(plan, job.link)
     labels = plan.circuits[job.circuit].source.labels
     case = functools.lru_cache(maxsize=1)(functools.partial(circuit.seeded_case, config.seed, batch=job.batch))
     progress = Progress(plan)
@@ -58,6 +57,7 @@ def run_job(plan: Plan, job: Job) -> None:
                     ended_ns = time.monotonic_ns()
                     plan.check_conditions()
                     record["attempt"] = sum(earlier["repetition"] == repetition for earlier in records[cell.stem])
+                    record["cluster"] = plan.cluster
                     _keep(plan, cell, capture, record, records[cell.stem], ended_ns)
                     records[cell.stem].append(record)
                     if record["status"] not in ("ok", "disturbed"):

@@ -6,6 +6,7 @@ affects get new names and are measured afresh, and going back finds the old reco
 
 import functools
 import itertools
+import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -55,14 +56,16 @@ class Plan:
     links: dict[str, Network]
     jobs: dict[str, Job]
     conditions: Mapping[str, Any]
+    # Whether the jobs go to a cluster's nodes. The conditions are then those of the code alone.
+    cluster: bool = False
 
     @classmethod
-    def of(cls, config: Config) -> "Plan":
+    def of(cls, config: Config, cluster: bool = False) -> "Plan":
         runners = resolve_all(config.backends, config.enclave_modes, config.attestation)
         circuits = {
             file_stem(each.name, key=fingerprint(each.name, each.source.identity())): each for each in config.workloads
         }
-        conditions = provenance.conditions()
+        conditions = provenance.harness() if cluster else provenance.conditions()
         testbed = (config.shaper, conditions)
         links = {
             file_stem(each.name, key=fingerprint(each, Tuning(each.shape).sysctls, testbed)): each
@@ -83,11 +86,14 @@ class Plan:
                     for runner, identity in zip(runners, identities, strict=True)
                 )
                 jobs[file_stem(workload.name, *size, network.name, key=shared)] = Job(circuit, link, cells, batch)
-        return cls(config, datetime.now(UTC), runners, circuits, links, jobs, conditions)
+        return cls(config, datetime.now(UTC), runners, circuits, links, jobs, conditions, cluster)
 
     def check_conditions(self) -> None:
         """Call it before keeping anything under a name that the plan has given."""
-        if changed := [name for name, value in provenance.conditions().items() if value != self.conditions[name]]:
+        if self.cluster and not self.file.exists():
+            raise UserError("the run that submitted this job has ended")
+        now = provenance.conditions()
+        if changed := [name for name, value in self.conditions.items() if value != now[name]]:
             raise UserError(f"{' and '.join(changed)} changed during the run. Run again, to measure afresh")
 
     @property
@@ -102,6 +108,16 @@ class Plan:
     def work(self) -> Path:
         """Holds only what can be made again without measuring."""
         return self.results / "work"
+
+    @property
+    def submission(self) -> Path:
+        """On a cluster, it exists for as long as this very run wants its jobs."""
+        return self.work / "submissions" / fingerprint(self.created_at.isoformat())
+
+    @property
+    def file(self) -> Path:
+        """Where the steps read the plan."""
+        return (self.submission if self.cluster else self.work) / "plan.pickle"
 
     def circuit_file(self, stem: str) -> Path:
         return self.work / "circuits" / f"{stem}.txt"
@@ -120,8 +136,8 @@ class Plan:
 
     @property
     def reserve_file(self) -> Path:
-        """Holds room on the disk for the record of the trial that is under way."""
-        return self.work / "reserve"
+        """Holds room on the disk for the record of the trial that is under way. A node runs one trial at a time."""
+        return self.submission / f"reserve-{fingerprint(platform.node())}" if self.cluster else self.work / "reserve"
 
     @property
     def report_marker(self) -> Path:

@@ -17,8 +17,8 @@ def notes(plan: Plan) -> Iterator[str]:
     counts: Counter[str] = Counter()
     for path in sorted((plan.results / "records").glob("*.jsonl")):
         if path.stem not in used and (records := list(_records(path))):
-            first = records[0]
-            now = dict(plan.conditions)
+            first = {"cluster": False} | records[0]
+            now = {**plan.conditions, "cluster": plan.cluster}
             if (backend := (first.get("backend", ""), first.get("enclave_mode"))) in files:
                 now["runner_files"] = files[backend]
             changed = ", ".join(name for name, value in now.items() if first.get(name) != value)

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from bench2pc import config, disk, locks, preflight, programs, temporary
 from bench2pc.errors import UserError
-from bench2pc.pipeline import selection, set_aside
+from bench2pc.pipeline import cluster, selection, set_aside
 from bench2pc.pipeline.plan import Plan
 
 # The steps read the plan from the file that this names, so that editing the config cannot change a running job.
@@ -21,21 +21,22 @@ _UNTIL_EXIT = ExitStack()
 
 
 @contextmanager
-def running(plan: Plan) -> Iterator[tuple[int, int]]:
+def running(plan: Plan) -> Iterator[tuple[int, ...]]:
     """Call it in the run's directory. Yields the descriptors that hold the results folder and the machine.
 
     The machine is held throughout: making circuits, rendering, and even starting a step would disturb another's trial.
+    On a cluster, each job holds its node instead.
     """
-    if problem := preflight.problem():
+    if not plan.cluster and (problem := preflight.problem()):
         raise UserError(problem)
     plan.work.mkdir(parents=True, exist_ok=True)
     folder = locks.claim_folder(plan.results)
     try:
-        with locks.machine_to_ourselves() as machine:
+        with cluster.submitting(plan) if plan.cluster else locks.machine_to_ourselves() as machine:
             _remove_leftovers(plan)
             disk.require_room(plan.results, temporary.root())
             _begin(plan)
-            yield folder, machine
+            yield (folder,) if machine is None else (folder, machine)
     finally:
         os.close(folder)
         os.environ.pop(PLAN_VARIABLE, None)
@@ -56,8 +57,8 @@ def _begin(plan: Plan) -> None:
             plan.job_marker(stem).unlink(missing_ok=True)
             # Another config's marker too, because its tables may lack the records to come.
             shutil.rmtree(plan.report_marker.parent, ignore_errors=True)
-    disk.write(plan.work / "plan.pickle", pickle.dumps(plan))
-    os.environ[PLAN_VARIABLE] = str((plan.work / "plan.pickle").absolute())
+    disk.write(plan.file, pickle.dumps(plan))
+    os.environ[PLAN_VARIABLE] = str(plan.file.absolute())
     for note in set_aside.notes(plan):
         print(note, file=sys.stderr)
     missing = [cell.runner for job in plan.jobs.values() for cell in job.cells if cell.runner.unavailable]
@@ -68,7 +69,9 @@ def _begin(plan: Plan) -> None:
 
 def current_plan() -> Plan:
     """The plan that `running` has just written, in a process that descends from its caller."""
-    plan: Plan = pickle.loads(Path(os.environ[PLAN_VARIABLE]).read_bytes())
+    if not (path := Path(os.environ[PLAN_VARIABLE])).exists():
+        raise UserError(f"{path} is missing: the run has ended, or this machine does not share its folder")
+    plan: Plan = pickle.loads(path.read_bytes())
     return plan
 
 
@@ -83,11 +86,25 @@ def plan_for_snakemake(configfiles: Sequence[str | Path], overrides: Mapping[str
             return current_plan()
         if len(configfiles) > 1:
             raise UserError("give one --configfile")
-        plan = Plan.of(config.load(Path(configfiles[0]) if configfiles else config.locate("quick"), overrides))
-        plan = selection.narrowed(plan)
+        path = Path(configfiles[0]) if configfiles else config.locate("quick")
+        settings = {name: value for name, value in overrides.items() if name != "cluster"}
+        on_cluster = str(overrides.get("cluster")).lower() == "true"
+        plan = selection.narrowed(Plan.of(config.load(path, settings), on_cluster))
         _UNTIL_EXIT.enter_context(running(plan))
     except (UserError, OSError) as error:
-        print(f"bench2pc: {disk.explain(error)}", file=sys.stderr, flush=True)
-        # Snakemake would turn SystemExit into its own status 1.
-        os._exit(2)
+        _end_snakemake(error)
     return plan
+
+
+def check_executor(plan: Plan, submits_jobs: bool) -> None:
+    """Snakemake knows its executor only after the Snakefile has been read, and the plan made."""
+    if submits_jobs and not plan.cluster:
+        _end_snakemake(UserError("to submit jobs, use the profile slurm, and add cluster=true to any --config"))
+    if plan.cluster and not submits_jobs:
+        _end_snakemake(UserError("the run is for a cluster, but no profile names an executor that submits jobs"))
+
+
+def _end_snakemake(error: Exception) -> NoReturn:
+    print(f"bench2pc: {disk.explain(error)}", file=sys.stderr, flush=True)
+    # Snakemake would turn SystemExit into its own status 1.
+    os._exit(2)

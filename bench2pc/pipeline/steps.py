@@ -3,16 +3,15 @@
 import json
 import shutil
 import sys
+from contextlib import ExitStack
 from dataclasses import asdict
 
 from bench2pc import disk, temporary
-from bench2pc.calibration import calibrate
 from bench2pc.circuits import programming_file
 from bench2pc.errors import UserError
-from bench2pc.pipeline import collect, measure, start
+from bench2pc.pipeline import cluster, collect, links, measure, start
 from bench2pc.pipeline.finish import table_file
 from bench2pc.pipeline.plan import Plan
-from bench2pc.testbed.client import Testbed
 
 
 def make_circuit(plan: Plan, stem: str) -> None:
@@ -25,13 +24,7 @@ def make_circuit(plan: Plan, stem: str) -> None:
 
 
 def calibrate_link(plan: Plan, stem: str) -> None:
-    print(f"Measuring the link {plan.links[stem]}", flush=True)
-    with Testbed() as testbed:
-        link = calibrate(testbed, plan.links[stem], plan.config.shaper)
-    plan.check_conditions()
-    for miss in link.misses:
-        print(f"Warning: on {link.network.name}, {miss}", flush=True)
-    disk.write(plan.link_file(stem), json.dumps(link.to_json(), indent=2))
+    links.measure(plan, stem)
 
 
 def run_trials(plan: Plan, stem: str) -> None:
@@ -63,14 +56,21 @@ def render(plan: Plan) -> None:
 
 def main(step: str, *stem: str) -> None:
     steps = {"circuit": make_circuit, "calibrate": calibrate_link, "measure": run_trials}
+    complaints = sys.stdout
     try:
-        with temporary.gathered():
+        plan = start.current_plan()
+        with ExitStack() as surroundings:
+            if plan.cluster:
+                # Nobody watches a job's standard output. Its standard error is the log that Snakemake shows.
+                complaints = sys.stderr
+                surroundings.enter_context(cluster.job(plan, "-".join([step, *stem]), step in ("calibrate", "measure")))
+            surroundings.enter_context(temporary.gathered())
             if step == "render":
-                render(start.current_plan())
+                render(plan)
             else:
-                steps[step](start.current_plan(), *stem)
+                steps[step](plan, *stem)
     except (UserError, OSError) as error:
-        print(f"bench2pc: {disk.explain(error)}", flush=True)
+        print(f"bench2pc: {disk.explain(error)}", file=complaints, flush=True)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)

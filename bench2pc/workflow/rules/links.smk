@@ -1,4 +1,3 @@
-# A timed job takes every core that Snakemake has, so that nothing runs beside it.
 rule calibrate:
     output:
         PLAN.link_file("{link}"),
@@ -6,7 +5,9 @@ rule calibrate:
         LOGS / "calibrate-{link}.log",
     conda:
         "../environment.yaml"
-    threads: workflow.cores
+    threads: TIMED_THREADS
+    resources:
+        **cluster.resources(timed=True),
     shell:
         'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
         '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps calibrate {wildcards.link} 2> {log:q}'

@@ -13,6 +13,8 @@ rule report:
         LOGS / "report.log",
     conda:
         "../environment.yaml"
+    resources:
+        **cluster.resources(),
     shell:
         'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
         '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps render 2> {log:q}'

@@ -12,7 +12,9 @@ rule measure:
         LOGS / "measure-{job}.log",
     conda:
         "../environment.yaml"
-    threads: workflow.cores
+    threads: TIMED_THREADS
+    resources:
+        **cluster.resources(timed=True, minutes=lambda wildcards: cluster.runtime_minutes(PLAN, wildcards.job)),
     shell:
         'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
         '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps measure {wildcards.job} 2> {log:q}'

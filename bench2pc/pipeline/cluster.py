@@ -1,0 +1,93 @@
+"""What a run needs when its jobs go to a cluster's nodes, which are not known when it is planned.
+
+The names of such a run's files hold nothing of a machine. Instead, its first timed job fixes the kind of node, and
+every other one checks its own against that.
+"""
+
+import fcntl
+import json
+import math
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from bench2pc import locks, provenance
+from bench2pc.errors import UserError
+from bench2pc.pipeline.plan import Plan
+
+# Nodes are alike if they agree in these.
+_KIND = ("cpu", "cores", "kernel", "huge_pages")
+_MEMORY_MB = 8000
+# For starting a job and calibrating its link, and for what surrounds each trial.
+_JOB_S = 300
+_TRIAL_S = 2
+_DAY_S = 24 * 3600
+
+
+def resources(timed: bool = False, minutes: int | Callable[[Any], int] = 30) -> dict[str, Any]:
+    """What a rule asks for. The profile repeats the exclusive node, which a later profile then cannot drop by chance."""
+    alone = {"slurm_extra": "--exclusive", "cpus_per_task": -1} if timed else {}
+    return {"mem_mb": _MEMORY_MB, "runtime": minutes, **alone}
+
+
+def runtime_minutes(plan: Plan, stem: str) -> int:
+    """Enough for every trial of the job to time out, within its budget. Above a day, enough for one of each cell."""
+    config = plan.config
+    cell_s = min(config.repetitions * config.timeout_s, (config.budget_s or math.inf) + config.timeout_s)
+    cells = sum(cell.selected and not cell.runner.unavailable for cell in plan.jobs[stem].cells)
+    worst_s = _JOB_S + cells * (cell_s + config.repetitions * _TRIAL_S)
+    return math.ceil(min(worst_s, max(_DAY_S, _JOB_S + cells * config.timeout_s)) / 60)
+
+
+@contextmanager
+def submitting(plan: Plan) -> Iterator[None]:
+    """Jobs outlive a submitter that is killed. They work only while its folder exists, and the next run removes it."""
+    # Snakemake quotes a job's files for the shell as Python would, which is right only for plain single quotes.
+    if repr(folder := str(plan.results.absolute())) != f"'{folder}'":
+        raise UserError(f"on a cluster, {folder} may have no ', backslash or unprintable character: rename it")
+    shutil.rmtree(plan.submission.parent, ignore_errors=True)
+    plan.submission.mkdir(parents=True)
+    try:
+        kinds = {
+            tuple(record[name] for name in _KIND): record
+            for job in plan.jobs.values()
+            for cell in job.cells
+            for record in plan.records(cell)
+        }
+        for record in kinds.values():
+            _require_alike(plan, record)
+        yield
+    finally:
+        shutil.rmtree(plan.submission, ignore_errors=True)
+
+
+@contextmanager
+def job(plan: Plan, name: str, timed: bool) -> Iterator[None]:
+    """Surrounds a step on a node. It waits for the same step of an earlier run, which ends after its current trial."""
+    (folder := plan.work / "locks").mkdir(exist_ok=True)
+    # NFS grants an exclusive lock only on a file that is open for writing.
+    with (folder / name).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with locks.machine_to_ourselves():
+            plan.check_conditions()
+            if timed:
+                _require_alike(plan, provenance.conditions())
+            yield
+
+
+def _require_alike(plan: Plan, node: Mapping[str, Any]) -> None:
+    """The first caller fixes the kind. A hard link appears whole and only once, also over NFS."""
+    path = plan.submission / "node.json"
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+        json.dump({name: node[name] for name in ("node", *_KIND)}, draft)
+        draft.flush()
+        os.link(draft.name, path)
+    first = json.loads(path.read_text())
+    if unlike := [f"{name} is {node[name]}, not {first[name]}" for name in _KIND if node[name] != first[name]]:
+        raise UserError(
+            f"{node['node']} is unlike {first['node']}, where this run began: {'; '.join(unlike)}. "
+            "Keep to one kind of node with a partition or a constraint, or give the run another name"
+        )
