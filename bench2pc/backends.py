@@ -14,6 +14,7 @@ from bench2pc import programs
 from bench2pc.builds import aby
 from bench2pc.circuits import Stats
 from bench2pc.networks import Shape
+from bench2pc.whole_process import INPUT_PLACEHOLDERS, TIMING, WholeProcess
 
 # Each of these must be a whole word, and stands for any number of words.
 LIST_PLACEHOLDERS = ("enclave_host_options", "enclave_party_options")
@@ -84,6 +85,8 @@ class Backend:
     no_batches_with: Mapping[str, Sequence[int]] = field(default_factory=dict)
     # What no evaluation can do without, at 128-bit security. A cell is skipped if that alone exceeds the timeout.
     lower_bound: Cost = Cost(round_trips=0)
+    # None for a backend that speaks the runner protocol.
+    whole_process: WholeProcess | None = None
 
     @classmethod
     def from_entry(cls, entry: Mapping[str, Any], config_dir: Path) -> "Backend":
@@ -103,7 +106,8 @@ class Backend:
         prepare = tuple(tuple(map(str, command)) for command in entry.get("prepare", ()))
         cost = Cost(**entry.get("cost", {}))
         enclave, choices = entry.get("enclave", False), entry.get("option_choices", {})
-        backend = cls(entry["name"], roles, prepare, entry.get("format"), enclave, cost, config_dir, choices)
+        definition = (entry["name"], roles, prepare, entry.get("format"), enclave, cost, config_dir, choices)
+        backend = cls(*definition, whole_process=WholeProcess.from_entry(entry))
         lower_bound = Cost(**{"round_trips": 0} | entry.get("lower_bound", {}))
         return replace(backend, no_batches_with=entry.get("no_batches_with", {}), lower_bound=lower_bound)
 
@@ -129,8 +133,17 @@ class Backend:
 
     @property
     def variant(self) -> str | None:
-        """The options that are not at their defaults. It goes wherever the name does."""
-        return ", ".join(f"{name}={value}" for name, value in self.chosen_options.items()) or None
+        """The options that are not at their defaults, and any other timing. It goes wherever the name does."""
+        options = [f"{name}={value}" for name, value in self.chosen_options.items()]
+        return ", ".join([*options, *(self.whole_process.labels if self.whole_process else ())]) or None
+
+    @property
+    def timing(self) -> str:
+        return TIMING if self.whole_process else "protocol"
+
+    @property
+    def checks_output(self) -> bool:
+        return not self.whole_process or self.whole_process.output is not None
 
     def __post_init__(self) -> None:
         names = [role.name for role in self.roles]
@@ -145,12 +158,13 @@ class Backend:
             *(f"program[{name}]" for name in (*programs.INSTALLED, aby.PROGRAM)),
             *(f"option[{name}]" for name in self.option_choices),
         }
+        of_a_party = {"party", "peer", *(INPUT_PLACEHOLDERS if self.whole_process else ())}
         for index, role in enumerate(self.roles):
             if unknown := set(role.connects) - {earlier.name for earlier in self.roles[:index] if earlier.listens}:
                 raise ValueError(
                     f"{role.name} connects to {min(unknown)}, which must be an earlier role that `listens`"
                 )
-            _check_placeholders(role.command, known if role.party is None else known | {"party", "peer"})
+            _check_placeholders(role.command, known if role.party is None else known | of_a_party)
         for command in self.prepare:
             _check_placeholders(command, known)
         if not self.links:

@@ -9,6 +9,7 @@ from bench2pc.backends import Role
 from bench2pc.record import REPORTED
 from bench2pc.runners import Runner
 from bench2pc.testbed.launch import PROTOCOL_VERSION, Launch, Observation
+from bench2pc.whole_process import WholeProcess
 
 # A trial is disturbed if the link's lateness could account for more than this share of its time.
 MAX_LATENESS = 0.05
@@ -49,14 +50,24 @@ def _measure(
     roles = runner.backend.roles
     owed = [role.name for role in roles if role.party in receivers]
     try:
-        _check_reports(runner, owed, seen)
+        if whole := runner.backend.whole_process:
+            fields["reports"] = reports = _with_outputs(whole, roles, owed, launch, seen, len(expected) // batch)
+        else:
+            _check_reports(runner, owed, seen)
+            reports = seen.reports
     except BadReportError as error:
         return fields | {"status": "failed", "detail": str(error)}
 
     sizes = seen.peak_rss_bytes
-    fields |= _times(seen.reports, owed) | _metrics(seen.reports) | _traffic(roles, launch, seen)
+    fields |= _traffic(roles, launch, seen)
+    if whole:
+        # The one-time work is inside both totals, and nothing tells it from the rest.
+        assert seen.roles_ns is not None
+        fields |= {"total_ms": seen.roles_ns / 1e6, "one_time_payload_bytes": None}
+    else:
+        fields |= _times(reports, owed) | _metrics(reports)
     fields |= {
-        "output": seen.reports[owed[0]].get("output"),
+        "output": reports[owed[0]].get("output"),
         "peak_rss_bytes": max(sizes.values()) if len(sizes) == len(roles) else None,
         "role_peak_rss_bytes": sizes,
         "link_lateness_ms": None if seen.lateness_ns is None else seen.lateness_ns / 1e6,
@@ -66,13 +77,29 @@ def _measure(
     miscount = _miscount(roles, seen.reports, fields["flows"])
     fields["bytes_cross_checked"] = not miscount and any(_counters(report) for report in seen.reports.values())
     verdicts = {
-        "wrong-output": _wrong_output(seen.reports, owed, expected, batch),
+        "wrong-output": _wrong_output(reports, owed, expected, batch) if runner.backend.checks_output else None,
         # A capture that missed frames explains a miscount, so that trial is repeated instead.
         "failed": None if seen.dropped_frames else miscount or _uncounted(fields["other_frames"]),
         "disturbed": _disturbance(seen, fields["total_ms"]),
     }
     status = next((status for status, detail in verdicts.items() if detail), "ok")
     return fields | {"status": status, "detail": verdicts.get(status)}
+
+
+def _with_outputs(
+    whole: WholeProcess, roles: Sequence[Role], owed: Sequence[str], launch: Launch, seen: Observation, width: int
+) -> dict[str, dict[str, Any]]:
+    """Adds what each party printed to its report."""
+    reports = dict(seen.reports)
+    for name in (role.name for role in roles if role.party is not None and whole.output is not None):
+        try:
+            output = whole.decode(launch.output_file(name), width)
+        except ValueError as error:
+            raise BadReportError(f"{name} printed {error}") from None
+        if output is None and name in owed:
+            raise BadReportError(f"{name} is owed the output, but printed nothing that matches {whole.output!r}")
+        reports[name] = reports[name] | {"output": output}
+    return reports
 
 
 def _is_count(value: object) -> bool:

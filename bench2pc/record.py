@@ -66,6 +66,8 @@ def blank(circuit: Circuit, labels: Mapping[str, Any], runner: Runner, link: Cal
         "detail": None,
         "enclave_mode": runner.enclave_mode,
         "variant": runner.backend.variant,
+        "timing": runner.backend.timing,
+        "output_checked": runner.backend.checks_output,
         "link_type": link.link_type,
         **dict.fromkeys((*TIMES, *SIZES, *SETTINGS)),
         "output": None,

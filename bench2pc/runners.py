@@ -60,7 +60,7 @@ class Runner:
         """Changes with anything that can change a measurement, and not with where things are installed."""
         backend = self.backend
         definition = (backend.name, backend.roles, backend.prepare, backend.format, backend.options)
-        return fingerprint(definition, self.enclave_mode, self.files)
+        return fingerprint(definition, self.enclave_mode, self.files, *filter(None, [backend.whole_process]))
 
 
 def label(backend: str, *qualifiers: str | None) -> str:

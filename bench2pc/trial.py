@@ -1,5 +1,6 @@
 """One trial: one backend evaluates one circuit on one batch of inputs, over one network, and its output is checked."""
 
+import os
 import secrets
 import shutil
 import subprocess
@@ -20,11 +21,12 @@ from bench2pc.record import Record
 from bench2pc.runners import Runner
 from bench2pc.testbed import memory
 from bench2pc.testbed.client import Testbed
-from bench2pc.testbed.launch import Launch, RoleLaunch, addresses
+from bench2pc.testbed.launch import Launch, RoleLaunch, addresses, input_file
 from bench2pc.testbed.tuning import CONGESTION_CONTROL, INITIAL_CWND, Tuning
 
 # How often a trial is run while it comes out disturbed.
 MAX_ATTEMPTS = 5
+_MAX_ARGUMENT_BYTES = 128 << 10
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,10 @@ class Trial:
         if failure := self._prepare(values):
             return failure, None
         launch = self._launch(values, scratch)
+        for role in launch.roles:
+            if any(len(os.fsencode(word)) >= _MAX_ARGUMENT_BYTES for word in role.command):
+                detail = f"an argument of {role.name} is too long for Linux: pass {{input_file}} instead of {{input}}"
+                return {"status": "failed", "detail": detail}, None
         seen = testbed.observe(launch)
         receivers, case = self.circuit.seats.receivers, self.case
         fields = measures.measure(self.runner, receivers, case.expected, launch, seen, case.batch)
@@ -130,14 +136,18 @@ class Trial:
     def _launch(self, values: Mapping[str, Any], scratch: Path) -> Launch:
         backend, roles = self.runner.backend, []
         for role in backend.roles:
-            seat = {} if role.party is None else {"party": role.party, "peer": 1 - role.party}
+            seat: dict[str, Any] = {} if role.party is None else {"party": role.party, "peer": 1 - role.party}
             bits = "" if role.party is None else self.circuit.input_of(role.party, self.case)
+            if backend.whole_process:
+                bits = backend.whole_process.encode(bits, self.case.batch)
+                seat |= {"input": bits, "input_file": input_file(scratch, role.name)}
             roles.append(
                 RoleLaunch(role.name, role.machine, fill(role.command, {**values, **seat}), role.listens, bits)
             )
         losses = int(fingerprint(self.seed, self.repetition), 16)
         directory = backend.config_dir.absolute()
-        return Launch(tuple(roles), backend.links, self.link.emulation, self.timeout_s, scratch, directory, losses)
+        settings = (self.link.emulation, self.timeout_s, scratch, directory, losses)
+        return Launch(tuple(roles), backend.links, *settings, whole_process=bool(backend.whole_process))
 
 
 def _blame_no_backend_for_the_disk(scratch: Path, detail: str) -> None:

@@ -1,4 +1,7 @@
-"""Takes one launch through the runner protocol: start, `ready`, an idle link, `go`, the reports, `close`."""
+"""Takes one launch through the runner protocol: start, `ready`, an idle link, `go`, the reports, `close`.
+
+Roles that know no protocol are only started, and waited for.
+"""
 
 import select
 import time
@@ -7,10 +10,11 @@ from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 from bench2pc import pauses
+from bench2pc.namespaces import NetworkNamespace
 from bench2pc.testbed import memory, topology
-from bench2pc.testbed.launch import Launch, Observation, RoleLaunch
+from bench2pc.testbed.launch import Launch, Observation, RoleLaunch, input_file
 from bench2pc.testbed.link import LinkProcess
-from bench2pc.testbed.role import RoleError, RoleProcess
+from bench2pc.testbed.role import PlainProcess, RoleError, RoleProcess
 from bench2pc.testbed.sockets import TcpSocket, tcp_sockets
 from bench2pc.units import format_time
 
@@ -49,8 +53,11 @@ class _Conductor:
         seen, oom_kills = self.seen, memory.oom_kills()
         with pauses.Watch() as watch:
             try:
-                self._start()
-                self._go()
+                if self.launch.whole_process:
+                    self._run_whole()
+                else:
+                    self._start()
+                    self._go()
             except TimeoutError as error:
                 seen.status, seen.detail = "timeout", f"after {format_time(self.launch.timeout_s)}, {error}"
             except RoleError as error:
@@ -63,7 +70,7 @@ class _Conductor:
         seen.suspended = watch.suspended
         seen.stopped = ["the testbed"] * (watch.stopped or self.overslept or self.link.was_stopped())
         seen.stopped += [role.name for role in self.roles if role.was_stopped()]
-        if seen.status == "ok":
+        if seen.status == "ok" and not self.launch.whole_process:
             self._close()
         return seen
 
@@ -77,6 +84,24 @@ class _Conductor:
             with suppress(RoleError):
                 self._serve(left)
         return victim
+
+    def _run_whole(self) -> None:
+        """Each launcher itself waits for the listener before it. The first role's comes last, and sets them off."""
+        seen, machines, waiting = self.seen, self.network.machines, []
+        after: tuple[NetworkNamespace, int] | None = None
+        for role in self.launch.roles:
+            input_file(self.launch.scratch, role.name).write_text(f"{role.input}\n")
+            waiting.append((role, after))
+            after = (machines[role.machine], role.listens) if role.listens else after
+        counts = self.link.end_phase("go")
+        seen.one_time_frames, seen.dropped_frames = counts["frames"], counts["missed_frames"]
+        for role, after in reversed(waiting):
+            process = PlainProcess(role, self.launch, machines[role.machine], after)
+            self.roles.insert(0, self.stack.enter_context(closing(process)))
+        self._wait(lambda: [role.name for role in self.roles if not role.ended], "to end")
+        seen.peak_rss_bytes = {role.name: role.usage["peak_rss_bytes"] for role in self.roles}
+        first_ns = min(role.usage["started_ns"] for role in self.roles)
+        seen.roles_ns = max(role.usage["ended_ns"] for role in self.roles) - first_ns
 
     def _start(self) -> None:
         for role in self.launch.roles:

@@ -18,6 +18,10 @@ def addresses(machines: Iterable[str]) -> dict[str, str]:
     return {machine: f"198.18.0.{number}" for number, machine in enumerate(dict.fromkeys(machines), 1)}
 
 
+def input_file(scratch: Path, role: str) -> Path:
+    return scratch / f"{role}.stdin"
+
+
 @dataclass(frozen=True)
 class Emulation:
     """How a link is made."""
@@ -51,6 +55,11 @@ class Launch:
     directory: Path
     seed: int = 0
     keeps_capture: bool = True
+    # The roles know no runner protocol. They read `input_file`, print to `output_file`, and end by themselves.
+    whole_process: bool = False
+
+    def output_file(self, role: str) -> Path:
+        return self.scratch / f"{role}.stdout"
 
     @property
     def addresses(self) -> dict[str, str]:

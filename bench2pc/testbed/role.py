@@ -5,13 +5,14 @@ import os
 import signal
 import subprocess
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from bench2pc import programs
 from bench2pc.namespaces import NetworkNamespace
 from bench2pc.testbed import memory
-from bench2pc.testbed.launch import PROTOCOL_VERSION, Launch, RoleLaunch
+from bench2pc.testbed.launch import PROTOCOL_VERSION, Launch, RoleLaunch, input_file
 
 _MAX_LINE_BYTES = 64 << 20
 _LOG_TAIL_BYTES = 1000
@@ -30,30 +31,45 @@ class RoleProcess:
         self.ready_ns = 0
         self.report: dict[str, Any] | None = None
         self.ended = False
-        # The program's start time, the exit status, the signal and the peak size, once it has ended by itself.
+        # The program's start and end, the exit status, the signal and the peak size, once it has ended.
         self.usage: dict[str, Any] = {}
         self.unsent = bytearray()
         self._stopped = False
         self._line = bytearray()
         self._log = launch.scratch / f"{role.name}.log"
+        self._role, self._launch, self._namespace = role, launch, namespace
+        self._start()
 
-        self._lifeline, their_lifeline = os.pipe()
+    def _start(self) -> None:
         their_stdin, self.stdin = os.pipe()
         self.stdout, their_stdout = os.pipe()
         os.set_blocking(self.stdin, False)
+        self._spawn(their_stdin, their_stdout, {"BENCH2PC_PROTOCOL": str(PROTOCOL_VERSION)})
+
+    def _spawn(
+        self, stdin: int, stdout: int, variables: Mapping[str, str], after: tuple[NetworkNamespace, int] | None = None
+    ) -> None:
+        """Closes the two descriptors. The program starts once the port that `after` names is open."""
+        self._lifeline, their_lifeline = os.pipe()
         os.set_blocking(self._lifeline, False)
-        options = [f"--namespace={namespace.descriptor}", f"--lifeline={their_lifeline}", *["--urgent"] * role.urgent]
+        inherited = {"namespace": self._namespace.descriptor, "lifeline": their_lifeline}
+        options = ["--urgent"] * self._role.urgent
+        if after:
+            # A copy, because the two roles may share their namespace.
+            inherited["after-namespace"] = os.dup(after[0].descriptor)
+            options.append(f"--after-port={after[1]}")
+        options += [f"--{name}={descriptor}" for name, descriptor in inherited.items()]
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [programs.installed("bench2pc-netem"), "enter", *options, "--", *role.command],
-                stdin=their_stdin,
-                stdout=their_stdout,
+                [programs.installed("bench2pc-netem"), "enter", *options, "--", *self._role.command],
+                stdin=stdin,
+                stdout=stdout,
                 stderr=log,
-                cwd=launch.directory,
-                env={**os.environ, "BENCH2PC_PROTOCOL": str(PROTOCOL_VERSION)},
-                pass_fds=[namespace.descriptor, their_lifeline],
+                cwd=self._launch.directory,
+                env={**os.environ, **variables},
+                pass_fds=list(inherited.values()),
             )
-        for descriptor in (their_lifeline, their_stdin, their_stdout):
+        for descriptor in {stdin, stdout, *inherited.values()} - {self._namespace.descriptor}:
             os.close(descriptor)
 
     def say(self, line: str) -> None:
@@ -84,11 +100,14 @@ class RoleProcess:
 
     def _read_lifeline(self) -> None:
         with suppress(BlockingIOError):
-            for news in map(json.loads, os.read(self._lifeline, 4096).splitlines()):
-                if "stopped" in news:
-                    self._stopped = True
-                else:
-                    self.usage = news
+            self._take_news(os.read(self._lifeline, 4096))
+
+    def _take_news(self, lines: bytes) -> None:
+        for news in map(json.loads, lines.splitlines()):
+            if "stopped" in news:
+                self._stopped = True
+            else:
+                self.usage = news
 
     def was_stopped(self) -> bool:
         self._read_lifeline()
@@ -131,3 +150,26 @@ class RoleProcess:
             with suppress(OSError):
                 os.close(descriptor)
         self._process.wait()
+
+
+class PlainProcess(RoleProcess):
+    """A role that knows no protocol. Its input and output are files, so that the harness can sleep until it ends."""
+
+    def __init__(
+        self, role: RoleLaunch, launch: Launch, namespace: NetworkNamespace, after: tuple[NetworkNamespace, int] | None
+    ) -> None:
+        self._after = after
+        super().__init__(role, launch, namespace)
+
+    def _start(self) -> None:
+        stdin = os.open(input_file(self._launch.scratch, self.name), os.O_RDONLY)
+        stdout = os.open(self._launch.output_file(self.name), os.O_WRONLY | os.O_CREAT, 0o600)
+        self._spawn(stdin, stdout, {}, self._after)
+        # The lifeline is what the conductor waits on.
+        self.stdin, self.stdout = -1, os.dup(self._lifeline)
+
+    def read(self) -> None:
+        self._take_news(news := os.read(self.stdout, 4096))
+        self.ended = not news
+        if self.ended and self.usage.get("exit_status") == 0:
+            self.report = {"process_ns": [self.usage["started_ns"], self.usage["ended_ns"]]}

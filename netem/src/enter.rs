@@ -26,30 +26,40 @@ use nix::{
     unistd::{ForkResult, Pid, close, fork},
 };
 
+use crate::listener::Listener;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// An inherited descriptor of the network namespace.
     #[arg(long)]
     namespace: RawFd,
     /// An inherited write end of a pipe. It gets lines of JSON: one if the role is stopped, and one with
-    /// its start time, exit status and peak size.
+    /// its start and end times, exit status and peak size.
     #[arg(long)]
     lifeline: RawFd,
     /// Keeps the normal priority.
     #[arg(long)]
     urgent: bool,
+    /// The role starts once this TCP port is open in `--after-namespace`.
+    #[arg(long, requires = "after_namespace")]
+    after_port: Option<u16>,
+    /// Another inherited descriptor of a network namespace.
+    #[arg(long, requires = "after_port")]
+    after_namespace: Option<RawFd>,
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let after = args.after_namespace.zip(args.after_port);
+    let listener = after.map(|(namespace, port)| Listener::watch(adopt(namespace)?, port)).transpose()?;
     setns(adopt(args.namespace)?, CloneFlags::CLONE_NEWNET).context("cannot enter the network namespace")?;
     let lifeline = adopt(args.lifeline)?;
     unshare(CloneFlags::CLONE_NEWPID).context("cannot create a PID namespace")?;
     // SAFETY: this process has one thread.
     match unsafe { fork() }? {
         ForkResult::Parent { child } => Ok(waitpid(child, None).map(drop)?),
-        ForkResult::Child => init(args, Arc::new(lifeline)),
+        ForkResult::Child => init(args, Arc::new(lifeline), listener),
     }
 }
 
@@ -61,7 +71,7 @@ fn adopt(descriptor: RawFd) -> Result<File> {
     Ok(copy.into())
 }
 
-fn init(args: &Args, lifeline: Arc<File>) -> Result<()> {
+fn init(args: &Args, lifeline: Arc<File>, listener: Option<Listener>) -> Result<()> {
     let watched = Arc::clone(&lifeline);
     thread::spawn(move || {
         // A pipe's write end reports an error, unasked, once it has no reader.
@@ -73,12 +83,17 @@ fn init(args: &Args, lifeline: Arc<File>) -> Result<()> {
     if !args.urgent {
         yield_to_everything()?;
     }
+    if let Some(listener) = listener {
+        listener.wait()?;
+    }
     let started_ns = runner_protocol::now_ns();
     let role = Command::new(&args.command[0]).args(&args.command[1..]).spawn();
     let role = role.with_context(|| format!("cannot start {}", args.command[0].display()))?;
     let (exit_status, signal) = wait_for(Pid::from_raw(role.id() as i32), &lifeline)?;
+    let ended_ns = runner_protocol::now_ns();
     let usage = serde_json::json!({
         "started_ns": started_ns,
+        "ended_ns": ended_ns,
         "exit_status": exit_status,
         "signal": signal,
         "peak_rss_bytes": getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() * 1024,

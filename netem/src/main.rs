@@ -5,6 +5,7 @@
 mod delay;
 mod enter;
 mod link;
+mod listener;
 mod probe;
 mod ring;
 mod tether;

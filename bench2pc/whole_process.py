@@ -1,0 +1,70 @@
+"""Programs that know no runner protocol: how they are given their input, and how their output is read."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+TIMING = "whole-process"
+INPUT_PLACEHOLDERS = ("input", "input_file")
+_MAX_PRINTED_BYTES = 64 << 20
+_DIGITS = {"bits": "[01]+", "decimal": "[0-9]+", "hex": "(0[xX])?[0-9a-fA-F]+"}
+
+
+@dataclass(frozen=True)
+class WholeProcess:
+    # A regular expression whose group is the output. Without one, nothing shows that the program computed anything.
+    output: str | None = None
+    encoding: str = "bits"
+
+    @classmethod
+    def from_entry(cls, entry: Mapping[str, Any]) -> "WholeProcess | None":
+        given = {key: entry[key] for key in ("output", "encoding") if key in entry}
+        if entry.get("timing") != TIMING:
+            if given:
+                raise ValueError(f"`{min(given)}` needs `timing: {TIMING}`")
+            return None
+        if entry.get("enclave"):
+            raise ValueError(f"with `timing: {TIMING}`, no role can report its enclave mode, so leave `enclave` out")
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        try:
+            if self.output is not None and re.compile(self.output).groups != 1:
+                raise ValueError("`output` must have exactly one group, such as 'result: ([01]+)'")
+        except re.error as error:
+            raise ValueError(f"`output` is not a regular expression: {error}") from None
+
+    @property
+    def labels(self) -> list[str]:
+        return [TIMING, *["output unchecked"] * (self.output is None)]
+
+    def encode(self, bits: str, batch: int = 1) -> str:
+        """A word for each instance. A number's least significant bit is on the first wire."""
+        width = len(bits) // batch
+        return " ".join(self._word(bits[start : start + width]) for start in range(0, len(bits), width or 1))
+
+    def _word(self, bits: str) -> str:
+        if self.encoding == "bits":
+            return bits
+        number = int(bits[::-1], 2)
+        # `str` refuses an integer of more than 4,300 digits.
+        return f"{number:0{(len(bits) + 3) // 4}x}" if self.encoding == "hex" else f"{Decimal(number):f}"
+
+    def decode(self, printed: Path, width: int) -> str | None:
+        """The bits of all matches, joined, or None if there is none. A number stands for `width` bits."""
+        assert self.output is not None
+        if printed.stat().st_size > _MAX_PRINTED_BYTES:
+            raise ValueError(f"more than {_MAX_PRINTED_BYTES >> 20} MiB")
+        words = re.findall(self.output, printed.read_text(encoding="utf-8", errors="replace"), re.MULTILINE)
+        return "".join(self._bits(word, width) for word in words) if words else None
+
+    def _bits(self, word: str, width: int) -> str:
+        if not re.fullmatch(_DIGITS[self.encoding], word):
+            raise ValueError(f"{word[:40]!r} as its output, which does not fit `encoding: {self.encoding}`")
+        if self.encoding == "bits":
+            return word
+        number = int(word, 16) if self.encoding == "hex" else int(Decimal(word))
+        return f"{number:0{width}b}"[::-1]
