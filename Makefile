@@ -11,7 +11,7 @@ RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem s
 # Containers often set it, and every step of a run would then compile Snakemake and pandas anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install bench test lint fuzz benchmarks regression test-kills test-netem namespaces clean
+.PHONY: install bench test lint fuzz benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -57,6 +57,15 @@ test-kills: namespaces install
 # Tests the netem path in a virtual machine. docs/method.md says what it needs.
 test-netem: install
 	$(BIN)/python tests/netem/boot.py
+
+# Installs a wheel and the last commit, each into a clean environment, and runs CONFIG with both.
+test-install: namespaces
+	$(PYTHON) tests/install.py --config="$(CONFIG)"
+
+# Runs small configs through a SLURM of one node. docs/clusters.md says what it needs.
+test-slurm: namespaces install
+	$(BIN)/pip install --quiet --constraint requirements.lock snakemake-executor-plugin-slurm
+	$(BIN)/python tests/slurm/one_node.py $(BIN)/pytest -o pythonpath=". tests" tests/slurm/in_cluster.py
 
 namespaces:
 	@$(PYTHON) -m bench2pc.preflight
