@@ -92,8 +92,9 @@ def calibrate(testbed: Testbed, network: Network, shaper: str = "auto", goodput:
         overhead_s = _probe(testbed, emulation)[0] / 1e3 - _ping_s(shape)
         emulation = replace(emulation, overhead_s=min(max(overhead_s, 0.0), shape.rtt_s))
     idle_rtt_ms, _ = _probe(testbed, emulation)
-    busy = _probe(testbed, emulation, loaded=True) if goodput else (None, None)
-    return Calibration(network, emulation.link_type, emulation.overhead_s, idle_rtt_ms, *busy, node=platform.node())
+    busy_rtt_ms, goodput_mbit_s = _probe(testbed, emulation, loaded=True) if goodput else (None, None)
+    measured = (idle_rtt_ms, busy_rtt_ms, goodput_mbit_s)
+    return Calibration(network, emulation.link_type, emulation.overhead_s, *measured, platform.node())
 
 
 def _probe(testbed: Testbed, emulation: Emulation, loaded: bool = False) -> tuple[float, float | None]:

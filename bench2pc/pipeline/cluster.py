@@ -28,7 +28,7 @@ _DAY_S = 24 * 3600
 
 
 def resources(timed: bool = False, minutes: int | Callable[[Any], int] = 30) -> dict[str, Any]:
-    """What a rule asks for. The profile repeats the exclusive node, which a later profile then cannot drop by chance."""
+    """What a rule asks for. It repeats the profile's exclusive node, which a later profile could drop."""
     alone = {"slurm_extra": "--exclusive", "cpus_per_task": -1} if timed else {}
     return {"mem_mb": _MEMORY_MB, "runtime": minutes, **alone}
 

@@ -75,7 +75,14 @@ def test_a_run_measures_on_the_node_resumes_and_refuses_an_unlike_node(project):
 
 def test_plain_snakemake_does_the_same(project):
     earlier = max(jobs(), default=0)
-    options = ["--profile=profiles/slurm", site(project), "--directory", project.folder, "--configfile", project.write()]
+    options = [
+        "--profile=profiles/slurm",
+        site(project),
+        "--directory",
+        project.folder,
+        "--configfile",
+        project.write(),
+    ]
     done = command("snakemake", *options, cwd=ROOT)
     assert done.returncode == 0, done.stderr
     check_jobs(earlier)

@@ -2,8 +2,8 @@
 
     python tests/slurm/one_node.py COMMAND...
 
-All of it is in new network, mount and PID namespaces, so the daemons can reach nothing but their own loopback, and cannot
-outlive this process. The node has a name of its own, and does not see the submitter's TMPDIR.
+All of it is in new network, mount and PID namespaces, so the daemons can reach nothing but their own loopback, and
+cannot outlive this process. The node has a name of its own, and does not see the submitter's TMPDIR.
 """
 
 import getpass
