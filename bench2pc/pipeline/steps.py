@@ -10,7 +10,6 @@ from bench2pc import disk, temporary
 from bench2pc.circuits import programming_file
 from bench2pc.errors import UserError
 from bench2pc.pipeline import cluster, collect, links, measure, start
-from bench2pc.pipeline.finish import table_file
 from bench2pc.pipeline.plan import Plan
 
 
@@ -33,23 +32,12 @@ def run_trials(plan: Plan, stem: str) -> None:
 
 def render(plan: Plan) -> None:
     # pandas and matplotlib take a second to import, which no other step needs to pay.
-    from bench2pc.report import figures, frames, stored, tables
+    from bench2pc.report import stored
+    from bench2pc.report.render import render as render_records
 
     shutil.rmtree(plan.report_marker.parent, ignore_errors=True)
     stored.save(plan.results, records := collect.records(plan))
-    trials = frames.trials(records)
-    summary = frames.summary(trials)
-    disk.write(plan.results / "trials.csv", frames.to_csv(trials))
-    disk.write(plan.results / "summary.csv", frames.to_csv(summary))
-    disk.write(table_file(plan, "links"), tables.links(list(collect.links(plan).values())))
-    disk.write(table_file(plan, "time"), tables.comparison(summary, frames.TIME))
-    disk.write(table_file(plan, "bytes"), tables.comparison(summary, frames.BYTES))
-    with temporary.folder(plan.plots) as drafts, disk.naming(plan.plots):
-        figures.comparison(summary, frames.TIME, drafts / "time")
-        figures.comparison(summary, frames.BYTES, drafts / "bytes")
-        for draft in list(drafts.iterdir()):
-            disk.sync(draft)
-            draft.replace(plan.plots / draft.name)
+    render_records(records, plan.results, plan.plots, plan.config.name)
     plan.report_marker.parent.mkdir()
     plan.report_marker.touch()
 
