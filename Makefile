@@ -62,10 +62,11 @@ test-netem: install
 test-install: namespaces
 	$(PYTHON) tests/install.py --config="$(CONFIG)"
 
-# Runs small configs through a SLURM of one node. docs/clusters.md says what it needs.
+# Runs small configs through a SLURM of one node. The node does not see TMPDIR, so the runs go to build/.
 test-slurm: namespaces install
 	$(BIN)/pip install --quiet --constraint requirements.lock snakemake-executor-plugin-slurm
-	$(BIN)/python tests/slurm/one_node.py $(BIN)/pytest -o pythonpath=". tests" tests/slurm/in_cluster.py
+	mkdir -p build
+	$(BIN)/python tests/slurm/one_node.py $(BIN)/pytest --basetemp=build/slurm -o pythonpath=". tests" tests/slurm/in_cluster.py
 
 namespaces:
 	@$(PYTHON) -m bench2pc.preflight
