@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 
 from bench2pc import __version__, disk, temporary
-from bench2pc.commands import check_sgx, collateral, compare, doctor, enclave, link, run, trial
+from bench2pc.commands import advise, check_sgx, collateral, compare, doctor, enclave, link, report, run, trial
 from bench2pc.errors import UserError
 
-_WITH_TEMPORARY_FILES = (run, trial, link, collateral, check_sgx)
+_WITH_TEMPORARY_FILES = (run, trial, advise, link, collateral, check_sgx)
 
 
 class _Terminated(KeyboardInterrupt):
@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"bench2pc {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, trial, compare, link, doctor, enclave, collateral, check_sgx):
+    for module in (run, trial, report, advise, compare, link, doctor, enclave, collateral, check_sgx):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2].replace("_", "-"), help=module.__doc__, description=module.__doc__
         )
