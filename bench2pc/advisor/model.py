@@ -86,9 +86,10 @@ class BackendModel:
         link = Link.of(shape)
         work = {
             CONSTANT: 1,
-            "gates and input bits": demand.gates + sum(demand.input_bits),
+            "gates": demand.gates,
             "ANDs": demand.and_gates,
             "AND layers": demand.and_depth,
+            "input bits": sum(demand.input_bits),
         }
         if measure == "one_time_payload_bytes":
             return {CONSTANT: 1}
