@@ -1,0 +1,270 @@
+"""Results, predictions and runs for Python, as pandas frames. docs/api.md lists their columns.
+
+>>> from bench2pc import api
+>>> reference = api.load()
+>>> reference.medians("total_ms")
+>>> reference.predict("aes128", "100 Mbit/s", "20 ms")
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bench2pc import backends as known_backends
+from bench2pc import units
+from bench2pc.advisor import advice, break_even, validation
+from bench2pc.advisor.demand import Demand, made
+from bench2pc.advisor.model import QUANTITIES, Model
+from bench2pc.errors import UserError
+from bench2pc.networks import PROFILES, Shape
+from bench2pc.record import Record, circuit_label
+from bench2pc.report import captions, figures, frames, published, statistics, stored
+from bench2pc.report.figures import colour
+from bench2pc.sources import Function, Generated, Source, Universal, UserFile
+from bench2pc.workloads import Workload, parse_workload
+
+__all__ = ["REFERENCE", "Predictions", "Results", "UserError", "benchmark", "colour", "load", "run"]
+
+REFERENCE = stored.REFERENCE
+Place = str | os.PathLike[str]
+
+
+def load(folder: Place = REFERENCE, *more: Place) -> "Results":
+    """The results in one run's folder, or in several. By default, those of the reference thesis run."""
+    return Results([record for each in (folder, *more) for record in stored.load(Path(each))])
+
+
+class Results:
+    """What was measured. Each call returns a new frame."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.records = records
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self.records):,} records>"
+
+    @cached_property
+    def _trials(self) -> pd.DataFrame:
+        return frames.trials(self.records)
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        return frames.summary(self._trials)
+
+    @cached_property
+    def _model(self) -> Model:
+        return Model.fit(self.records)
+
+    def of_circuit(self, circuit: Place, programming: Place | None = None) -> "Results | None":
+        """The part that is of this very circuit, under whatever name, or None if it was not measured."""
+        digest = made(_workload(circuit, programming)).stats.hash
+        records = [record for record in self.records if record["circuit_hash"] == digest]
+        return Results(records) if records else None
+
+    def trials(self) -> pd.DataFrame:
+        """A row for each trial, whatever its status, as in trials.csv."""
+        return _labelled(self._trials)
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each cell, with its medians and intervals, as in summary.csv."""
+        return _labelled(self._summary)
+
+    def medians(self, column: str = "total_ms") -> pd.DataFrame:
+        """A row for each network and circuit, and a column for each backend. NaN where a cell has no `ok` trial."""
+        cells = self.summary()
+        cells["circuit"] = list(map(circuit_label, cells["circuit"], cells["batch"]))
+        cells = cells.set_index(["network", "circuit", "label"])
+        if not cells.index.is_unique:
+            raise UserError("some cells were measured under several conditions, which summary() keeps apart")
+        table = cells[self._measure(column)].where(cells["status"] == "ok").unstack("label")
+        rows, labels = cells.reset_index("label").index.unique(), cells.index.unique("label")
+        return table.reindex(index=rows, columns=labels)
+
+    def ratios(self, column: str = "total_ms") -> pd.DataFrame:
+        """A row for each ordered pair of backends on each circuit and network, with a 95% interval."""
+        return statistics.ratios(self._trials, self._measure(column))
+
+    def winners(self, column: str = "total_ms") -> pd.DataFrame:
+        """A row for each circuit and network. `winner` is missing where the data does not separate one."""
+        return statistics.winners(self._trials, self._measure(column))
+
+    def _measure(self, column: str) -> str:
+        measures = [name for name in self._summary.select_dtypes("number") if name in self._trials]
+        if column not in measures:
+            raise UserError(f"{column!r} is not a measure. There are {', '.join(map(str, measures))}")
+        return column
+
+    def caveats(self) -> list[str]:
+        """What has to go with these numbers wherever they are shown."""
+        links = dict.fromkeys(captions.network(cell) for cell in self._summary.to_dict("records"))
+        return [*links, *captions.caveats(self._summary)]
+
+    def beside_thesis(self) -> pd.DataFrame:
+        """A row for each value of Felsen's thesis that these results have too, published beside measured."""
+        return published.beside(self._summary)
+
+    def claims(self) -> pd.DataFrame:
+        """A row for each of the thesis's claims, with a verdict."""
+        return published.claims(self._trials, self._summary)
+
+    def figure_names(self) -> list[str]:
+        """The report's figures that these results support."""
+        return figures.names(self._trials, self._summary)
+
+    def figure(self, name: str) -> Figure:
+        if name not in (names := self.figure_names()):
+            raise UserError(f"these results have no figure {name!r}. They have {', '.join(names)}")
+        return figures.figure(name, self._trials, self._summary)
+
+    def predict(self, circuit: Place, bandwidth: str, rtt: str, programming: Place | None = None) -> "Predictions":
+        """From a model that is fitted to these results. The arguments are those of `bench2pc advise`."""
+        try:
+            shape = Shape(units.parse_rate(bandwidth), units.parse_time(rtt))
+        except ValueError as error:
+            raise UserError(f"{bandwidth}, {rtt}: {error}") from None
+        workload = _workload(circuit, programming)
+        return Predictions(advice.Advice.of(self._model, workload.name, Demand.of(workload), shape))
+
+    def validate(self, left_out: "Results") -> pd.DataFrame:
+        """A row for each cell of `left_out` that is not in these results: measured, and predicted from these."""
+        found = validation.validate(self._model, left_out.records)
+        for note in found.notes:
+            warnings.warn(note, stacklevel=2)
+        return _frame(found.comparisons, validation.Comparison).assign(
+            time_error=[each.error() for each in found.comparisons],
+            bytes_on_target=[each.bytes_agree for each in found.comparisons],
+        )
+
+
+class Predictions:
+    """What a model expects of one circuit on one network. None of it was measured."""
+
+    def __init__(self, found: advice.Advice) -> None:
+        self._advice = found
+
+    def __repr__(self) -> str:
+        return f"<Predictions: {self._advice.circuit} at {self._advice.shape}>"
+
+    def costs(self) -> pd.DataFrame:
+        """A row for each backend. A value that the results cannot determine is NaN, and `withheld` says why."""
+        return self._costs([self._advice.shape]).drop(columns=list(break_even.AXES))
+
+    def sweep(self, axis: str) -> pd.DataFrame:
+        """The costs at each of many values of `bandwidth_mbit_s` or `rtt_ms`, while the other stays."""
+        if axis not in break_even.AXES:
+            raise UserError(f"the axis must be {' or '.join(break_even.AXES)}")
+        shape = self._advice.shape
+        return self._costs(break_even.moved(shape, axis, value) for value in break_even.grid_along(axis, shape))
+
+    def _costs(self, shapes: Iterable[Shape]) -> pd.DataFrame:
+        rows = [
+            {"bandwidth_mbit_s": shape.bandwidth_bit_s / 1e6, "rtt_ms": shape.rtt_s * 1e3}
+            | advice.prediction_row(model, self._advice.demand, shape)
+            for shape in shapes
+            for model in self._advice.model.backends
+        ]
+        return pd.DataFrame(rows).astype({f"predicted_{name}": "float64" for name in QUANTITIES})
+
+    def cheapest(self) -> pd.DataFrame:
+        """A row for each scenario, and another for the best without an enclave where an enclave is the cheapest."""
+        return _frame(self._advice.cheapest, advice.Choice)
+
+    def break_even(self) -> pd.DataFrame:
+        """A row for each bandwidth, round trip and number of evaluations at which two backends change places."""
+        return _frame(self._advice.break_even, break_even.BreakEven)
+
+    def terms(self) -> pd.DataFrame:
+        """The model: a row for each term of each measure of each backend."""
+        return pd.DataFrame(self._advice.to_json()["model"])
+
+    def warnings(self) -> list[str]:
+        """Where the predictions extrapolate, and what the fit left out."""
+        return [*(f"Extrapolates in {each}" for each in self._advice.extrapolations), *self._advice.to_json()["notes"]]
+
+
+def run(config: Place, directory: Place = ".", options: Sequence[str] = ()) -> Results:
+    """Measures what is missing of a config, as `bench2pc run` does, with any further `options` of that command."""
+    # A run changes its working directory and handles signals, which a notebook's kernel must be spared.
+    command = [sys.executable, "-P", "-m", "bench2pc", "run", "--json", f"--directory={os.fspath(directory)}", *options]
+    with tempfile.TemporaryFile() as answer:
+        with subprocess.Popen([*command, "--", config], stdout=answer, stderr=subprocess.PIPE, text=True) as process:
+            said = ""
+            for line in process.stderr or ():
+                sys.stderr.write(line)
+                said = line if line.startswith("bench2pc") else said + line
+        answer.seek(0)
+        printed = answer.read()
+    if not printed:
+        raise UserError(said.removeprefix("bench2pc: ").strip() or f"the run ended with status {process.returncode}")
+    if process.returncode:
+        warnings.warn(said.strip(), stacklevel=2)
+    return load(json.loads(printed)["results"])
+
+
+def benchmark(
+    circuit: Place,
+    *,
+    name: str = "mine",
+    directory: Place = ".",
+    backends: Sequence[str] | None = None,
+    networks: Mapping[str, tuple[str, str]] | None = None,
+    repetitions: int = 3,
+    enclave: str = "native",
+    programming: Place | None = None,
+) -> Results:
+    """Measures one circuit into `results/<name>`: by default on every built-in backend, on LAN and WAN.
+
+    `networks` gives each network's bandwidth and round trip, such as `{"dsl": ("50 Mbit/s", "20 ms")}`.
+    """
+    if networks is None:
+        shapes = {key: network.shape for key, network in PROFILES.items() if network.shape}
+        networks = {key: (f"{each.bandwidth_bit_s} bit/s", f"{each.rtt_s} s") for key, each in shapes.items()}
+    config = {
+        "name": name,
+        "backends": list(known_backends.built_in() if backends is None else backends),
+        "enclave": enclave,
+        "networks": {key: {"bandwidth": bandwidth, "rtt": rtt} for key, (bandwidth, rtt) in networks.items()},
+        "circuits": [_config_entry(_workload(circuit, programming).source)],
+        "repetitions": repetitions,
+    }
+    with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
+        (path := Path(scratch, "benchmark.yaml")).write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
+        return run(path, directory)
+
+
+def _workload(circuit: Place, programming: Place | None) -> Workload:
+    return parse_workload(os.fspath(circuit), None if programming is None else Path(programming))
+
+
+def _config_entry(source: Source) -> dict[str, Any]:
+    entry: dict[str, Any]
+    if isinstance(source, UserFile):
+        entry = {"file": str(source.path), "programming": source.programming and str(source.programming)}
+    elif isinstance(source, Universal):
+        entry = {"universal": source.construction, "gates": source.function, "seed": source.seed}
+    else:
+        assert isinstance(source, Generated | Function)
+        entry = asdict(source)
+    return {key: value for key, value in entry.items() if value}
+
+
+def _labelled(frame: pd.DataFrame) -> pd.DataFrame:
+    """`label` is the backend with its enclave mode and options, which `backend` alone would hide."""
+    labelled = frame.copy()
+    labelled.insert(0, "label", [captions.backend(row) for row in frame.to_dict("records")])
+    return labelled
+
+
+def _frame(rows: Iterable[Any], kind: type) -> pd.DataFrame:
+    return pd.DataFrame([asdict(row) for row in rows], columns=[field.name for field in fields(kind)])

@@ -1,0 +1,90 @@
+"""The Python API, on the reference and on made-up records."""
+
+import math
+
+import made_up
+import pytest
+
+from bench2pc import api, config
+from bench2pc.workloads import parse_workload
+
+WIDE = "parallel:kind=and,gates=1000000"
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return api.load()
+
+
+def test_the_reference_is_the_default_and_its_enclave_mode_is_in_every_label(reference):
+    assert set(reference.trials()["label"]) == {"sgx (sgx-sim)", "yao", "gmw", "aby-yao", "aby-gmw"}
+    sizes = reference.medians("payload_bytes").loc["wan", WIDE]
+    assert (sizes["sgx (sgx-sim)"], sizes["aby-yao"]) == (584, 32_002_525)
+    ratios = reference.ratios("payload_bytes").set_index(["circuit", "network", "numerator", "denominator"])
+    assert ratios["ratio"].to_dict()[WIDE, "wan", "aby-yao", "sgx (sgx-sim)"] == pytest.approx(32_002_525 / 584)
+    assert any("without SGX hardware" in line for line in reference.caveats())
+
+
+def test_a_change_to_a_frame_does_not_reach_the_results(reference):
+    summary = reference.summary()
+    summary["total_ms"] = -1
+    assert reference.summary()["total_ms"].min() > 0
+
+
+def test_medians_hold_only_ok_trials_and_keep_batches_and_conditions_apart():
+    circuit = made_up.circuit("sequential", "and", 10)
+    records = made_up.cell(circuit, "yao", "lan", [1, 2, 9]) + made_up.cell(circuit, "yao", "lan", [7], batch=8)
+    medians = api.Results(records + made_up.cell(circuit, "gmw", "lan", [5], status="disturbed")).medians().loc["lan"]
+    assert medians["yao"].to_dict() == {circuit["circuit"]: 2, f"{circuit['circuit']}, batch of 8": 7}
+    assert medians["gmw"].isna().all()
+    with pytest.raises(api.UserError, match="several conditions"):
+        api.Results(records + made_up.cell(circuit, "yao", "lan", [3], cpu="another")).medians()
+
+
+def test_a_circuit_is_found_by_its_content(reference):
+    name = "sequential:kind=and,gates=10"
+    assert set(reference.of_circuit("sequential:gates=1e1,kind=and").summary()["circuit"]) == {name}
+    assert reference.of_circuit("sequential:kind=and,gates=11") is None
+
+
+def test_predictions_are_named_so_and_a_sweep_passes_through_them(reference):
+    predictions = reference.predict("sequential:kind=and,gates=20", "100 Mbit/s", "2 s")
+    costs = predictions.costs().set_index("backend")
+    assert all(name.startswith("predicted_") for name in costs.select_dtypes("number"))
+    assert costs.loc["gmw", "predicted_online_ms"] == pytest.approx(11 * 2000, rel=0.05)
+    last = predictions.sweep("rtt_ms").groupby("backend").last()
+    assert last.loc["gmw", "predicted_online_ms"] == pytest.approx(costs.loc["gmw", "predicted_online_ms"])
+    assert math.isnan(costs.loc["gmw", "predicted_whole_process_ms"])
+    assert any(line.startswith("Extrapolates in round trip: 2 s") for line in predictions.warnings())
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda results: results.medians("speed"), "'speed' is not a measure"),
+        (lambda results: results.figure("pie"), "no figure 'pie'"),
+        (lambda results: results.predict("aes128", 100, "1 ms"), "it has no unit"),
+        (lambda _: api.load("nowhere"), "nowhere is not a folder"),
+        (lambda _: api.run("no-such-config"), "^no-such-config is neither a file nor a shipped config"),
+    ],
+)
+def test_bad_input_names_its_cause(reference, call, cause):
+    with pytest.raises(api.UserError, match=cause):
+        call(reference)
+
+
+@pytest.mark.parametrize(
+    "workload",
+    [
+        "aes128",
+        "adder:bits=8,optimise=depth",
+        "random:kind=and,gates=9,seed=4",
+        "universal:construction=liu,gates=9,seed=2",
+    ],
+)
+def test_a_benchmark_is_a_config_of_that_very_circuit(monkeypatch, workload):
+    monkeypatch.setattr(api, "run", lambda path, _: config.load(path))
+    made = api.benchmark(workload)
+    assert [each.name for each in made.workloads] == [parse_workload(workload).name]
+    assert [str(each) for each in made.networks] == ["lan (1 Gbit/s, 1 ms)", "wan (100 Mbit/s, 100 ms)"]
+    assert len(made.backends) == 5
