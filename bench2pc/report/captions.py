@@ -94,8 +94,9 @@ def time_caveats(summary: pd.DataFrame) -> list[str]:
     return lines
 
 
-def link_types(summary: pd.DataFrame) -> str:
-    return f"Link type: {', '.join(summary['link_type'].unique())}."
+def setting(summary: pd.DataFrame) -> str:
+    modes = ", ".join(summary.loc[summary["status"] != "unavailable", "enclave_mode"].dropna().unique())
+    return f"Enclave mode: {modes}. " * bool(modes) + f"Link type: {', '.join(summary['link_type'].unique())}."
 
 
 def warm_windows(summary: pd.DataFrame) -> list[str]:

@@ -62,7 +62,7 @@ def circuits(run: Run) -> Table:
     rows = [
         [row["circuit"], *(captions.number(row[each], each) for each in columns)] for row in data.to_dict("records")
     ]
-    notes = ["Sizes are of one instance.", captions.link_types(run.cells), *conditions(run.cells, of_times=False)]
+    notes = ["Sizes are of one instance.", *conditions(run.cells, of_times=False)]
     return Table("circuits", "The circuits", ["circuit", *columns.values()], rows, 1, notes, data=data)
 
 
@@ -70,7 +70,7 @@ def one_time(run: Run) -> Table:
     """This work does not depend on the circuit, so all circuits' trials are pooled."""
     keys = ["backend", "enclave_mode", "variant", "network", "link_type", "cpu", "kernel"]
     trials = run.trials[(run.trials["status"] == "ok") & run.trials["one_time_ms"].notna()]
-    trials = trials.astype({"one_time_payload_bytes": "float64"}).assign(cell=run.cell_of_trial)
+    trials = trials.astype({"one_time_payload_bytes": "float64"}).assign(cell=run.cell_of_trial[trials.index])
     columns = {
         "n": ("one_time_ms", "count", "trials"),
         "one_time_ms": ("one_time_ms", "median", "median ms"),

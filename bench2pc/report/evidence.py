@@ -1,4 +1,4 @@
-"""The tables that say how far the numbers can be trusted: winners, ratios, each cell's spread, and what went wrong."""
+"""The tables that say how far the numbers can be trusted: winners, ratios, each cell's spread, and exceptions."""
 
 import textwrap
 from typing import Any
@@ -66,11 +66,7 @@ def ratios(run: Run) -> list[Table]:
         if name == "time" and captions.lacks_hardware(baseline):
             notes.append("On SGX hardware the enclave is slower, so these ratios are upper bounds.")
         notes += conditions(run.cells, name == "time")
-        title = (
-            f"{name.capitalize()} over that of {baseline['label']} ({column})"
-            if name == "time"
-            else (f"Bytes over those of {baseline['label']} ({column})")
-        )
+        title = f"{name.capitalize()} relative to {baseline['label']} ({column})"
         data = found.drop(columns=_WORDS)
         made.append(Table(f"{name}-ratios", title, ["circuit", *columns], rows, 1, notes, groups, data))
     return made
@@ -111,9 +107,9 @@ def spread(run: Run) -> Table:
 
 def exceptions(run: Run) -> Table:
     """Each outlier, and each status that left a cell without a trial that it should have had."""
-    trials, cell_status = run.trials, run.cell_of_trial.map(run.cells["status"])
+    trials, cell_status = run.trials.assign(cell=run.cell_of_trial), run.cell_of_trial.map(run.cells["status"])
     repeated = (trials["status"] == "disturbed") & (cell_status != "disturbed")
-    troubled = trials[(trials["status"] != "ok") & ~repeated].assign(cell=run.cell_of_trial)
+    troubled = trials[(trials["status"] != "ok") & ~repeated]
     # A missing backend is the same news in every cell.
     missing = troubled[troubled["status"] == "unavailable"].drop_duplicates(
         ["backend", "enclave_mode", "variant", "detail"]
@@ -137,7 +133,6 @@ def exceptions(run: Run) -> Table:
     notes = [
         f"Not listed: {captions.count(int(repeated.sum()), 'disturbed attempt')} in cells with a better one. "
         "trials.csv has every attempt, with all of its detail.",
-        captions.link_types(run.cells),
         *conditions(run.cells, of_times=False),
     ]
     header = ["circuit", "backend", "what", "detail", "trials"]

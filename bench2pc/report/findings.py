@@ -10,6 +10,7 @@ from bench2pc.intervals import LEAST_FOR_RATIO
 from bench2pc.record import FAILURES
 from bench2pc.report import captions
 from bench2pc.report.frames import BYTES, TIME, count_column, has_batches
+from bench2pc.report.published.verdicts import NOT_MEASURED
 from bench2pc.report.run import Run
 from bench2pc.units import format_number
 
@@ -165,16 +166,19 @@ def _enclave(measured: pd.DataFrame) -> Iterator[Finding]:
         f"That is {captions.duration(cell['evaluate_ms'])} of {captions.duration(cell[TIME.column])}, "
         f"for {cell['label']} on {cell['subject']} over {cell['network']}."
     )
-    yield Finding("The enclave", lead, (where, *["On SGX hardware it takes longer."] * captions.lacks_hardware(cell)))
+    yield Finding(
+        "The enclave", lead, (where, *["Without SGX hardware, that is a lower bound."] * captions.lacks_hardware(cell))
+    )
 
 
 def _claims(claims: pd.DataFrame) -> Iterator[Finding]:
-    verdicts = Counter(claims["verdict"])
-    if verdicts.keys() - {"not measured in this run"}:
-        tally = "; ".join(f"{verdict}: {count}" for verdict, count in verdicts.most_common())
-        yield Finding(
-            "The thesis", f"Verdicts on its {captions.count(len(claims), 'claim')}.", (f"{tally.capitalize()}.",)
-        )
+    if not (judged := claims[claims["verdict"] != NOT_MEASURED]).empty:
+        tally = ", ".join(f"{verdict} ({count})" for verdict, count in Counter(judged["verdict"]).most_common())
+        lead = f"This run tests {len(judged)} of its {len(claims)} claims, with ABY. Verdicts: {tally}."
+        details = [f"{row['claim']}: {row['verdict']}." for row in judged.to_dict("records")]
+        if any(map(captions.lacks_hardware, judged.to_dict("records"))):
+            details.append("The thesis had SGX hardware. This run had none, so its enclave's times are lower bounds.")
+        yield Finding("The thesis", lead, tuple(details))
 
 
 def _coverage(run: Run) -> Finding:

@@ -1,6 +1,7 @@
 """report.html: one file, which asks the network for nothing and has no script."""
 
 import base64
+import re
 from collections.abc import Mapping, Sequence
 from importlib import resources
 
@@ -11,6 +12,9 @@ from bench2pc.report import captions, figures
 from bench2pc.report.findings import Finding
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
+
+# Where a name such as parallel:kind=and,gates=100 may be wrapped, so that no number is.
+_PARTS = re.compile(r"(?<=[:,])(?=[a-z])")
 
 
 def html(
@@ -29,7 +33,10 @@ def html(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    template = environment.from_string(resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8"))
+    environment.filters["parts"] = _PARTS.split
+    template = environment.from_string(
+        resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
+    )
     cells = run.cells
     present = cells[cells["status"] != "unavailable"].drop_duplicates("label")
     circuits = set(map(circuit_label, cells["circuit"], cells["batch"]))
@@ -40,7 +47,7 @@ def html(
         scope=" on ".join(scope) + (f", measured {' to '.join(dict.fromkeys((days[0], days[-1])))}" if days else ""),
         backends=dict(zip(present["label"], map(figures.colour, present["backend"]), strict=True)),
         notices=notices,
-        caveats=[*captions.time_caveats(cells), *captions.caveats(cells), captions.link_types(cells)],
+        caveats=[*captions.time_caveats(cells), *captions.caveats(cells), captions.setting(cells)],
         findings=findings,
         tables=tables,
         # In an <img>, an SVG can run nothing and shares no id with another.

@@ -4,7 +4,6 @@ records/ also keeps the trials that a run has set aside. Those must not be poole
 """
 
 import csv
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,11 @@ from bench2pc.pipeline import journal
 from bench2pc.record import SETTINGS, SIZES, STATUSES, TIMES, Record
 from bench2pc.report import captions, stored
 from bench2pc.report.frames import FORMULA
+from bench2pc.report.run import calibration
 
 _NAMES = ("circuit", "backend", "network", "link_type", "status")
+_WHOLE = (*SIZES, "batch", "gates")
+_REAL = (*TIMES, "bandwidth_mbit_s", "rtt_ms", "loss", "lower_bound_ms", "timeout_s")
 _CELL = ("circuit", "batch", "backend", "network", "enclave_mode", "variant")
 # The records that agree in a key's fields belong to one run only if they agree in its value's fields too.
 _SHARED = {
@@ -63,10 +65,18 @@ def _checked(folder: Path, records: list[Record]) -> list[Record]:
             raise UserError(f"{folder}: record {number} has no {lacking[0]}")
         if record["status"] not in STATUSES:
             raise UserError(f"{folder}: record {number} has the unknown status {record['status']!r}")
-        for name in (*TIMES, *SIZES):
-            if not ((value := record.get(name)) is None or (type(value) in (int, float) and 0 <= value < math.inf)):
-                raise UserError(f"{folder}: record {number}: {name} is {value!r}, which is not a measure")
+        for name in (*_WHOLE, *_REAL):
+            if (value := record.get(name)) is not None and not _is_valid(name, value):
+                raise UserError(f"{folder}: record {number}: {name} is {value!r}, which no trial can have")
+        try:
+            hash(calibration(record["link"]))
+        except (KeyError, TypeError, ValueError):
+            raise UserError(f"{folder}: record {number} lacks its link's calibration") from None
     return records
+
+
+def _is_valid(name: str, value: Any) -> bool:
+    return type(value) in ((int,) if name in _WHOLE else (int, float)) and (name == "batch") <= value < 1 << 64
 
 
 def _start(record: Record) -> str:

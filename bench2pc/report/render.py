@@ -39,7 +39,12 @@ def all_tables(run: Run) -> dict[str, list[Table]]:
         "links": [tables.links_table(run.links, captions.caveats(run.summary))],
         "provenance": [origin.table(run)],
     }
-    return {name: [table for table in found if table.rows] for name, found in sections.items()}
+    setting = captions.setting(run.summary)
+    return {
+        # The published tables name the mode and link type of their own cells.
+        name: [replace(each, notes=[*each.notes, *[setting] * (name != "published")]) for each in found if each.rows]
+        for name, found in sections.items()
+    }
 
 
 def table_files(found: Sequence[Table]) -> dict[str, str]:

@@ -51,7 +51,7 @@ class Run:
 
     @cached_property
     def links(self) -> list[Calibration]:
-        return list(dict.fromkeys(_calibration(record["link"]) for record in self.records if record.get("link")))
+        return list(dict.fromkeys(calibration(record["link"]) for record in self.records if record.get("link")))
 
     @cached_property
     def winners(self) -> dict[str, pd.DataFrame]:
@@ -80,7 +80,7 @@ class Run:
         return contests.astype(alike).merge(words.astype(alike), on=keys, how="left").astype({"batch": "int64"})
 
 
-def _calibration(saved: dict[str, Any]) -> Calibration:
+def calibration(saved: dict[str, Any]) -> Calibration:
     network = Network(saved["network"], saved["shape"] and Shape(**saved["shape"]))
     measured = {name: saved[name] for name in ("rtt_ms", "busy_rtt_ms", "goodput_mbit_s")}
     return Calibration(network, saved["link_type"], saved["overhead_ms"] / 1e3, **measured)

@@ -59,9 +59,7 @@ def legend(summary: pd.DataFrame) -> list[str]:
         after = f" after {' or '.join(map(format_time, sorted(limits)))}" * bool(len(limits))
         notes.append(f"timeout: the trial was ended{after}, counted from its first process's start.")
     if summary[count_column("skipped")].any():
-        notes.append(
-            "skipped: not run. Its rounds and bytes alone need the time shown, a computed bound."
-        )
+        notes.append("skipped: not run. Its rounds and bytes alone need the time shown, a computed bound.")
     return notes
 
 
@@ -85,7 +83,9 @@ def _comparison(summary: pd.DataFrame, measure: Measure, name: str) -> Table:
         if pd.isna(value := cell[measure.column]):
             words = no_number(cell)
         else:
-            flags = ", ".join(marks(cell, of_times, not all_few))
+            # A trial that went wrong says more than the others' spread, which the statistics table flags anyway.
+            went_wrong = marks(cell, of_times=False, few_trials=False)
+            flags = ", ".join(marks(cell, of_times and not went_wrong, not all_few))
             words = captions.number(value, measure.column) + f" ({flags})" * bool(flags)
         key = (cell["circuit"] + machine, *[f"{cell['batch']:,}"] * batched)
         return captions.network(cell), key, captions.backend(cell), words
@@ -95,14 +95,13 @@ def _comparison(summary: pd.DataFrame, measure: Measure, name: str) -> Table:
     ran = (
         f"{count:,} {status}" for status, count in totals.items() if count and status not in ("unavailable", "skipped")
     )
-    notes = [
-        f"Medians of the ok trials, or of the disturbed ones in a cell with no other. Trials: {', '.join(ran) or 'none'}."
-    ]
+    tally = ", ".join(ran) or "none"
+    notes = [f"Medians of the ok trials, or of the disturbed ones in a cell with no other. Trials: {tally}."]
     if all_few:
         notes.append(f"Each ok cell has only {captions.count(min(counts), 'trial')}, so none has an interval.")
     if measure.column in PER_INSTANCE.values():
         notes.append("Per instance: the whole batch's cost divided by its size." + " It is not a latency." * of_times)
-    notes += legend(summary)
+    notes += legend(summary) + ["An empty entry is a cell with no record."] * any("" in row for row in rows)
     if of_times and (summary["unstable"].any() or summary["outliers"].any()):
         notes.append(f"unstable: the standard deviation is over {UNSTABLE:.0%} of the mean. Outliers are kept.")
     if of_times:

@@ -3,20 +3,25 @@
 Every column has a share of the line's width, so a table cannot stick out of the page.
 """
 
+import functools
+import itertools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bench2pc.report.table import Table
 
-# Widths are in digits. This many fill the narrowest line of the standard classes, in each size of type.
-_LINE = {"footnotesize": 76.0, "scriptsize": 82.0}
+# Widths are in digits. LaTeX chooses the largest type in which a table's line fits the page's.
+# In the standard classes, the shortest fits at \footnotesize and the longest at \tiny.
+_SHORTEST_LINE, _LONGEST_LINE = 76.0, 100.0
+_MOST_KEPT_TOGETHER = 8
 _GAP = 1.6
 # Longer words are broken. No number is this long.
 _LONGEST_WORD = 15.0
 # A column of text is wrapped to this width before any table is split.
 _NARROWEST_TEXT = 16.0
+_WIDTHS = {" ,.:;ijl'!|": 0.65, "()-[]": 0.85, "mw": 1.7, "MW": 2.1}
 _AFTER_BREAK = re.compile(r"(?<=[:=/_])|(?<=[,-])(?=\D)")
 
 _SPECIAL = {
@@ -77,17 +82,15 @@ def _character(character: str) -> str:
     return _known(character) or rf"\benchCharacter{{{ord(character):04X}}}{{{character * character.isprintable()}}}"
 
 
+@functools.lru_cache(maxsize=4096)
 def _width(words: str) -> float:
     """An estimate that errs on the wide side."""
 
     def of(character: str) -> float:
-        if character in " ,.:;ijl'!|":
-            return 0.65
-        if character.islower() or character.isdigit():
-            return 10.5 if _known(character) is None else 1.7 if character in "mw" else 1.05
-        return (
-            10.5 if _known(character) is None else 0.85 if character in "()-[]" else 2.1 if character in "MW" else 1.65
-        )
+        if _known(character) is None:
+            return _width(f"[U+{ord(character):04X}]")
+        usual = 1.05 if character.islower() or character.isdigit() else 1.65
+        return next((width for characters, width in _WIDTHS.items() if character in characters), usual)
 
     return sum(map(of, words))
 
@@ -96,14 +99,22 @@ def _pieces(word: str) -> list[str]:
     return list(filter(None, _AFTER_BREAK.split(word)))
 
 
+@functools.lru_cache(maxsize=4096)
 def text(words: str, width: float = _LONGEST_WORD) -> str:
     """A user's words as LaTeX. A line may end after punctuation, and anywhere in what is wider than `width`."""
 
     def piece(letters: str) -> str:
         return (r"\penalty500 " if _width(letters) > width else "").join(map(_character, letters))
 
+    def word(letters: str) -> str:
+        # Between `gates=` and its value, only if nothing else will do.
+        ends = (
+            piece(each) + (r"\penalty100{}" if each.endswith("=") else r"\allowbreak{}") for each in _pieces(letters)
+        )
+        return "".join(ends).removesuffix(r"\allowbreak{}")
+
     composed = unicodedata.normalize("NFC", words)
-    return " ".join(r"\allowbreak{}".join(map(piece, _pieces(word))) for word in composed.split())
+    return " ".join(map(word, composed.split()))
 
 
 @dataclass(frozen=True)
@@ -130,16 +141,24 @@ def _panels(table: Table) -> list[list[_Column]]:
     keys = columns[: min(2, max(1, table.text_columns))]
     panels = [list(keys)]
     for column in columns[len(keys) :]:
-        if sum(each.least + _GAP for each in (*panels[-1], column)) > _LINE["scriptsize"]:
+        if sum(each.least + _GAP for each in (*panels[-1], column)) > _LONGEST_LINE:
             panels.append(list(keys))
         panels[-1].append(column)
     return panels
 
 
+def _rows(rows: Sequence[Sequence[str]]) -> Iterator[tuple[Sequence[str], str]]:
+    """Each row with its end. Rows that begin alike say so once, and stay on one page."""
+    for _, found in itertools.groupby(rows, key=lambda row: row[0]):
+        alike = list(found)
+        for place, row in enumerate(alike):
+            is_last = place == len(alike) - 1 or (place + 1) % _MOST_KEPT_TOGETHER == 0
+            yield ["", *row[1:]] if place % _MOST_KEPT_TOGETHER else row, r" \\" if is_last else r" \\*"
+
+
 def _panel(table: Table, columns: Sequence[_Column], caption: str) -> list[str]:
-    wanted = sum(each.natural + _GAP for each in columns)
-    size = "footnotesize" if wanted <= _LINE["footnotesize"] else "scriptsize"
-    line, least = _LINE[size], sum(each.least + _GAP for each in columns)
+    wanted, least = (sum(getattr(each, name) + _GAP for each in columns) for name in ("natural", "least"))
+    line = min(max(wanted, _SHORTEST_LINE), _LONGEST_LINE)
     growth = min(1.0, (line - least) / (wanted - least)) if wanted > least else 0.0
     widths = [each.least + growth * (each.natural - each.least) for each in columns]
     whole = sum(widths) + _GAP * (len(columns) - 1)
@@ -147,33 +166,38 @@ def _panel(table: Table, columns: Sequence[_Column], caption: str) -> list[str]:
     def share(width: float) -> str:
         return rf"{width / line:.4f}\linewidth"
 
-    def row(entries: Sequence[str]) -> str:
+    def row(entries: Sequence[str], end: str = r" \\") -> str:
         # Rounding must not break the widest word of a column that has no room to spare.
         cells = (text(entries[each.place], width + 0.01) for each, width in zip(columns, widths, strict=True))
-        return " & ".join(cells) + r" \\"
+        return " & ".join(cells) + end
 
     kinds = "".join(
         rf">{{\ragged{'right' if each.is_text else 'left'}\arraybackslash}}p{{{share(width)}}}"
         for each, width in zip(columns, widths, strict=True)
     )
-    head = [r"\toprule", row(table.header), r"\midrule"]
+    span = rf"\multicolumn{{{len(columns)}}}{{@{{}}>{{\raggedright\arraybackslash}}p{{{share(whole)}}}@{{}}}}"
     lines = [
-        rf"\begingroup\{size}\setlength{{\tabcolsep}}{{{share(_GAP / 2)}}}\setlength{{\LTcapwidth}}{{\linewidth}}",
-        rf"\begin{{longtable}}{{@{{}}{kinds}@{{}}}}",
-        caption + r" \\",
-        *head,
-        r"\endfirsthead",
-        *head,
-        r"\endhead",
-        r"\bottomrule",
-        r"\endfoot",
+        r"\begingroup\footnotesize",
+        *(rf"\ifdim{line:.1f}\fontcharwd\font`0>\linewidth\{smaller}\fi" for smaller in ("scriptsize", "tiny")),
+        rf"\setlength{{\tabcolsep}}{{{share(_GAP / 2)}}}\setlength{{\LTcapwidth}}{{\linewidth}}",
+        r"\setlength{\LTpost}{\smallskipamount}",
     ]
-    for heading, rows in table.sections():
-        if heading:
-            span = rf"\multicolumn{{{len(columns)}}}{{@{{}}>{{\raggedright\arraybackslash}}p{{{share(whole)}}}@{{}}}}"
-            lines += [r"\addlinespace", rf"{span}{{\itshape {text(heading)}}} \\*"]
-        lines += map(row, rows)
-    return [*lines, r"\end{longtable}", r"\endgroup"]
+    # A longtable for each heading, so that every page says which network its rows are of.
+    for number, (heading, rows) in enumerate(table.sections()):
+        title = [rf"{span}{{\itshape {text(heading)}}} \\"] * bool(heading)
+        head = [r"\toprule", *title, row(table.header), r"\midrule"]
+        lines += [
+            *[r"\addtocounter{table}{-1}"] * (number > 0),
+            rf"\begin{{longtable}}{{@{{}}{kinds}@{{}}}}",
+            *[caption + r" \\", *head, r"\endfirsthead"] * (number == 0),
+            *head,
+            r"\endhead",
+            r"\bottomrule",
+            r"\endfoot",
+            *itertools.starmap(row, _rows(rows)),
+            r"\end{longtable}",
+        ]
+    return [*lines, r"\endgroup"]
 
 
 def body(table: Table) -> str:

@@ -1,0 +1,213 @@
+"""The report's tables in each format, and its findings, on made-up records."""
+
+import csv
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from made_up import THESIS, cell, circuit, matrix
+
+from bench2pc.report import page, published, render
+from bench2pc.report.findings import findings
+from bench2pc.report.formats import latex
+from bench2pc.report.run import Run
+from bench2pc.report.table import Table
+
+CIRCUIT = circuit("sequential", "and", 100)
+NAMES = [
+    *("=1+1", "<b>", "a_b&c", "../x", "$(x)", "é ß 回路 схема", "[1] *--* %#~^|`'\"{", r"\input{nowhere}"),
+    *("{{ 7 * 7 }}", "</td><script>", "W" * 90),
+]
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+
+
+def ran(backend, times=(None,), **fields):
+    return cell(CIRCUIT, backend, "lan", times, **fields)
+
+
+def tables_of(records):
+    return {table.name: table for found in render.all_tables(Run(records)).values() for table in found}
+
+
+def row_of(table, *start):
+    (row,) = (row for row in table.rows if tuple(row[: len(start)]) == start)
+    return dict(zip(table.header, row, strict=True))
+
+
+def findings_of(records):
+    run = Run(records)
+    found = findings(run, published.claims(run.trials, run.summary))
+    return {each.topic.partition(":")[0]: " ".join((each.lead, *each.details)) for each in found}
+
+
+@pytest.fixture(scope="module")
+def thesis():
+    records = matrix([each for each in THESIS if each["size"] in (10, 10_000, 1_000_000)])
+    return tables_of([each | {"party0_sent_bytes": each.get("payload_bytes")} for each in records])
+
+
+@pytest.fixture(scope="module")
+def named():
+    records = [
+        record | {"circuit": name, "backend": backend, "network": NAMES[2], "detail": name}
+        for name in NAMES
+        for place, backend in enumerate(NAMES, 1)
+        for record in (ran("x", [1000 * place] * 3) if backend != name else ran("x", status="failed"))
+    ]
+    return Run(records)
+
+
+def test_what_was_not_measured_never_looks_measured():
+    records = [
+        *ran("sgx", [1, 1, 1]),
+        *ran("yao", [2500]),
+        *ran("gmw", status="skipped", lower_bound_ms=4_999_900),
+        *ran("aby-gmw", status="timeout"),
+        *ran("aby-yao", [10, 10, 10, 20]),
+    ]
+    found = tables_of(records)
+    assert list(found["time"].rows[0][1:]) == [
+        *("1.00", "2,500 (1 trial)", "skipped (≥ 4,990 s)", "timeout", "10.0 (unstable, 1 outlier)"),
+    ]
+    assert "after 600 s" in " ".join(found["time"].notes)
+    assert list(row_of(found["phases"], CIRCUIT["circuit"], "gmw").values())[2:] == ["skipped (≥ 4,990 s)", *[""] * 6]
+    assert "20.0 ms where the median is 10.0 ms" in row_of(found["exceptions"], CIRCUIT["circuit"], "aby-yao")["detail"]
+    assert found["time-ratios"].rows[0][1] == "2,500 (no interval)"
+    rows = list(csv.DictReader(render.table_files([found["time"]])["time.csv"].splitlines()))
+    assert [(row["status"], row["total_ms"], row["lower_bound_ms"]) for row in rows[1:3]] == [
+        ("ok", "2500", ""),
+        ("skipped", "", "4999900"),
+    ]
+
+
+def test_a_table_of_single_trials_says_so():
+    assert "Each ok cell has only 1 trial" in " ".join(tables_of(ran("yao", [1]) + ran("gmw", [2]))["time"].notes)
+
+
+def test_every_table_shows_the_enclave_mode_and_link_type(thesis):
+    assert {"circuits", "one-time", "enclave", "parties", "phases", "winners", "statistics"} <= set(thesis)
+    # This one counts gates, and holds no measurement.
+    measured = [table for name, table in thesis.items() if name != "published-universal"]
+    for name, content in render.table_files(measured).items():
+        assert all(
+            words in content.replace("{}", "").replace(r"\allowbreak", "") for words in ("sgx-sim", "delay-line")
+        ), name
+    for name in ("time", "winners", "time-ratios", "enclave", "phases", "parties", "statistics"):
+        assert "only a lower bound" in " ".join(thesis[name].notes), name
+
+
+def test_on_hardware_nothing_is_called_a_lower_bound():
+    records = ran("sgx", [1] * 3, enclave_mode="sgx-hw") + ran("yao", [5] * 3)
+    own = [table for table in tables_of(records).values() if not table.name.startswith("published")]
+    words = "".join([*render.table_files(own).values(), *findings_of(records).values()])
+    assert "sgx (sgx-hw)" in words and "lower bound" not in words and "upper bound" not in words
+
+
+def test_each_partys_share_comes_from_its_own_role():
+    def report(end_ms, sent):
+        return {"total_ns": [10**9, 10**9 + end_ms * 10**6], "metrics": {"aby_setup_sent_bytes": sent}}
+
+    fields = {"reports": {"client": report(7, 20), "server": report(5, 3000)}, "party0_sent_bytes": 3100}
+    late = {"reports": {"client": report(70, 1), "server": report(50, 1)}, "status": "disturbed"}
+    found = tables_of(ran("aby-yao", [7], **fields) + ran("aby-yao", [70], **late))
+    assert list(found["parties"].rows[0][2:]) == ["1", "5.00", "3,100", "7.00"]
+    assert list(found["phase-bytes"].rows[0][2:]) == ["1", "3,000", "20"]
+
+
+def test_one_time_costs_are_pooled_over_circuits_and_not_over_networks():
+    other = circuit("parallel", "xor", 100)
+    records = ran("yao", [1], one_time_ms=10) + cell(other, "yao", "lan", [1, 1], one_time_ms=30)
+    table = tables_of(records + cell(other, "yao", "wan", [1], one_time_ms=400))["one-time"]
+    assert [list(row[:5]) for row in table.rows] == [["yao", "3", "30.0", "10.0", "30.0"], ["yao", "1", *["400"] * 3]]
+
+
+def test_a_cell_from_two_machines_shows_both():
+    records = ran("yao", [1], cpu="old", kernel="6") + ran("yao", [2], cpu="new", kernel="6")
+    assert [(row[0][-9:], row[1]) for row in tables_of(records)["time"].rows] == [
+        ("on old, 6", "1.00"),
+        ("on new, 6", "2.00"),
+    ]
+
+
+def test_findings_follow_the_data():
+    other, third = circuit("parallel", "xor", 100), circuit("parallel", "and", 100)
+    records = ran("sgx", [2] * 3) + ran("yao", [8] * 3) + ran("gmw", status="wrong-output")
+    records += cell(other, "sgx", "lan", [4] * 3) + cell(other, "yao", "lan", [2] * 3)
+    records += cell(third, "sgx", "lan", [3, 4, 5]) + cell(third, "yao", "lan", [3, 4, 6])
+    found = findings_of(records)
+    assert next(iter(found.values())).startswith("1 trial of gmw gave a wrong output.")
+    time = found["Time on lan"]
+    assert time.startswith(
+        "sgx (sgx-sim) is fastest in 1 of 3 cases and yao in 1. In 1 case the data does not separate"
+    )
+    assert all(words in time for words in ("yao takes 4.00 (4.00 to 4.00) times", "yao 0.500 to 4.00", "lower bound"))
+    assert found["Coverage"].startswith("6 of 7 cells measured, in 18 ok trials.")
+
+
+@pytest.mark.parametrize(
+    ("records", "words"),
+    [
+        (ran("yao", [3, 3, 3]), "Only yao was measured, so there is no comparison. On lan"),
+        (ran("yao", [3]) + ran("gmw", [90]), "No winner is named: yao has only 1 trial."),
+        (ran("yao", status="unavailable"), "No trial ended as ok"),
+        (ran("yao", status="failed") + ran("sgx", status="timeout"), "No trial ended as ok"),
+        (ran("yao", [3] * 3, status="disturbed"), "No trial ended as ok"),
+        (ran("yao", [3] * 3, batch=64) + ran("gmw", [9] * 3, batch=64), "of whole batches"),
+    ],
+)
+def test_any_run_has_findings_and_tables(records, words):
+    text = " ".join(findings_of(records).values())
+    assert words in text
+    files = render.table_files(list(tables_of(records).values()))
+    assert not re.search(r"\b(nan|None|NA|inf)\b", "".join([text, *files.values()]))
+
+
+def test_names_stay_text_on_the_page_and_in_a_spreadsheet(named):
+    class Page(HTMLParser):
+        def __init__(self):
+            super().__init__()
+            self.tags, self.texts = set(), set()
+
+        def handle_starttag(self, tag, attrs):
+            self.tags.add(tag)
+
+        def handle_data(self, data):
+            self.texts.add(data)
+
+    sections, parsed = render.all_tables(named), Page()
+    opening = findings(named, published.claims(named.trials, named.summary))
+    parsed.feed(page.html(named, "<b>", ["<b>"], opening, sections, {}))
+    assert not parsed.tags & {"b", "script"} and set(NAMES) <= parsed.texts
+    for name, content in render.table_files(sections["measured"]).items():
+        if name.endswith(".csv"):
+            assert not [each for row in csv.reader(content.splitlines()) for each in row if each.startswith("=")]
+        assert not name.endswith(".md") or "<b>" not in content
+
+
+def test_latex_spells_out_what_it_would_act_on():
+    assert latex.text("50% é回") == r"50\% \'{e}\benchCharacter{56DE}{回}"
+    assert latex.text(r"\x{") == r"\textbackslash{}x\{"
+
+
+def compiled(folder, name):
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", name]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+    assert done.returncode == 0, done.stdout[-2000:]
+    return done.stdout
+
+
+@needs_latex
+def test_latex_compiles_and_fits_the_page(thesis, named, tmp_path):
+    wide = Table("wide", "Wide", [f"column {n}" for n in range(40)], [["1,234,567,890"] * 40])
+    users = [table for table in render.all_tables(named)["measured"] if table.name in ("time", "winners", "exceptions")]
+    for name, found in (("thesis", list(thesis.values())), ("named", [wide, *users])):
+        (tmp_path / f"{name}.tex").write_text(render.table_files(found)["all.tex"], encoding="utf-8")
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{array,booktabs,longtable}"
+        r"\begin{document}\input{thesis}\input{named}\typeout{Reached the end}\end{document}"
+    )
+    alone, included = compiled(tmp_path, "named.tex"), compiled(tmp_path, "paper.tex")
+    assert "Reached the end" in included
+    assert re.findall(r"Overfull \\hbox.*", alone + included) == []
