@@ -1,6 +1,5 @@
 """`bench2pc report`, on folders of made-up records."""
 
-import argparse
 import csv
 import gzip
 import json
@@ -10,9 +9,9 @@ from pathlib import Path
 import pytest
 from made_up import cell, circuit
 
+from bench2pc import cli
 from bench2pc.calibration import Calibration
 from bench2pc.commands import report
-from bench2pc.errors import UserError
 from bench2pc.networks import PROFILES
 from bench2pc.pipeline import journal
 from bench2pc.report import frames, recovery, stored
@@ -35,8 +34,8 @@ def keep(folder, **journals):
             journal.append(folder / "records" / f"{stem}.jsonl", record)
 
 
-def execute(folder, output=None):
-    return report.execute(argparse.Namespace(folder=folder, output=output, json=True))
+def execute(folder, *options):
+    return cli.main(["report", str(folder), "--json", *options])
 
 
 def contents(folder):
@@ -53,8 +52,7 @@ def test_a_report_is_rendered_from_the_records_alone_and_always_alike(tmp_path, 
     stored.save(folder, ran("sgx", [1, 1.1, 1.2]) + ran("yao", [5, 6, 7], hour=2))
     assert execute(folder) == 0
     assert json.loads(capsys.readouterr().out)["plots"] == str(tmp_path / "plots/reference/$(x) <b>")
-    first = contents(tmp_path)
-    assert Path("plots/reference/$(x) <b>/time.pdf") in first
+    assert (tmp_path / "plots/reference/$(x) <b>/time.pdf").exists()
 
     html = (folder / "report.html").read_text()
     assert re.findall(r'<section id="(\w+)"', html) == ["findings", "tables", "figures", "links", "provenance"]
@@ -63,7 +61,11 @@ def test_a_report_is_rendered_from_the_records_alone_and_always_alike(tmp_path, 
     with (folder / "summary.csv").open() as file:
         assert [row["total_ms"] for row in csv.DictReader(file)] == ["1.1", "6"]
 
-    assert execute(folder) == 0 and contents(tmp_path) == first
+    elsewhere = tmp_path / "elsewhere"
+    assert execute(folder, f"--output={elsewhere}") == 0
+    assert contents(elsewhere / "plots") == contents(tmp_path / "plots/reference/$(x) <b>")
+    assert contents(elsewhere / "tables") == contents(folder / "tables")
+    assert (elsewhere / "report.html").read_text() == html
 
     # A table that the new records do not support would pass for theirs.
     (folder / "tables/mine.md").touch()
@@ -139,12 +141,11 @@ def test_trials_after_the_last_finished_run_are_announced(tmp_path):
         ({"schema_version": 99}, "schema version"),
     ],
 )
-def test_bad_input_is_named_and_nothing_is_written(tmp_path, content, cause):
+def test_bad_input_is_named_and_nothing_is_written(tmp_path, capsys, content, cause):
     if isinstance(content, dict):
         stored.save(tmp_path, [ran("yao", [1])[0] | content])
     elif content is not None:
         (tmp_path / stored.FILE).write_bytes(content)
     before = list(tmp_path.iterdir())
-    with pytest.raises(UserError, match=cause):
-        execute(tmp_path)
+    assert execute(tmp_path) == 2 and cause in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == before

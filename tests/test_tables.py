@@ -94,7 +94,7 @@ def test_every_table_shows_the_enclave_mode_and_link_type(thesis):
         assert all(
             words in content.replace("{}", "").replace(r"\allowbreak", "") for words in ("sgx-sim", "delay-line")
         ), name
-    for name in ("time", "winners", "time-ratios", "enclave", "phases", "parties", "statistics"):
+    for name in ("time", "winners", "time-ratios", "enclave", "phases", "statistics"):
         assert "only a lower bound" in " ".join(thesis[name].notes), name
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from bench2pc.intervals import LEAST_FOR_RATIO
 from bench2pc.record import FAILURES
 from bench2pc.report import captions
 from bench2pc.report.frames import BYTES, TIME, count_column, has_batches
@@ -80,7 +79,8 @@ def _tally(contests: pd.DataFrame, superlative: str) -> tuple[str, list[str]]:
     cases = captions.count(len(contests), "case")
     if wins:
         (best, most), *others = wins.most_common()
-        share = f"all {cases}" if most == len(contests) else f"{most:,} of {cases}"
+        everywhere = "both cases" if most == 2 else f"all {cases}"
+        share = everywhere if most == len(contests) else f"{most:,} of {cases}"
         lead = captions.listing([f"{best} {superlative} in {share}", *(f"{name} in {n:,}" for name, n in others)]) + "."
     else:
         lead = f"No winner is named in any of the {cases}."
@@ -161,7 +161,7 @@ def _enclave(measured: pd.DataFrame) -> Iterator[Finding]:
         return
     cell = cells.iloc[int((cells["evaluate_ms"] / cells[TIME.column]).argmax())]
     share = format_number(100 * cell["evaluate_ms"] / cell[TIME.column])
-    lead = f"Evaluating takes at most {share}% of the enclave's total time."
+    lead = f"Evaluating took up to {share}% of the enclave's total time."
     where = (
         f"That is {captions.duration(cell['evaluate_ms'])} of {captions.duration(cell[TIME.column])}, "
         f"for {cell['label']} on {cell['subject']} over {cell['network']}."
@@ -175,7 +175,9 @@ def _claims(claims: pd.DataFrame) -> Iterator[Finding]:
     if not (judged := claims[claims["verdict"] != NOT_MEASURED]).empty:
         tally = ", ".join(f"{verdict} ({count})" for verdict, count in Counter(judged["verdict"]).most_common())
         lead = f"This run tests {len(judged)} of its {len(claims)} claims, with ABY. Verdicts: {tally}."
-        details = [f"{row['claim']}: {row['verdict']}." for row in judged.to_dict("records")]
+        details = [
+            f"{row['claim']}: {row['verdict']}. Measured: {row['measured']}." for row in judged.to_dict("records")
+        ]
         if any(map(captions.lacks_hardware, judged.to_dict("records"))):
             details.append("The thesis had SGX hardware. This run had none, so its enclave's times are lower bounds.")
         yield Finding("The thesis", lead, tuple(details))
@@ -191,8 +193,8 @@ def _coverage(run: Run) -> Finding:
     if len(missing := cells.loc[cells["status"] == "unavailable", "label"].unique()):
         details.append(f"Unavailable: {captions.listing(missing)}. The table of exceptions says why.")
     flagged = {
-        "Cells with a single trial": int((ok["n"] == 1).sum()),
-        f"Cells with no interval, which needs {LEAST_FOR_RATIO} trials": int((ok["n"] < LEAST_FOR_RATIO).sum()),
+        "Cells with a single trial, and so no interval": int((ok["n"] == 1).sum()),
+        "Cells with two trials, and so no interval": int((ok["n"] == 2).sum()),
         "Unstable cells": int(ok["unstable"].sum()),
         "Outliers, all kept": int(ok["outliers"].sum()),
     }

@@ -34,9 +34,7 @@ def html(
         keep_trailing_newline=True,
     )
     environment.filters["parts"] = _PARTS.split
-    template = environment.from_string(
-        resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
-    )
+    template = environment.from_string(resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8"))
     cells = run.cells
     present = cells[cells["status"] != "unavailable"].drop_duplicates("label")
     circuits = set(map(circuit_label, cells["circuit"], cells["batch"]))

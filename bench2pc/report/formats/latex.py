@@ -16,12 +16,13 @@ from bench2pc.report.table import Table
 # In the standard classes, the shortest fits at \footnotesize and the longest at \tiny.
 _SHORTEST_LINE, _LONGEST_LINE = 76.0, 100.0
 _MOST_KEPT_TOGETHER = 8
-_GAP = 1.6
+_GAP = 1.4
 # Longer words are broken. No number is this long.
 _LONGEST_WORD = 15.0
 # A column of text is wrapped to this width before any table is split.
-_NARROWEST_TEXT = 16.0
+_NARROWEST_TEXT = 13.0
 _WIDTHS = {" ,.:;ijl'!|": 0.65, "()-[]": 0.85, "mw": 1.7, "MW": 2.1}
+_BEFORE_REMARK = re.compile(r" (?=\()")
 _AFTER_BREAK = re.compile(r"(?<=[:=/_])|(?<=[,-])(?=\D)")
 
 _SPECIAL = {
@@ -130,7 +131,8 @@ def _column(table: Table, place: int) -> _Column:
     entries, is_text = {row[place] for row in table.rows}, place < table.text_columns
     words = (word for entry in (table.header[place], *entries) for word in entry.split())
     longest = max((_width(piece) for word in words for piece in _pieces(word)), default=1.0)
-    widest = max(map(_width, entries), default=0.0)
+    lines = entries if is_text else (line for entry in entries for line in _BEFORE_REMARK.split(entry, 1))
+    widest = max(map(_width, lines), default=0.0)
     least = max(min(longest, _LONGEST_WORD), min(widest, _NARROWEST_TEXT) * is_text)
     return _Column(place, is_text, least, max(least, min(widest, 60.0), min(_width(table.header[place]), 13.0)))
 
@@ -166,9 +168,14 @@ def _panel(table: Table, columns: Sequence[_Column], caption: str) -> list[str]:
     def share(width: float) -> str:
         return rf"{width / line:.4f}\linewidth"
 
-    def row(entries: Sequence[str], end: str = r" \\") -> str:
+    def cell(words: str, column: _Column, width: float) -> str:
+        # A number's remark moves to the next line as a whole.
+        lines = [words] if column.is_text or _width(words) <= width else _BEFORE_REMARK.split(words, 1)
         # Rounding must not break the widest word of a column that has no room to spare.
-        cells = (text(entries[each.place], width + 0.01) for each, width in zip(columns, widths, strict=True))
+        return r"\linebreak{}".join(text(line, width + 0.01) for line in lines)
+
+    def row(entries: Sequence[str], end: str = r" \\") -> str:
+        cells = (cell(entries[each.place], each, width) for each, width in zip(columns, widths, strict=True))
         return " & ".join(cells) + end
 
     kinds = "".join(
