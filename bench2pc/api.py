@@ -123,8 +123,6 @@ class Results:
         return figures.names(self._trials, self._summary)
 
     def figure(self, name: str) -> Figure:
-        if name not in (names := self.figure_names()):
-            raise UserError(f"these results have no figure {name!r}. They have {', '.join(names)}")
         return figures.figure(name, self._trials, self._summary)
 
     def predict(self, circuit: Place, bandwidth: str, rtt: str, programming: Place | None = None) -> "Predictions":

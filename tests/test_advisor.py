@@ -131,6 +131,18 @@ def test_the_cheapest_depends_on_the_scenario_and_the_points_are_where_the_lines
     assert "chatty, but steady from 8 evaluations on" in text.describe(advice, "a test")
 
 
+def test_slow_start_is_paid_once_and_not_for_every_further_evaluation():
+    def cold_window(rtt, _, sending):
+        segments = sending / 1514 / 8 * 1e3 * {1: 1000, 100: 100, 5: 10}[rtt]
+        return 1 + Pipe(Link(rtt, sending / segments / 1514)).send(0, round(segments) * SEGMENT) + rtt / 2
+
+    narrow = made_up("narrow", cold_window, bytes_per_and=32, max_cwnd_at_go=10)
+    wide = made_up("wide", lambda rtt, _, sending: 30 + rtt + sending, one_time_ms=2000, bytes_per_and=32)
+    advice = advice_from(narrow + wide, shape=Shape(100_000_000, 0.1))
+    assert [each.backend for each in advice.cheapest if each.scenario != "setup ahead"] == ["narrow", "wide"]
+    assert points(advice, "cold", "evaluations") == []
+
+
 def test_a_point_says_among_whom_it_decides():
     bulky = made_up("bulky", lambda rtt, _, sending: rtt + sending, bytes_per_and=10)
     enclave = made_up("sgx", lambda rtt, *_: rtt / 2, enclave_mode="native")

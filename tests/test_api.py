@@ -62,7 +62,7 @@ def test_predictions_are_named_so_and_a_sweep_passes_through_them(reference):
     ("call", "cause"),
     [
         (lambda results: results.medians("speed"), "'speed' is not a measure"),
-        (lambda results: results.figure("pie"), "no figure 'pie'"),
+        (lambda results: results.figure("pie"), "pie"),
         (lambda results: results.predict("aes128", 100, "1 ms"), "it has no unit"),
         (lambda _: api.load("nowhere"), "nowhere is not a folder"),
         (lambda _: api.run("no-such-config"), "^no-such-config is neither a file nor a shipped config"),

@@ -111,9 +111,12 @@ def _log_ratio(times: Times, first: int, second: int) -> float:
 
 
 def _in_evaluations(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> Iterator[BreakEven]:
-    """One evaluation from cold, and each further one on that connection, as long as the first."""
-    times = _times(models, demand, shape)
-    cold, warm = times["cold"], times["warm"]
+    """One evaluation from cold, and each further one on that connection.
+
+    Only the first pays for slow start. Otherwise the window that ABY's base OTs open would count again and again.
+    """
+    cold = _times(models, demand, shape)["cold"]
+    warm = _times([replace(model, slow_start=False) for model in models], demand, shape)["warm"]
     for below, above in itertools.permutations([index for index in cold if index in warm], 2):
         if cold[below] < cold[above] and warm[below] > warm[above]:
             further = (cold[above] - cold[below]) / (warm[below] - warm[above])

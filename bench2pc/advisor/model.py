@@ -53,6 +53,8 @@ class BackendModel:
     # The widest TCP window at `go`, in segments.
     window: float
     fits: Mapping[str, Fit]
+    # False for an evaluation that finds TCP's window opened by earlier ones. No trial measures that.
+    slow_start: bool = True
 
     @classmethod
     def fit(cls, cells: Sequence[Cell]) -> "BackendModel":
@@ -83,7 +85,7 @@ class BackendModel:
         return list(dict.fromkeys(measure for parts in self._sums.values() for measure in parts))
 
     def terms(self, measure: str, demand: Demand, shape: Shape) -> Terms:
-        link = Link.of(shape)
+        link = replace(Link.of(shape), slow_start=self.slow_start)
         work = {
             CONSTANT: 1,
             "gates": demand.gates,

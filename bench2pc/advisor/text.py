@@ -56,7 +56,9 @@ def describe(advice: Advice, source: str) -> str:
         for reason in dict.fromkeys(prediction.withheld.values())
     )
     trusts = {choice.backend: choice.trust for choice in advice.cheapest}
-    deciding = [_break_even(point) for point in advice.break_even if point.decides]
+    deciding = [_break_even(point) for point in advice.break_even if point.decides and point.clear]
+    if vague := sum(bool(point.decides) and not point.clear for point in advice.break_even):
+        deciding.append(f"Too vague to place, as the two stay within {MARGIN:.0%} on one side: {vague}. See --json.")
     none = ["None: the cheapest stays the same at any other bandwidth, round trip or number of evaluations."]
     complete = not any(choice.not_compared for choice in advice.cheapest) and len(advice.cheapest) > 0
     blocks = [
@@ -102,8 +104,7 @@ def _break_even(point: BreakEven) -> str:
         value = _significant(point.value)
         where = f"a round trip of {format_time(value / 1e3)}" if point.axis == "rtt_ms" else format_rate(value * 1e6)
         change = f"{point.faster_below} below {where}, {point.faster_above} above"
-    remarks = ["extrapolated"] * point.extrapolated + [f"within {MARGIN:.0%} on one side"] * (not point.clear)
-    return f"{_SCENARIOS[point.scenario]}{among}: {change}" + f" ({'; '.join(remarks)})" * bool(remarks) + "."
+    return f"{_SCENARIOS[point.scenario]}{among}: {change}" + " (extrapolated)" * point.extrapolated + "."
 
 
 def _equations(model: BackendModel, advice: Advice) -> Iterator[str]:
