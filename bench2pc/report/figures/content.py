@@ -77,9 +77,15 @@ def plot_values(
 
 def mark_notes(cells: pd.DataFrame, column: str) -> list[str]:
     grades = {_grade(cell) for cell in cells[cells[column] > 0].to_dict("records")}
+    if not grades:
+        return ["No cell has a value to draw."]
     notes = ["Medians, with bars over the geometric means' 95% intervals, which a mark can hide."]
     notes += [f"Hollow: fewer than {LEAST_FOR_RATIO} trials, so no interval."] * ("few" in grades)
     return notes + ["Grey: all trials were disturbed."] * ("disturbed" in grades)
+
+
+def has_twins(cells: pd.DataFrame) -> bool:
+    return bool(cells.duplicated(["circuit", "batch", "label", "link"]).any())
 
 
 def caveats(cells: pd.DataFrame, *, timed: bool) -> list[str]:
@@ -93,4 +99,6 @@ def caveats(cells: pd.DataFrame, *, timed: bool) -> list[str]:
     unavailable, drawn = cells.loc[cells["status"] == "unavailable", "label"].unique(), set(shown["label"])
     if missing := [label + " in batches above 1" * (label in drawn) for label in unavailable]:
         notes.append(f"Unavailable: {', '.join(missing)}.")
+    if has_twins(shown):
+        notes.append("Some cells come more than once, from unlike machines or circuit files, and are not pooled.")
     return notes

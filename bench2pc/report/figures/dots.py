@@ -1,6 +1,5 @@
 """Every cell of a run: a panel for each network, a row for each circuit and batch, and a mark for each backend."""
 
-import textwrap
 from collections.abc import Sequence
 
 import pandas as pd
@@ -35,7 +34,7 @@ def _draw(
     notes: Sequence[str],
 ) -> Figure:
     looks, column = style.looks(cells), measure.column
-    names = [textwrap.fill(circuit_label(*row), _NAME_CHARACTERS) for row in circuits]
+    names = [style.wrapped(circuit_label(*row), _NAME_CHARACTERS) for row in circuits]
     row_inches = max(0.1 + 0.09 * len(looks), *(0.14 * len(name.splitlines()) + 0.1 for name in names))
     width = max(6.5, 0.4 + 0.068 * min(_NAME_CHARACTERS, max(map(len, names))) + 3.3 * len(links))
     figure = style.sheet(width, min(_MAX_HEIGHT_INCHES, 0.9 + row_inches * len(circuits)), style.keys(looks), notes)
@@ -56,7 +55,7 @@ def _draw(
         axes.grid(axis="x")
         bands = range(0, len(circuits), 2)
         axes.barh(bands, 1, height=1, color=style.BAND, zorder=0, transform=axes.get_yaxis_transform())
-        axes.set_title(textwrap.fill(link, 48))
+        axes.set_title(style.wrapped(link, 48))
         axes.set_xlabel(content.quantity(measure, cells))
         _marks(axes, cells[cells["link"] == link].to_dict("records"), column, rows, looks)
     return figure

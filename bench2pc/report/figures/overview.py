@@ -1,6 +1,5 @@
 """The headline: one family of circuits, with its time on two networks and its bytes."""
 
-import textwrap
 from collections.abc import Iterator
 
 import pandas as pd
@@ -50,7 +49,7 @@ def sketches(cells: pd.DataFrame) -> Iterator[Sketch]:
         used = " and ".join(sized["network"].unique())
         series.panel(bytes_axes, family, sized, BYTES.column, looks, f"{content.quantity(BYTES, timed)}\non {used}")
         for axes in figure.axes:
-            axes.set_xlabel(textwrap.fill(f"{family.size_title} ({family.title})", 40))
+            axes.set_xlabel(style.wrapped(f"{family.size_title} ({family.title})", 40))
         return figure
 
     yield Sketch("overview", f"Time and traffic against size: {family.title}", notes, draw)

@@ -1,6 +1,5 @@
 """Where a single evaluation's time goes. Bars show shares, because stacks on a logarithmic scale would mislead."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -45,6 +44,7 @@ def sketches(trials: pd.DataFrame, cells: pd.DataFrame) -> Iterator[Sketch]:
     ]
     if any(map(_has_phases, drawn)):
         notes += content.caveats(kept, timed=True)
+        notes += ["Of those, the first is drawn."] * content.has_twins(shown)
         title = "The phases of the time from a cold start"
         yield Sketch("phases", title, notes, lambda: _draw(trials, drawn, circuits, links, notes))
 
@@ -96,10 +96,10 @@ def _draw(
         axes.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
         axes.spines["left"].set_visible(False)
         axes.spines["bottom"].set_bounds(0, 1)
-        axes.set_title(textwrap.fill(link, 55), loc="left")
+        axes.set_title(style.wrapped(link, 55), loc="left")
         axes.set_xlabel("Share of the time from a cold start", loc="left")
         if link == links[0]:
-            _name_rows(axes, rows, int(14 * (width - 1.5)))
+            _name_rows(axes, rows, 50 * len(links))
         _bars(axes, [cell for cell in cells if cell["link"] == link], rows, times)
     return figure
 
@@ -107,7 +107,8 @@ def _draw(
 def _name_rows(axes: Axes, rows: dict[tuple[str, int, str | None], float], characters: int) -> None:
     for (circuit, batch, label), y in rows.items():
         if label is None:
-            name = circuit_label(circuit if len(circuit) <= characters else f"{circuit[: characters - 1]}…", batch)
+            room = characters - len(circuit_label("", batch))
+            name = circuit_label(circuit if len(circuit) <= room else f"{circuit[: room - 1]}…", batch)
             axes.text(0, y, name, va="center", size=7.5, weight="bold", in_layout=False, zorder=5)
         else:
             axes.text(-0.03, y, label, va="center", ha="right", size=7.5)

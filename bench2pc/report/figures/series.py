@@ -1,7 +1,7 @@
 """Families of circuits that differ only in size, and the panel that draws a cost against that size."""
 
 import math
-import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Affine2D, ScaledTranslation
 
 from bench2pc.record import circuit_label
 from bench2pc.report.figures import content, style
@@ -99,7 +99,7 @@ def _without_value(cells: pd.DataFrame, column: str) -> list[Cell]:
 def sign_keys(cells: pd.DataFrame, column: str) -> dict[str, Line2D]:
     words = {"timeout": "timed out", "skipped": "skipped", "other": "no value"}
     found = set(map(_sign, _without_value(cells, column)))
-    centred = {"marker": Path(_AT_LEAST.vertices - (0, 0.5), _AT_LEAST.codes), "markersize": 8}
+    centred = {"marker": _AT_LEAST.transformed(Affine2D().translate(0, -0.5)), "markersize": 8}
     marks = _SIGNS | {"skipped": _SIGNS["skipped"] | centred}
     return {
         text: Line2D([], [], color=style.FAINT, linestyle="", **marks[sign])
@@ -133,7 +133,10 @@ def scale(all_axes: Sequence[Axes], cells: pd.DataFrame, column: str) -> None:
 
 
 def _size_text(size: float) -> str:
-    return f"{size:,.0f}" if size < 1000 else "10" + f"{math.log10(size):.0f}".translate(_SUPERSCRIPTS)
+    if size < 1000:
+        return f"{size:.0f}"
+    factor, power = f"{size:.0e}".split("e")
+    return f"{factor}\N{MULTIPLICATION SIGN}" * (factor != "1") + "10" + str(int(power)).translate(_SUPERSCRIPTS)
 
 
 def panel(axes: Axes, family: Family, cells: pd.DataFrame, column: str, looks: dict[str, Look], title: str) -> None:
@@ -141,9 +144,9 @@ def panel(axes: Axes, family: Family, cells: pd.DataFrame, column: str, looks: d
     low, high = powers = style.decades(family.cells["x"])
     axes.set_xscale("log")
     axes.set_xlim(10 ** (low - 0.07 * (high - low)), 10 ** (high + 0.07 * (high - low)))
-    style.log_ticks(axes.xaxis, powers, _size_text, 7)
+    style.log_ticks(axes.xaxis, powers, _size_text, 7 if high - low > 2 else 6)
     axes.grid()
-    axes.set_title("\n".join(textwrap.fill(line, 38) for line in title.splitlines()))
+    axes.set_title(style.wrapped(title, 38))
     axes.set_xlabel(family.size_title)
 
     cells = cells[cells["status"] != "unavailable"].sort_values("x", kind="stable")
@@ -160,10 +163,11 @@ def panel(axes: Axes, family: Family, cells: pd.DataFrame, column: str, looks: d
 
 
 def _signs(axes: Axes, cells: Sequence[Cell], column: str, looks: dict[str, Look]) -> None:
+    counts, placed = Counter(cell["x"] for cell in cells), Counter[float]()
     for cell in cells:
         # Side by side, where several backends have no value at one size.
-        others = [other for other in cells if other["x"] == cell["x"]]
-        place = next(place for place, other in enumerate(others) if other is cell) - (len(others) - 1) / 2
+        place = placed[cell["x"]] - (counts[cell["x"]] - 1) / 2
+        placed[cell["x"]] += 1
         shift = ScaledTranslation(place * 6 / 72, 0, axes.figure.dpi_scale_trans)
         height, sign = _height(cell, column), _sign(cell)
         y, at = (

@@ -98,6 +98,11 @@ def applied() -> AbstractContextManager[None]:
     return matplotlib.style.context(["default", _SETTINGS])
 
 
+def wrapped(text: str, characters: int) -> str:
+    """Hyphens are parts of names."""
+    return "\n".join(textwrap.fill(line, characters, break_on_hyphens=False) for line in text.splitlines())
+
+
 def time_text(ms: float, digits: Callable[[float], str] = "{:,.10g}".format) -> str:
     return f"{digits(ms / 1e3)} s" if ms >= 1e3 else f"{digits(ms)} ms"
 
@@ -123,7 +128,10 @@ def log_ticks(axis: Axis, powers: tuple[int, int], text: Callable[[float], str],
     """No minor ticks: they take most of the time of drawing."""
     low, high = powers
     step = math.ceil((high - low + 1) / most)
-    axis.set_major_locator(FixedLocator([10.0**power for power in range(low, high + 1, step)]))
+    # A narrow scale has room for more than the powers of ten.
+    factors = (1, 2, 5) if 3 * (high - low) < most else (1,)
+    ticks = [factor * 10.0**power for power in range(low, high + 1, step) for factor in factors]
+    axis.set_major_locator(FixedLocator([tick for tick in ticks if tick <= 10.0**high]))
     axis.set_major_formatter(FuncFormatter(lambda value, _: text(value)))
     axis.set_minor_locator(NullLocator())
 
@@ -166,6 +174,10 @@ def settle(figure: Figure) -> Figure:
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)
+    # The solver's last digits depend on memory addresses, and an SVG's ids are hashes of these positions.
+    for axes in figure.axes:
+        left, bottom, width, height = (round(value, 6) for value in axes.get_position(original=True).bounds)
+        axes.set_position((left, bottom, width, height))
     return figure
 
 

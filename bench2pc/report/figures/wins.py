@@ -1,6 +1,5 @@
 """Who wins where: a tile for each circuit and network, coloured only where the data separates a winner."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from matplotlib.figure import Figure
 
 from bench2pc.intervals import LEAST_FOR_RATIO
 from bench2pc.record import circuit_label
-from bench2pc.report import statistics
+from bench2pc.report import captions, statistics
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import Cell, Sketch
 from bench2pc.report.frames import BYTES, TIME
@@ -49,6 +48,7 @@ def sketches(trials: pd.DataFrame, cells: pd.DataFrame) -> Iterator[Sketch]:
     circuits = content.first(rows, _MAX_ROWS, "circuits", notes)
     links = content.first(cells.drop_duplicates("link").to_dict("records"), _MAX_NETWORKS, "networks", notes)
     notes += [f"{link['link']}." for link in links] + content.caveats(cells, timed=True)
+    notes += captions.warm_windows(cells)
     colours = {label: look.colour for label, look in style.looks(cells).items()}
     tiles = {question: _tiles(found, circuits, links, colours) for question, found in questions.items()}
     yield Sketch("winners", "Who wins where", notes, lambda: _draw(tiles, circuits, links, notes))
@@ -91,7 +91,7 @@ def _draw(
     links: Sequence[Cell],
     notes: Sequence[str],
 ) -> Figure:
-    names = [textwrap.fill(circuit_label(*row), _NAME_CHARACTERS) for row in circuits]
+    names = [style.wrapped(circuit_label(*row), _NAME_CHARACTERS) for row in circuits]
     widths = [
         max(
             0.07 * len(question), len(links) * (0.12 + 0.056 * max([10, *(len(tile.words) for tile in tiles.values())]))
@@ -104,7 +104,7 @@ def _draw(
     all_axes = figure.subplots(1, len(questions), width_ratios=widths)
     for axes, (question, tiles), inches in zip(all_axes, questions.items(), widths, strict=True):
         axes.set(xlim=(-0.5, len(links) - 0.5), ylim=(len(circuits) - 0.5, -0.5), frame_on=False)
-        networks = [textwrap.fill(link["network"], int(14 * inches / len(links))) for link in links]
+        networks = [style.wrapped(link["network"], int(14 * inches / len(links))) for link in links]
         axes.set_xticks(range(len(links)), networks)
         axes.set_yticks(*((range(len(names)), names) if axes is all_axes[0] else ([], [])))
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
