@@ -29,7 +29,7 @@ from bench2pc.advisor.model import QUANTITIES, Model
 from bench2pc.errors import UserError
 from bench2pc.networks import PROFILES, Shape
 from bench2pc.record import Record, circuit_label
-from bench2pc.report import captions, figures, frames, published, statistics, stored
+from bench2pc.report import captions, figures, frames, published, recovery, statistics, stored
 from bench2pc.report.figures import colour
 from bench2pc.sources import Function, Generated, Source, Universal, UserFile
 from bench2pc.workloads import Workload, parse_workload
@@ -42,7 +42,7 @@ Place = str | os.PathLike[str]
 
 def load(folder: Place = REFERENCE, *more: Place) -> "Results":
     """The results in one run's folder, or in several. By default, those of the reference thesis run."""
-    return Results([record for each in (folder, *more) for record in stored.load(Path(each))])
+    return Results([record for each in (folder, *more) for record in recovery.records_of(Path(each))])
 
 
 class Results:

@@ -73,7 +73,10 @@ class Calibration:
 
     @classmethod
     def read(cls, path: Path) -> "Calibration":
-        saved = json.loads(path.read_text())
+        return cls.from_json(json.loads(path.read_text()))
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Calibration":
         network = Network(saved["network"], saved["shape"] and Shape(**saved["shape"]))
         measured = {name: saved[name] for name in ("rtt_ms", "busy_rtt_ms", "goodput_mbit_s")}
         return cls(network, saved["link_type"], saved["overhead_ms"] / 1e3, **measured, node=saved.get("node"))

@@ -56,7 +56,14 @@ BLOWS = [
     ("bench2pc", "group", signal.SIGTERM),
 ]
 VICTIMS = {"snakemake": "-m snakemake", "step": "pipeline.steps", "worker": "testbed.worker"}
-ENDINGS = {".png": b"IEND\xaeB`\x82", ".svg": b"</svg>\n", ".pdf": b"%%EOF\n", ".md": b"\n", ".csv": b"\n"}
+ENDINGS = {
+    ".png": b"IEND\xaeB`\x82",
+    ".svg": b"</svg>\n",
+    ".pdf": b"%%EOF\n",
+    ".md": b"\n",
+    ".csv": b"\n",
+    ".html": b"</html>\n",
+}
 
 
 def descendants():
@@ -217,7 +224,8 @@ class Victim:
         with (self.results / "summary.csv").open() as file:
             cells = [(row["backend"], row["status"], int(row["n"])) for row in csv.DictReader(file)]
         assert cells == [(backend, "ok", self.repetitions) for backend in ("sgx", "toy")], cells
-        assert len(list(self.folder.glob("plots/kills/*"))) == 6
+        drawn = json.loads((self.results / "rendered.json").read_text())["figures"]
+        assert sorted(path.name for path in self.folder.glob("plots/kills/*")) == drawn and "time.png" in drawn
         return 2 * self.repetitions
 
 

@@ -129,7 +129,7 @@ def test_trials_after_the_last_finished_run_are_announced(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (None, "has neither"),
+        (None, "has no trials.jsonl.gz"),
         (b"not gzip", "is damaged"),
         (gzip.compress(b""), "holds no trials"),
         ({"total_ms": "fast"}, "total_ms is 'fast'"),

@@ -9,7 +9,11 @@ from made_up import cell, circuit, frames_of
 from scipy import stats
 
 from bench2pc import intervals
-from bench2pc.report import statistics
+from bench2pc.calibration import Calibration
+from bench2pc.networks import PROFILES
+from bench2pc.report import published, statistics, tables
+from bench2pc.report.findings import findings
+from bench2pc.report.run import Run
 
 CIRCUIT = circuit("sequential", "and", 100)
 MACHINE = {"cpu": "a processor", "kernel": "6.1"}
@@ -117,3 +121,21 @@ def test_a_win_without_sgx_hardware_says_that_it_is_a_bound():
 def test_cells_of_different_machines_do_not_compete():
     found = statistics.winners(frames_of(ran("yao", STEADY) + ran("gmw", [30] * 3, cpu="another"))[0])
     assert list(found["reason"]) == ["only yao was measured", "only gmw was measured"]
+
+
+def test_a_backend_whose_output_nobody_checked_wins_nothing():
+    slow = ran("gmw", [50, 51, 50])
+    assert winner(ran("mine", [5, 5.1, 5]), slow)["winner"] == "mine"
+    found = winner(ran("mine", [5, 5.1, 5], output_checked=False), slow)
+    assert (found["winner"], found["reason"]) == (None, "nobody checked the output of mine")
+
+
+def test_a_run_on_several_nodes_says_so():
+    records = [
+        each | {"node": node, "link": Calibration(PROFILES["lan"], "delay-line", 0.0, 1.0, node=node).to_json()}
+        for each, node in zip(ran("yao", [5, 5.1, 5]), "aab", strict=True)
+    ]
+    run = Run(records)
+    assert [row[0] for row in tables.links_table(run.links).rows] == ["lan on a", "lan on b"]
+    coverage = findings(run, published.claims(run.trials, run.summary))[-1]
+    assert "Cells with trials from several nodes of one kind: 1." in coverage.details

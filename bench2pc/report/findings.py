@@ -195,6 +195,7 @@ def _coverage(run: Run) -> Finding:
     flagged = {
         "Cells with a single trial, and so no interval": int((ok["n"] == 1).sum()),
         "Cells with two trials, and so no interval": int((ok["n"] == 2).sum()),
+        "Cells with trials from several nodes of one kind": int((run.nodes > 1).sum()),
         "Unstable cells": int(ok["unstable"].sum()),
         "Outliers, all kept": int(ok["outliers"].sum()),
     }

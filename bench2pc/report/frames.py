@@ -59,6 +59,7 @@ _LATER = {
     "repetitions": "UInt64",
     "precision": "float64",
     "budget_s": "float64",
+    "output_checked": "object",
 }
 PROTOCOL, WHOLE_PROCESS = "protocol", "whole-process"
 
@@ -92,9 +93,10 @@ def trials(records: Sequence[Record]) -> pd.DataFrame:
 
 
 def _with_later(trials: pd.DataFrame) -> pd.DataFrame:
-    """Older records lack these columns. All of them were timed through the runner protocol."""
+    """Older records lack these columns. All of them were timed through the runner protocol, and checked."""
     trials = trials.assign(**{name: None for name in _LATER if name not in trials}).astype(_LATER)
-    return trials.assign(timing=trials["timing"].where(trials["timing"].notna(), PROTOCOL))
+    defaults = {"timing": PROTOCOL, "output_checked": True}
+    return trials.assign(**{name: trials[name].where(trials[name].notna(), value) for name, value in defaults.items()})
 
 
 def with_batch(frame: pd.DataFrame) -> pd.DataFrame:
@@ -120,7 +122,9 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     trials = _with_later(with_batch(trials)).reset_index(drop=True)
     cell, status = cell_numbers(trials), trials["status"]
     first = trials[~cell.duplicated()].set_axis(cell.drop_duplicates().to_numpy())
-    first = pd.DataFrame(first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing"]].to_dict("list"), index=first.index)
+    first = pd.DataFrame(
+        first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing", "output_checked"]].to_dict("list"), index=first.index
+    )
 
     # A trial that a pause cut off is disturbed and has no number, so it says less than any other status.
     telling = (status != "disturbed") | trials[TIME.column].notna()
@@ -150,6 +154,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
         timeout_s=limits["timeout_s"],
         size=first["size"].astype("float64"),
         timing=first["timing"],
+        output_checked=first["output_checked"],
     ).reset_index(drop=True)
 
 

@@ -4,16 +4,17 @@ records/ also keeps the trials that a run has set aside. Those must not be poole
 """
 
 import csv
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bench2pc.calibration import Calibration
 from bench2pc.errors import UserError
 from bench2pc.pipeline import journal
 from bench2pc.record import SETTINGS, SIZES, STATUSES, TIMES, Record
 from bench2pc.report import captions, stored
 from bench2pc.report.frames import FORMULA
-from bench2pc.report.run import calibration
 
 _NAMES = ("circuit", "backend", "network", "link_type", "status")
 _WHOLE = (*SIZES, "batch", "gates")
@@ -57,6 +58,14 @@ def load(folder: Path) -> tuple[list[Record], list[str]]:
     return records, notices
 
 
+def records_of(folder: Path) -> list[Record]:
+    """For a caller that has no page to put the notices on. They go to standard error."""
+    records, notices = load(folder)
+    for notice in notices:
+        print(f"{folder}: {notice}", file=sys.stderr)
+    return records
+
+
 def _checked(folder: Path, records: list[Record]) -> list[Record]:
     if not records:
         raise UserError(f"{folder} holds no trials")
@@ -69,7 +78,7 @@ def _checked(folder: Path, records: list[Record]) -> list[Record]:
             if (value := record.get(name)) is not None and not _is_valid(name, value):
                 raise UserError(f"{folder}: record {number}: {name} is {value!r}, which no trial can have")
         try:
-            hash(calibration(record["link"]))
+            hash(Calibration.from_json(record["link"]))
         except (KeyError, TypeError, ValueError):
             raise UserError(f"{folder}: record {number} lacks its link's calibration") from None
     return records

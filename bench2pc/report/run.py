@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from bench2pc.calibration import Calibration
-from bench2pc.networks import Network, Shape
 from bench2pc.record import Record, circuit_label
 from bench2pc.report import captions, frames, statistics, tables
 from bench2pc.report.frames import BYTES, PROTOCOL, TIME
@@ -50,8 +49,13 @@ class Run:
         return (status == self.cell_of_trial.map(self.summary["status"])) & status.isin(("ok", "disturbed"))
 
     @cached_property
+    def nodes(self) -> "pd.Series[int]":
+        """For each cell, on how many nodes its counted trials ran."""
+        return self.trials["node"].where(self.counted).groupby(self.cell_of_trial).nunique()
+
+    @cached_property
     def links(self) -> list[Calibration]:
-        return list(dict.fromkeys(calibration(record["link"]) for record in self.records if record.get("link")))
+        return list(dict.fromkeys(Calibration.from_json(each["link"]) for each in self.records if each.get("link")))
 
     @cached_property
     def winners(self) -> dict[str, pd.DataFrame]:
@@ -78,9 +82,3 @@ class Run:
         # A column with no value at all has no type that the other side shares.
         alike = dict.fromkeys(keys, "string")
         return contests.astype(alike).merge(words.astype(alike), on=keys, how="left").astype({"batch": "int64"})
-
-
-def calibration(saved: dict[str, Any]) -> Calibration:
-    network = Network(saved["network"], saved["shape"] and Shape(**saved["shape"]))
-    measured = {name: saved[name] for name in ("rtt_ms", "busy_rtt_ms", "goodput_mbit_s")}
-    return Calibration(network, saved["link_type"], saved["overhead_ms"] / 1e3, **measured)

@@ -174,6 +174,8 @@ def _doubt(first: _Entrant, rivals: Sequence[_Entrant]) -> str | None:
     for status in ("wrong-output", "failed", "timeout", "out-of-memory"):
         if count := first.cell[frames.count_column(status)]:
             return f"{first.label} also had {captions.count(count, 'trial')} with the status {status}"
+    if not first.cell["output_checked"]:
+        return f"nobody checked the output of {first.label}"
     if len(first.values) < LEAST_FOR_RATIO:
         return f"{first.label} has only {captions.count(len(first.values), 'trial')}"
     if disturbed := [each.label for each in rivals if each.cell["status"] == "disturbed"]:

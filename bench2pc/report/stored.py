@@ -2,14 +2,12 @@
 
 import gzip
 import json
-import sys
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from bench2pc import bundled, disk
 from bench2pc.errors import UserError
-from bench2pc.pipeline import journal
 from bench2pc.record import SCHEMA_VERSION, Record
 
 FILE = "trials.jsonl.gz"
@@ -23,19 +21,12 @@ def save(folder: Path, records: Sequence[Record]) -> None:
 
 
 def load(folder: Path) -> list[Record]:
-    """A run that has not reached its end has only its journals, which do not say what the config asked for."""
+    """Of the last run that ended there. `recovery.load` also takes a folder that has nothing but journals."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give a run's results folder, such as results/quick")
-    if (path := folder / FILE).exists():
-        return _checked(path, _read(path))
-    paths = sorted(folder.glob("records/*.jsonl"))
-    if not (records := [record for path in paths for record in _checked(path, journal.read(path))]):
-        raise UserError(f"{folder} has neither {FILE} nor records/. Give a run's results folder, such as results/quick")
-    print(
-        f"{folder} has no {FILE}, so this shows all that is in its records/, and no skipped or unavailable cell.",
-        file=sys.stderr,
-    )
-    return sorted(records, key=lambda record: record.get("started_at") or "")
+    if not (path := folder / FILE).exists():
+        raise UserError(f"{folder} has no {FILE}. Give a run's results folder, such as results/quick")
+    return _checked(path, _read(path))
 
 
 def _read(path: Path) -> list[Record]:
@@ -43,7 +34,7 @@ def _read(path: Path) -> list[Record]:
         with gzip.open(path) as lines:
             return [json.loads(line) for line in lines]
     except (gzip.BadGzipFile, EOFError, zlib.error, ValueError) as error:
-        raise UserError(f"{path} is damaged: {error}. `bench2pc run` writes it again from records/") from None
+        raise UserError(f"{path} is damaged: {error}. Delete it, and `bench2pc run` writes it again") from None
 
 
 def _checked(path: Path, records: list[Record]) -> list[Record]:

@@ -141,9 +141,10 @@ def links_table(calibrations: Sequence[Calibration], notes: Sequence[str] = ()) 
     header = ["network", "link", "asked ms", "idle ms", "busy ms", "TCP ceiling Mbit/s", "goodput Mbit/s"]
     times, rates = ("asked_rtt_ms", "rtt_ms", "busy_rtt_ms"), ("ceiling_mbit_s", "goodput_mbit_s")
     facts = [link.to_json() for link in calibrations]
+    several_nodes = len({link.node for link in calibrations}) > 1
     rows = [
         [
-            each["network"],
+            each["network"] + f" on {each['node']}" * several_nodes,
             each["link_type"],
             *("" if each[key] is None else f"{each[key]:.3f}" for key in times),
             *("" if each[key] is None else f"{each[key]:,.1f}" for key in rates),
@@ -151,7 +152,7 @@ def links_table(calibrations: Sequence[Calibration], notes: Sequence[str] = ()) 
         for each in facts
     ]
     warnings = [f"Warning: on {link.network.name}, {miss}." for link in calibrations for miss in link.misses]
-    data = pd.DataFrame(facts, columns=["network", "link_type", *times, "asked_mbit_s", *rates])
+    data = pd.DataFrame(facts, columns=["network", "link_type", *times, "asked_mbit_s", *rates, "node"])
     title = "Links: round trip and goodput, asked and achieved"
     return Table("links", title, header, rows, 2, [*warnings, *notes], data=data)
 

@@ -1,8 +1,12 @@
+from bench2pc.report import stored
+
+
 rule report:
     input:
         PREPARED,
         expand(rules.measure.output, job=PLAN.jobs),
     output:
+        PLAN.results / stored.FILE,
         PLAN.results / "trials.csv",
         PLAN.results / "summary.csv",
         PLAN.results / finish.PAGE,
