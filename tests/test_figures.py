@@ -66,6 +66,7 @@ def test_what_was_not_measured_is_marked_and_never_joined_to_what_was():
     # A time says nothing of bytes, so there both are off the scale.
     (axes,) = drawn("bytes-by-size", records).axes
     assert all(points(axes, role, "gmw")[0][1] < 1 < axes.get_ylim()[0] for role in ("timeout", "skipped"))
+    assert [line.get_marker() for line in axes.lines if line.get_gid() == "skipped"] == ["_"]
 
     figure = drawn("time", records)
     assert "gmw: timeout after 30 s" in words(figure) and "gmw: skipped, at least 499 s" in words(figure)

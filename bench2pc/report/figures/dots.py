@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bench2pc.record import circuit_label
+from bench2pc.report import captions
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import Cell, Sketch
 from bench2pc.report.figures.style import Look
@@ -22,6 +23,7 @@ def sketch(name: str, cells: pd.DataFrame, measure: Measure) -> Sketch:
     circuits = content.first(rows, _MAX_ROWS, "circuits", notes)
     links = content.first(list(cells["link"].unique()), _MAX_PANELS, "networks", notes)
     notes += content.caveats(cells, timed="_ms" in measure.column)
+    notes += captions.warm_windows(cells) if "_ms" in measure.column else []
     title = f"{content.quantity(measure, cells)}, for every circuit"
     return Sketch(name, title, notes, lambda: _draw(cells, measure, circuits, links, notes))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bench2pc.report import captions
 from bench2pc.report.figures import content, series, style
 from bench2pc.report.figures.content import Sketch
 from bench2pc.report.figures.series import Family
@@ -56,6 +57,7 @@ def _sketch(
     cells, column = pd.concat(panel.cells for panel in panels), measure.column
     notes = [*content.mark_notes(cells, column), *series.sign_notes(cells, column), *notes]
     notes += content.caveats(cells, timed=measure is TIME)
+    notes += captions.warm_windows(cells) if measure is TIME else []
     quantity = content.quantity(measure, cells)
 
     def draw() -> Figure:

@@ -81,6 +81,11 @@ def one_link_note(cells: pd.DataFrame) -> str:
     return f"Each value is from the first of these networks that gave one: {'; '.join(links)}."
 
 
+def _signs_for(column: str) -> dict[str, dict[str, Any]]:
+    """A skipped cell has a bound on its time alone. Elsewhere an arrow would claim one too."""
+    return _SIGNS if column == TIME.column else _SIGNS | {"skipped": {"marker": "_", "markersize": 4.5}}
+
+
 def _sign(cell: Cell) -> str:
     return str(cell["status"]) if cell["status"] in _SIGNS else "other"
 
@@ -100,7 +105,7 @@ def sign_keys(cells: pd.DataFrame, column: str) -> dict[str, Line2D]:
     words = {"timeout": "timed out", "skipped": "skipped", "other": "no value"}
     found = set(map(_sign, _without_value(cells, column)))
     centred = {"marker": _AT_LEAST.transformed(Affine2D().translate(0, -0.5)), "markersize": 8}
-    marks = _SIGNS | {"skipped": _SIGNS["skipped"] | centred}
+    marks = _SIGNS | {"skipped": _SIGNS["skipped"] | centred} if column == TIME.column else _signs_for(column)
     return {
         text: Line2D([], [], color=style.FAINT, linestyle="", **marks[sign])
         for sign, text in words.items()
@@ -170,11 +175,7 @@ def _signs(axes: Axes, cells: Sequence[Cell], column: str, looks: dict[str, Look
         placed[cell["x"]] += 1
         shift = ScaledTranslation(place * 6 / 72, 0, axes.figure.dpi_scale_trans)
         height, sign = _height(cell, column), _sign(cell)
-        y, at = (
-            (height, axes.transData)
-            if height > 0
-            else (1 - _STRIP * (0.85 if sign == "skipped" else 0.5), axes.get_xaxis_transform())
-        )
-        mark = Line2D([cell["x"]], [y], color=looks[cell["label"]].colour, linestyle="", **_SIGNS[sign])
+        y, at = (height, axes.transData) if height > 0 else (1 - _STRIP / 2, axes.get_xaxis_transform())
+        mark = Line2D([cell["x"]], [y], color=looks[cell["label"]].colour, linestyle="", **_signs_for(column)[sign])
         mark.set(transform=at + shift, zorder=5, gid=sign, clip_on=False, in_layout=False)
         axes.add_artist(mark)

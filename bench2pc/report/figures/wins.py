@@ -40,7 +40,7 @@ def sketches(trials: pd.DataFrame, cells: pd.DataFrame) -> Iterator[Sketch]:
 
     notes = [
         "A winner is named only where the data separates it from every rival. The factor is the runner-up's cost "
-        "over the winner's, from their geometric means."
+        "over the winner's, from their geometric means. Bytes are compared among the backends that finished."
     ]
     if any((found["winner"].notna() & found["lower_bound"]).any() for found in questions.values()):
         notes.append("*: on SGX hardware, this lead can be smaller, or lost.")
@@ -81,7 +81,7 @@ def _factor(ratio: float) -> str:
     if ratio < 1.005:
         return "<1.01"
     if ratio < 9.95:
-        return f"{ratio:.2f}" if ratio < 2 else f"{ratio:.1f}"
+        return f"{ratio:.2f}" if ratio < 1.995 else f"{ratio:.1f}"
     return f"{float(f'{ratio:.2g}'):,.0f}"
 
 
