@@ -41,8 +41,22 @@ Place = str | os.PathLike[str]
 
 
 def load(folder: Place = REFERENCE, *more: Place) -> "Results":
-    """The results in one run's folder, or in several. By default, those of the reference thesis run."""
-    return Results([record for each in (folder, *more) for record in recovery.records_of(Path(each))])
+    """The results in one run's folder, or in several that share no cell. By default, the reference thesis run."""
+    records: list[Record] = []
+    profiles: dict[str, Any] = {}
+    cells: dict[tuple[Any, ...], int] = {}
+    for number, each in enumerate((folder, *more)):
+        for record in recovery.records_of(Path(each)):
+            if profiles.setdefault(record["network"], profile := record["link"]["shape"]) != profile:
+                raise UserError(f"{each} has another profile for the network {record['network']}: load it by itself")
+            cell = tuple(record.get(name, 1 if name == "batch" else None) for name in frames.CELL)
+            if record["status"] not in ("unavailable", "skipped") and cells.setdefault(cell, number) != number:
+                raise UserError(
+                    f"{each} repeats {record['backend']} on {record['circuit']}, and two runs are never pooled. "
+                    "Load it by itself, or use `bench2pc compare`"
+                )
+            records.append(record)
+    return Results(records)
 
 
 class Results:
@@ -108,7 +122,7 @@ class Results:
     def caveats(self) -> list[str]:
         """What has to go with these numbers wherever they are shown."""
         links = dict.fromkeys(captions.network(cell) for cell in self._summary.to_dict("records"))
-        return [*links, *captions.caveats(self._summary)]
+        return [*links, *captions.time_caveats(self._summary), *captions.caveats(self._summary)]
 
     def beside_thesis(self) -> pd.DataFrame:
         """A row for each value of Felsen's thesis that these results have too, published beside measured."""
@@ -207,7 +221,9 @@ def run(config: Place, directory: Place = ".", options: Sequence[str] = ()) -> R
         raise UserError(said.removeprefix("bench2pc: ").strip() or f"the run ended with status {process.returncode}")
     if process.returncode:
         warnings.warn(said.strip(), stacklevel=2)
-    return load(json.loads(printed)["results"])
+    if "results" not in (outcome := json.loads(printed)):
+        raise UserError("a dry run has no results: use `bench2pc run --dry-run`")
+    return load(outcome["results"])
 
 
 def benchmark(

@@ -56,8 +56,9 @@ class Cost:
     start_ms: float = 50
     gate_ns: float = 100
     layer_us: float = 30
-    # In bytes, of all roles together. The second grows with the batch.
+    # In bytes, of all roles together. That of an AND grows with the batch.
     memory_per_gate: float = 50
+    memory_per_layer: float = 0
     memory_per_and: float = 0
 
     def link_s(self, stats: Stats, shape: Shape | None, batch: int = 1) -> float:

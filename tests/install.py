@@ -54,6 +54,7 @@ def check(source, folder, config):
     (empty := folder / "empty").mkdir()
     # With a cache of its own, it must build ABY's runner and the enclave from the sources that it carries.
     call(programs / "bench2pc", "run", config, folder=empty, env=os.environ | {"XDG_CACHE_HOME": str(folder / "cache")})
+    call(programs / "bench2pc", "advise", "aes128", "--network=wan", folder=empty, stdout=subprocess.DEVNULL)
     (results,) = empty.glob("results/*")
     with (results / "trials.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))

@@ -194,8 +194,8 @@ def test_trials_that_the_model_cannot_describe_stay_out_of_it(fields):
 
 
 def test_a_whole_process_time_is_kept_apart_and_never_the_cheapest():
-    advice = advice_from(steady() + made_up("wrapped", lambda *_: 3, timing="whole-process"))
-    times = {name: ms for name, ms in advice.predictions["wrapped (whole process)"].values.items() if "_ms" in name}
+    advice = advice_from(steady() + made_up("wrapped", lambda *_: 3, timing="whole-process", variant="whole-process"))
+    times = {name: ms for name, ms in advice.predictions["wrapped (whole-process)"].values.items() if "_ms" in name}
     assert times == {"whole_process_ms": pytest.approx(3)}
     assert {each.backend for each in advice.cheapest} == {"steady"} and advice.break_even == []
 
@@ -293,3 +293,9 @@ def test_the_reference_model_meets_its_targets_on_the_runs_that_were_left_out(ad
         assert run["median_time_error"] < 0.10
     assert all(cell["new_network"] for cell in held_out["comparisons"])
     assert status == 0
+
+
+def test_no_break_even_is_denied_where_nothing_could_be_predicted():
+    on_lan = [record for record in steady() + chatty() if record["rtt_ms"] == 1]
+    words = text.describe(advice_from(on_lan, shape=Shape(1_000_000_000, 0.001)), "made-up records")
+    assert "stays the same" not in words and "allow no prediction for some networks" in words

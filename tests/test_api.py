@@ -6,6 +6,7 @@ import made_up
 import pytest
 
 from bench2pc import api, config
+from bench2pc.report import stored
 from bench2pc.workloads import parse_workload
 
 WIDE = "parallel:kind=and,gates=1000000"
@@ -88,3 +89,16 @@ def test_a_benchmark_is_a_config_of_that_very_circuit(monkeypatch, workload):
     assert [each.name for each in made.workloads] == [parse_workload(workload).name]
     assert [str(each) for each in made.networks] == ["lan (1 Gbit/s, 1 ms)", "wan (100 Mbit/s, 100 ms)"]
     assert len(made.backends) == 5
+
+
+def test_two_runs_are_never_pooled(tmp_path):
+    folder = api.REFERENCE / "held-out"
+    with pytest.raises(api.UserError, match="never pooled"):
+        api.load(folder, folder)
+    stored.save(tmp_path, [api.load(folder).records[0] | {"network": "lan"}])
+    with pytest.raises(api.UserError, match="another profile for the network lan"):
+        api.load(api.REFERENCE, tmp_path)
+
+
+def test_the_caveats_say_that_the_enclaves_time_is_a_lower_bound(reference):
+    assert any("lower bound" in line for line in reference.caveats())

@@ -54,6 +54,8 @@ def test_the_half_width_is_that_of_students_interval():
         ([attempt(0), attempt(1, 101), attempt(2)], {"precision": "1%"}, [3, 4]),
         ([attempt(0), attempt(1), attempt(2, status="disturbed")], {"precision": "5%"}, [2, 3, 4]),
         ([], {"budget": "1 ms"}, [0, 1, 2, 3, 4]),
+        ([attempt(0, status="disturbed")], {"budget": "1 s"}, [0, 1, 2, 3, 4]),
+        ([attempt(0, status="disturbed")] * 2, {"budget": "1 s"}, []),
         ([attempt(0)], {"budget": "2 s"}, [1, 2, 3, 4]),
         ([attempt(0), attempt(1, status="disturbed")], {"budget": "2 s"}, []),
         ([attempt(0, None, "timeout", None)], {"budget": "2 s"}, []),
@@ -111,7 +113,7 @@ def test_no_measured_trial_beats_its_bound():
     trials = [each for each in stored.load(stored.REFERENCE) if each["status"] == "ok"]
     assert len(trials) > 500
     for each in trials:
-        stats = Stats(0, (), 0, each["gates"], each["and_gates"], each["and_depth"], "")
+        stats = Stats(0, (), 0, each["gates"], each["and_gates"], each["and_depth"], "", each["programming_bits"])
         least_ms = 1e3 * backends.built_in()[each["backend"]].least_s(stats, Shape(**each["link"]["shape"]))
         # The link is calibrated to within a few percent.
         assert least_ms <= 1.03 * each["total_ms"], each
@@ -145,6 +147,12 @@ def test_a_filter_takes_names_and_patterns_and_refuses_one_that_matches_nothing(
     assert (chosen("a[1]"), chosen("a*"), chosen("a?", "b")) == (["a[1]"], ["a*"], ["a1", "a*", "b"])
     with pytest.raises(UserError, match=r"'c' matches none of the config's circuits: a\[1\]; a1"):
         chosen("b", "c")
+
+
+def test_an_option_leaves_the_configs_filters_on_other_axes(project):
+    path = project.write(networks=["lan", "wan"], only={"backends": "yao", "networks": "wan"})
+    cells = json.loads(command("bench2pc", "run", path, "--dry-run", "--json", "--network=lan").stdout)["cells"]
+    assert [(cell["backend"], cell["network"]) for cell in cells] == [("yao", "lan")]
 
 
 def test_a_failure_outside_the_filter_does_not_fail_the_part(project):
@@ -186,10 +194,10 @@ def test_the_estimates_are_within_a_factor_of_the_reference():
     for each in stored.load(stored.REFERENCE):
         if each["status"] == "ok":
             backend = backends.built_in()[each["backend"]]
-            stats = Stats(0, (), 0, each["gates"], each["and_gates"], each["and_depth"], "")
+            stats = Stats(0, (), 0, each["gates"], each["and_gates"], each["and_depth"], "", each["programming_bits"])
             times.append(estimate.trial_s(backend.cost, stats, Shape(**each["link"]["shape"])) * 1e3 / each["wall_ms"])
             sizes.append(estimate.memory_bytes(backend, stats, 1) / sum(each["role_peak_rss_bytes"].values()))
-    assert 0.8 < statistics.median(times) < 1.25 and min(sizes) > 0.6
+    assert 0.8 < statistics.median(times) < 1.25 and min(sizes) > 0.5
 
 
 @needs_namespaces

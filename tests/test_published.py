@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 from made_up import THESIS, cell, circuit, frames_of, matrix
 
-from bench2pc.report import published
+from bench2pc.report import evidence, published
+from bench2pc.report.figures import content
 from bench2pc.report.published import thesis
+from bench2pc.report.run import Run
 
 WIDE = circuit("parallel", "and", 1_000_000)
 HIDDEN = circuit("universal", "valiant", 10_000)
@@ -95,7 +97,7 @@ def test_sizes_are_compared_as_the_thesis_counts_them():
     row = claim(records, "105 times")
     assert (row["verdict"], row["ratio"]) == ("changes", 300)
     assert "Payload against payload, ours is 400." in row["why"] and "252,231 bytes, more than" in row["why"]
-    assert "bound" not in row["why"] + row["measured"]
+    assert "bound" not in row["why"] and row["measured"] == "aby-yao / sgx (sgx-sim): 300 (the same in every trial)"
 
 
 def test_only_hardware_lifts_the_lower_bound_and_it_is_preferred():
@@ -166,7 +168,7 @@ def test_tables_keep_measured_and_published_values_apart():
         "sgx (sgx-sim), measured": "400 (n = 1)",
         "sgx (native), measured": "300",
         "aby-gmw, published": "timeout",
-        "aby-gmw, measured": "skipped",
+        "aby-gmw, measured": "skipped (≥ 2,000 s)",
     }
     sizes = rows(records, "published-bytes")["universal, n = 10,000"]
     assert (sizes["aby-gmw payload, published"], sizes["aby-gmw payload, measured"]) == ("30,250,312", "28,000,000")
@@ -180,3 +182,20 @@ def test_the_whole_matrix_gives_every_table():
     assert all(len(row) == len(table.header) for table in made for row in table.rows)
     assert all("Felsen" in " ".join(table.notes) for table in made)
     assert all("delay-line" in (notes := " ".join(table.notes)) and "sgx-sim" in notes for table in made[:-1])
+
+
+def test_one_trial_can_uphold_a_claim_on_bytes():
+    records = cell(HIDDEN, "aby-gmw", "lan", [30_000], payload_bytes=30_250_312)
+    records += cell(HIDDEN, "sgx", "lan", around(1300), wire_bytes=232_068)
+    assert claim(records, "130 times less")["verdict"] == "holds"
+
+
+def test_the_survivors_of_a_cell_with_timeouts_never_look_clean():
+    records = cell(WIDE, "sgx", "wan", around(100)) + cell(WIDE, "aby-yao", "wan", around(3000))
+    records += cell(WIDE, "aby-yao", "wan", status="timeout") * 2
+    words = "aby-yao also had 2 timeout"
+    assert words in claim(records, "1.3 times faster")["why"]
+    assert words in rows(records, "published-time-wan")["parallel, 1,000,000 AND"]["aby-yao, measured"]
+    run = Run(records)
+    assert all(words in table.rows[0][1] for table in evidence.ratios(run))
+    assert "time out or go wrong: 1." in " ".join(content.caveats(content.labelled(run.summary), timed=True))

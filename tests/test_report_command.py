@@ -149,3 +149,9 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, capsys, content, ca
     before = list(tmp_path.iterdir())
     assert execute(tmp_path) == 2 and cause in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize("earlier", [{"huge_pages": "always"}, {"cores": 64}, {"node": "another"}])
+def test_an_interrupted_run_shows_no_trial_of_another_machine(tmp_path, earlier):
+    keep(tmp_path, old=ran("gmw", [8], **earlier), new=ran("yao", [1], hour=3))
+    assert times(recovery.load(tmp_path)[0]) == [("yao", 1)]

@@ -13,6 +13,7 @@ from bench2pc.calibration import Calibration
 from bench2pc.networks import PROFILES
 from bench2pc.report import published, statistics, tables
 from bench2pc.report.findings import findings
+from bench2pc.report.frames import BYTES
 from bench2pc.report.run import Run
 
 CIRCUIT = circuit("sequential", "and", 100)
@@ -139,3 +140,8 @@ def test_a_run_on_several_nodes_says_so():
     assert [row[0] for row in tables.links_table(run.links).rows] == ["lan on a", "lan on b"]
     coverage = findings(run, published.claims(run.trials, run.summary))[-1]
     assert "Cells with trials from several nodes of one kind: 1." in coverage.details
+
+
+def test_a_whole_processs_bytes_are_said_to_include_its_one_time_traffic():
+    records = ran("yao", [5]) + ran("mine", [9], timing="whole-process", variant="whole-process")
+    assert "mine (whole-process): the bytes include all one-time" in tables.comparison(frames_of(records)[1], BYTES)

@@ -77,8 +77,9 @@ def test_the_input_is_also_on_standard_input_and_in_a_file(trial, script, last):
 
 def test_a_batch_of_numbers_goes_in_and_comes_out(trial):
     """Party 0 has all the input, of two 8-bit numbers an instance, and adds them."""
-    script = f'[ "$1" = 0 ] || exit 0; {sys.executable} -c "$7" $6; : {{batch}}'
-    code = "import socket, sys; s = socket.create_server(('', 7000)); import time; time.sleep(0.1)\n"
+    connect = f"exec {sys.executable} -c \"import socket; socket.create_connection(('198.18.0.1', 7000))\""
+    script = f'[ "$1" = 0 ] || {connect}; {sys.executable} -c "$7" $6; : {{batch}}'
+    code = "import socket, sys; socket.create_server(('', 7000)).accept()\n"
     code += "for n in map(int, sys.argv[1:]): print('result:', n % 256 + n // 256)"
     entry = program(script, encoding="decimal")
     entry["roles"][0]["command"].append(code)

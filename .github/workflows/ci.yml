@@ -23,8 +23,8 @@ jobs:
           python-version: "3.11"
       - name: Allow user namespaces, which the testbed needs and AppArmor restricts
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Install valgrind
-        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends valgrind
+      - name: Install valgrind and LaTeX
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends valgrind texlive-latex-recommended
       - run: .ci/run
         env:
           INSTRUCTIONS: "yes"

@@ -64,6 +64,17 @@ def find(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> list[B
     )
 
 
+def covers_every_network(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> bool:
+    """Whether the search had every prediction that it looked for. Otherwise it may have missed a point."""
+    timed = [model for model in models if not model.contender.whole_process]
+    return all(
+        len(times) == len(timed)
+        for axis in AXES
+        for value in grid_along(axis, shape)
+        for times in _times(timed, demand, moved(shape, axis, value)).values()
+    )
+
+
 def _times(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> dict[str, Times]:
     values = [model.predict(demand, shape).values for model in models]
     return {

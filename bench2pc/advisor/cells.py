@@ -25,7 +25,7 @@ class Contender:
 
     @property
     def label(self) -> str:
-        return runners.label(self.backend, self.enclave_mode, self.variant, "whole process" * self.whole_process)
+        return runners.label(self.backend, self.enclave_mode, self.variant)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from bench2pc.advisor import advice as advising
 from bench2pc.advisor.advice import Advice, Choice
-from bench2pc.advisor.break_even import MARGIN, BreakEven
+from bench2pc.advisor.break_even import MARGIN, BreakEven, covers_every_network
 from bench2pc.advisor.model import BYTES_SHARE, BYTES_SLACK, CONSTANT, BackendModel, open_term
 from bench2pc.advisor.validation import SHORTEST_MS, TIME_TARGET, Comparison, Validation
 from bench2pc.units import format_number, format_rate, format_time
@@ -59,15 +59,19 @@ def describe(advice: Advice, source: str) -> str:
     deciding = [_break_even(point) for point in advice.break_even if point.decides and point.clear]
     if vague := sum(bool(point.decides) and not point.clear for point in advice.break_even):
         deciding.append(f"Too vague to place, as the two stay within {MARGIN:.0%} on one side: {vague}. See --json.")
-    none = ["None: the cheapest stays the same at any other bandwidth, round trip or number of evaluations."]
-    complete = not any(choice.not_compared for choice in advice.cheapest) and len(advice.cheapest) > 0
+    if not deciding and advice.cheapest:
+        deciding.append(
+            "None: the cheapest stays the same at any other bandwidth, round trip or number of evaluations."
+            if covers_every_network(models, demand, advice.shape)
+            else "None found, but the results allow no prediction for some networks or backends."
+        )
     blocks = [
         head,
         _predictions(advice),
         *_section("Not predicted. Measure circuits and networks that differ more, or use the reference:", withheld),
         *_section("Predicted to be cheapest:", map(_choice, advice.cheapest)),
         *_section("What that takes on trust:", (f"{label}: {words}" for label, words in trusts.items())),
-        *_section("Predicted break-even points, where the cheapest changes:", deciding or none * complete),
+        *_section("Predicted break-even points, where the cheapest changes:", deciding),
         *_section("This extrapolates beyond the measured cells:", advice.extrapolations),
         *_section("Notes:", [*advice.model.notes, *filter(None, map(advising.basis, models))]),
         "The model. Each term is a fitted coefficient times its value here. Cold is the sum of the four times, and\n"

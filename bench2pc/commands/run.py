@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,17 +39,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{axis}", metavar="PATTERN", action="append", help=words)
 
 
+def _config(options: argparse.Namespace) -> config.Config:
+    """A filter replaces the config's own on its axis, and leaves the others."""
+    read = config.load(config.locate(options.config), _overrides(options))
+    only = {f"{axis}s": patterns for axis in _AXES if (patterns := vars(options).get(axis))}
+    return replace(read, only={**read.only, **only})
+
+
 def _overrides(options: argparse.Namespace) -> dict[str, Any]:
     given = vars(options)
-    only = {f"{axis}s": given[axis] for axis in _AXES if given.get(axis)}
     overrides = {name: given.get(name) for name in ("enclave", "repetitions")}
-    overrides |= {"retry_failed": options.retry_failed or None, "only": only or None}
+    overrides |= {"retry_failed": options.retry_failed or None}
     return {name: value for name, value in overrides.items() if value is not None}
 
 
 def execute(options: argparse.Namespace) -> int:
     profiles = [_profile(name) for name in vars(options).get("profile") or ()]
-    plan = Plan.of(config.load(config.locate(options.config), _overrides(options)), cluster=bool(profiles))
+    plan = Plan.of(_config(options), cluster=bool(profiles))
     if getattr(options, "dry_run", False):
         return _dry_run(plan, options)
     options.directory.mkdir(parents=True, exist_ok=True)

@@ -41,9 +41,14 @@ class Estimate:
         return self.trials * self.trial_s
 
 
+def _built_gates(stats: Stats) -> int:
+    """A universal circuit's switch becomes an input and three more gates."""
+    return stats.gates + 3 * stats.programming_bits
+
+
 def trial_s(cost: Cost, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
     """From the first process start to the last report. A batch multiplies neither the rounds nor the loading."""
-    own_s = cost.start_ms / 1e3 + cost.gate_ns / 1e9 * stats.gates + cost.layer_us / 1e6 * stats.and_depth
+    own_s = cost.start_ms / 1e3 + cost.gate_ns / 1e9 * _built_gates(stats) + cost.layer_us / 1e6 * stats.and_depth
     own_s += _BYTE_S * batch * cost.bytes_per_and * stats.and_gates
     return own_s + cost.link_s(stats, shape, batch) + (_ONE_TIME_ROUND_TRIPS * shape.rtt_s if shape else 0)
 
@@ -63,8 +68,9 @@ def of_cell(plan: Plan, job: Job, cell: Cell, stats: Stats, records: Sequence[Re
 
 def memory_bytes(backend: Backend, stats: Stats, batch: int) -> int:
     """Of all roles together."""
-    gates_bytes = backend.cost.memory_per_gate * stats.gates + backend.cost.memory_per_and * stats.and_gates * batch
-    return round(_ROLE_BYTES * len(backend.roles) + gates_bytes)
+    cost = backend.cost
+    circuit = cost.memory_per_gate * _built_gates(stats) + cost.memory_per_layer * stats.and_depth
+    return round(_ROLE_BYTES * len(backend.roles) + circuit + cost.memory_per_and * stats.and_gates * batch)
 
 
 def capture_bytes(cost: Cost, stats: Stats, shape: Shape | None, batch: int) -> int:

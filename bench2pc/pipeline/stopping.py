@@ -15,6 +15,9 @@ def reason(config: Config, records: Sequence[Record]) -> str | None:
     times = [record["total_ms"] for record in records if record["status"] == "ok"]
     if config.precision and len(times) >= LEAST_FOR_PRECISION and half_width(times) <= config.precision:
         return "precision"
+    # One disturbance must not cost a slow cell its only number.
+    if [record["status"] for record in records] == ["disturbed"]:
+        return None
     # A trial that hit a shorter timeout than today's is run again, and must not use up its successor's budget.
     counted = [each for each in records if each["status"] != "timeout" or each["timeout_s"] >= config.timeout_s]
     if config.budget_s and sum(map(_seconds, counted)) >= config.budget_s:

@@ -94,6 +94,13 @@ def time_caveats(summary: pd.DataFrame) -> list[str]:
     return lines
 
 
+def bytes_caveats(summary: pd.DataFrame) -> list[str]:
+    whole = summary[(summary["n"] > 0) & (summary["timing"] == WHOLE_PROCESS)]
+    if names := dict.fromkeys(backend(row) for _, row in whole.iterrows()):
+        return [f"{listing(names)}: the bytes include all one-time traffic, which the other backends' leave out."]
+    return []
+
+
 def setting(summary: pd.DataFrame) -> str:
     modes = ", ".join(summary.loc[summary["status"] != "unavailable", "enclave_mode"].dropna().unique())
     return f"Enclave mode: {modes}. " * bool(modes) + f"Link type: {', '.join(summary['link_type'].unique())}."

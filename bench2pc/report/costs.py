@@ -20,7 +20,7 @@ _MEDIANS = "Each column is a median of its own, so the parts need not add up exa
 
 def conditions(cells: pd.DataFrame, of_times: bool = True) -> list[str]:
     """The last notes of every table."""
-    return [*(captions.time_caveats(cells) if of_times else ()), *captions.caveats(cells)]
+    return [*(captions.time_caveats(cells) if of_times else captions.bytes_caveats(cells)), *captions.caveats(cells)]
 
 
 def _by_cell(name: str, title: str, cells: pd.DataFrame, columns: Mapping[str, str], notes: Sequence[str]) -> Table:

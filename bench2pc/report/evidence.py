@@ -46,20 +46,22 @@ def winners(run: Run) -> Table:
 def ratios(run: Run) -> list[Table]:
     if (baseline := run.baseline) is None:
         return []
+    own = run.cells[run.cells["label"] == baseline["label"]].to_dict("records")
+    baselines = {(cell["heading"], cell["subject"]): cell for cell in own}
+
+    def entry(cell: Any, known: dict[Any, Any]) -> str:
+        if not (row := known.get((cell["heading"], cell["subject"], cell["label"]))):
+            return tables.no_number(cell)
+        flags = "; ".join(filter(None, map(tables.mishaps, (cell, baselines[cell["heading"], cell["subject"]]))))
+        return captions.ratio(row) + f" ({flags})" * bool(flags)
+
     made = []
     for name, column in (("time", TIME.column), ("bytes", BYTES.column)):
         found = run.ratios[column]
         known = {(row["heading"], row["subject"], row["numerator"]): row for row in found.to_dict("records")}
         others = run.cells[run.cells["label"].isin(found["numerator"])]
         columns, rows, groups = tables.pivot(
-            (
-                cell["heading"],
-                (cell["subject"],),
-                cell["label"],
-                captions.ratio(row)
-                if (row := known.get((cell["heading"], cell["subject"], cell["label"])))
-                else tables.no_number(cell),
-            )
+            (cell["heading"], (cell["subject"],), cell["label"], entry(cell, known))
             for cell in others.to_dict("records")
         )
         notes = [f"Above 1, {baseline['label']} costs less. {_RATIOS}", *tables.legend(others)]

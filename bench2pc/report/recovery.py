@@ -20,9 +20,19 @@ _NAMES = ("circuit", "backend", "network", "link_type", "status")
 _WHOLE = (*SIZES, "batch", "gates")
 _REAL = (*TIMES, "bandwidth_mbit_s", "rtt_ms", "loss", "lower_bound_ms", "timeout_s")
 _CELL = ("circuit", "batch", "backend", "network", "enclave_mode", "variant")
+_KIND_OF_MACHINE = ("cpu", "cores", "kernel", "huge_pages")
 # The records that agree in a key's fields belong to one run only if they agree in its value's fields too.
 _SHARED = {
-    (): ("version", "harness_hash", "netem_sha256", "circuitgen_sha256", "seed"),
+    (): (
+        "version",
+        "harness_hash",
+        "netem_sha256",
+        "circuitgen_sha256",
+        "python",
+        "seed",
+        "cluster",
+        *_KIND_OF_MACHINE,
+    ),
     ("circuit",): ("circuit_hash", "owners", "receivers"),
     ("network",): ("link_type", "bandwidth_mbit_s", "rtt_ms", "loss"),
     ("backend", "enclave_mode", "variant"): ("runner_files",),
@@ -103,6 +113,8 @@ def _latest(journals: Sequence[list[Record]]) -> list[Record]:
     for found in sorted(journals, key=lambda found: _start(found[-1]), reverse=True):
         last = found[-1]
         own = {(key, _values(last, key)): _values(last, names) for key, names in _SHARED.items()}
+        if not last.get("cluster"):
+            own[("node",), ""] = _values(last, ("node", "machine_id"))
         if all(seen.get(key, value) == value for key, value in own.items()):
             seen |= own
             kept.setdefault(_values(last, _CELL), found)

@@ -44,6 +44,12 @@ def marks(cell: Any, of_times: bool = True, few_trials: bool = True) -> list[str
     return found
 
 
+def mishaps(cell: Any) -> str:
+    """Words for a cell whose ok trials are only the survivors, so that its number may flatter it. Else nothing."""
+    found = marks(cell, of_times=False, few_trials=False) if cell["status"] == "ok" else []
+    return f"{captions.backend(cell)} also had {', '.join(found)}" if found else ""
+
+
 def machines(summary: pd.DataFrame) -> list[str]:
     """For each cell, words that name its machine, if the same circuit and network were also measured on another."""
     named = summary["cpu"].astype("string") + ", " + summary["kernel"].astype("string")
@@ -106,6 +112,8 @@ def _comparison(summary: pd.DataFrame, measure: Measure, name: str) -> Table:
         notes.append(f"unstable: the standard deviation is over {UNSTABLE:.0%} of the mean. Outliers are kept.")
     if of_times:
         notes += captions.warm_windows(summary) + captions.time_caveats(summary)
+    else:
+        notes += captions.bytes_caveats(summary)
     spread = [each for each in (f"{measure.column}_low", f"{measure.column}_high") if each in summary]
     flags = ["unstable", "outliers"] * of_times
     return Table(

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bench2pc.intervals import LEAST_FOR_RATIO
-from bench2pc.report import captions
+from bench2pc.report import captions, tables
 from bench2pc.report.figures.style import Look
 from bench2pc.report.frames import WHOLE_PROCESS, Measure, with_batch
 
@@ -99,6 +99,10 @@ def caveats(cells: pd.DataFrame, *, timed: bool) -> list[str]:
     unavailable, drawn = cells.loc[cells["status"] == "unavailable", "label"].unique(), set(shown["label"])
     if missing := [label + " in batches above 1" * (label in drawn) for label in unavailable]:
         notes.append(f"Unavailable: {', '.join(missing)}.")
+    if not timed:
+        notes += captions.bytes_caveats(shown)
+    if mixed := sum(bool(tables.mishaps(cell)) for cell in shown.to_dict("records")):
+        notes.append(f"Cells that also had trials time out or go wrong: {mixed:,}. Only their ok trials are drawn.")
     if has_twins(shown):
         notes.append("Some cells come more than once, from unlike machines or circuit files, and are not pooled.")
     return notes

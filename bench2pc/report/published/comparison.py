@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from bench2pc.report import captions
+from bench2pc.report import captions, tables
 from bench2pc.report.published import matching, thesis
 
 COLUMNS = (
     *("thesis_circuit", "link", "metric", "circuit", "network", "link_type", "backend", "enclave_mode", "label"),
     *("status", "n", "measured", "measured_low", "measured_high", "lower_bound_ms", "timeout_s"),
-    *("table", "published_status", "published", "measured_over_published"),
+    *("table", "published_status", "published", "measured_over_published", "mishaps"),
 )
 
 
@@ -48,6 +48,7 @@ def _rows(match: matching.Match) -> Iterator[dict[str, Any]]:
                 f"measured_{end}": math.nan if math.isnan(measured) else cell.get(f"{metric}_{end}", math.nan)
                 for end in ("low", "high")
             },
+            "mishaps": tables.mishaps(cell),
             "table": value.table,
             "published_status": "timeout" if math.isnan(value.number) else "ok",
             "published": value.number,

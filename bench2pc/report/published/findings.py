@@ -8,13 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from bench2pc.report import captions
+from bench2pc.report import captions, tables
 from bench2pc.report.frames import CELL
 from bench2pc.report.published import matching, reasons, thesis
 from bench2pc.report.published.matching import OURS, Cell
 from bench2pc.report.published.reasons import Contest
 from bench2pc.report.published.thesis import GMW, SGX, YAO, Circuit
 from bench2pc.report.published.verdicts import CHANGES, HOLDS, NOT_MEASURED, NOT_SEPARATED, TOLERANCE, Ratio
+from bench2pc.report.statistics import CLEAR_FACTOR
 from bench2pc.units import format_number
 
 COLUMNS = (
@@ -75,7 +76,7 @@ class _Run:
             [float(trial[column]) for trial in self._trials[self._key(cell)]]
             for cell, column in zip((rival, enclave), columns, strict=True)
         )
-        return Ratio.of(above, below)
+        return Ratio.of(above, below, CLEAR_FACTOR if "total_ms" in columns else 1)
 
 
 def claims(trials: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
@@ -117,6 +118,7 @@ def _factor(claim: Claim, run: _Run) -> dict[str, Any]:
             why = f"The enclave's lead is smaller than published. {why}"
         else:
             why = f"The data shows no lead for the enclave. {why}"
+    why += "".join(f" Only ok trials count: {words}." for words in map(tables.mishaps, pair) if words)
     row |= {"measured": described(*pair, ratio), "verdict": verdict, "why": why, "link_type": pair[0]["link_type"]}
     return row | {"ratio": ratio.estimate, "low": ratio.low, "high": ratio.high}
 

@@ -14,6 +14,7 @@ from bench2pc.report.published.findings import NEARLY_ALL, claims
 from bench2pc.report.published.verdicts import TOLERANCE
 from bench2pc.report.statistics import CLEAR_FACTOR
 from bench2pc.report.table import Table
+from bench2pc.report.tables import no_number
 from bench2pc.units import format_number, format_time
 
 _YAO_AND_GMW = "The thesis's Yao and GMW are ABY's."
@@ -59,7 +60,7 @@ def _claims(judged: pd.DataFrame, found: Sequence[matching.Match]) -> Table:
         f"verdict is on aby-yao and aby-gmw. Published ratios are recomputed from the tables of {thesis.SOURCE}.",
         f"A factor holds if our whole interval is within a factor of {TOLERANCE} of it, and changes if none of it is. "
         f"Four orders of magnitude is 10,000 to 100,000, and nearly every cell is {NEARLY_ALL:.0%} of them. With fewer "
-        f"than 3 trials, the trials' extremes stand in for the interval, widened {CLEAR_FACTOR}-fold each way.",
+        f"than 3 trials, the extremes stand in for the interval, for times widened {CLEAR_FACTOR}-fold each way.",
         *(f"Claim {place}: {why}" for place, why in enumerate(judged["why"], 1)),
         *_conditions(pd.DataFrame([match.cell for match in found])),
     ]
@@ -76,8 +77,9 @@ def _published(row: Any) -> str:
 
 def _measured(row: Any) -> str:
     if math.isnan(row["measured"]):
-        return str(row["status"]) if row["status"] != "ok" else ""
-    return _number(row["measured"], row["metric"]) + (f" (n = {row['n']})" if row["n"] < LEAST_FOR_RATIO else "")
+        return no_number(row) if row["metric"] == "total_ms" or row["status"] == "ok" else str(row["status"])
+    flags = "; ".join(filter(None, (f"n = {row['n']}" * (row["n"] < LEAST_FOR_RATIO), row["mishaps"])))
+    return _number(row["measured"], row["metric"]) + f" ({flags})" * bool(flags)
 
 
 def _side_by_side(values: pd.DataFrame, heading: Callable[[Any], str]) -> tuple[list[str], list[list[str]]]:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bench2pc import intervals
-from bench2pc.report.statistics import CLEAR_FACTOR
 from bench2pc.units import format_number
 
 HOLDS, CHANGES, NOT_SEPARATED, NOT_MEASURED = "holds", "changes", "not separated", "not measured in this run"
@@ -22,16 +21,16 @@ class Ratio:
     low: float
     high: float
     fewest_trials: int
-    # What a verdict must allow for. Without an interval, that is the trials' extremes and `CLEAR_FACTOR` beyond them.
+    # What a verdict must allow for. Without an interval, that is the trials' extremes and a margin beyond them.
     reach: tuple[float, float]
 
     @classmethod
-    def of(cls, above: Sequence[float], below: Sequence[float]) -> "Ratio":
+    def of(cls, above: Sequence[float], below: Sequence[float], margin: float) -> "Ratio":
         if (fewest := min(len(above), len(below))) >= intervals.LEAST_FOR_RATIO:
             found = intervals.ratio(above, below)
             return cls(found.estimate, found.low, found.high, fewest, (found.low, found.high))
         estimate = statistics.geometric_mean(above) / statistics.geometric_mean(below)
-        reach = (min(above) / max(below) / CLEAR_FACTOR, max(above) / min(below) * CLEAR_FACTOR)
+        reach = (min(above) / max(below) / margin, max(above) / min(below) * margin)
         return cls(estimate, math.nan, math.nan, fewest, reach)
 
     def verdict(self, least: float, most: float) -> str:
@@ -45,4 +44,6 @@ class Ratio:
         if math.isnan(self.low):
             trials = "1 trial" if self.fewest_trials == 1 else f"{self.fewest_trials} trials"
             return f"{format_number(self.estimate)} ({trials}, no interval)"
+        if self.low == self.high:
+            return f"{format_number(self.estimate)} (the same in every trial)"
         return f"{format_number(self.estimate)} ({format_number(self.low)} to {format_number(self.high)})"
