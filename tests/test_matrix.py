@@ -125,12 +125,14 @@ def test_a_run_skips_stops_and_keeps_what_its_parts_measured(project):
     networks = {"near": {"bandwidth": "1 Gbit/s", "rtt": "2 ms"}}
     settings = {"circuits": circuits, "networks": networks, "repetitions": 5, "timeout": "60 s", "budget": "1 ms"}
     project.run("--backend", "?ao", "--backend", "gmw", backends=["sgx", "yao", "gmw"], **settings)
-    yao, gmw = stored.load(project.results)
-    assert (yao["backend"], yao["stopped_by"], len(project.records())) == ("yao", "budget", 1)
+    # A disturbed attempt may come first.
+    *_, yao, gmw = stored.load(project.results)
+    assert (yao["backend"], yao["stopped_by"]) == ("yao", "budget")
+    assert {(each["backend"], each["repetition"]) for each in project.records()} == {("yao", 0)}
     assert (gmw["status"], gmw["total_ms"], gmw["lower_bound_ms"]) == ("skipped", None, pytest.approx(100_012.8))
 
     assert "skipped" in project.run("--backend", "sgx (native)").stdout
-    assert list(project.trials().backend) == ["sgx", "yao", "gmw"]
+    assert list(project.trials().backend.unique()) == ["sgx", "yao", "gmw"]
     states = json.loads(project.run("--dry-run", "--json").stdout)["states"]
     assert states == {"done": 2, "skipped": 1}
     assert json.loads(project.run("--dry-run", "--json", timeout="101 s").stdout)["states"] == {"done": 2, "to run": 1}

@@ -199,3 +199,9 @@ def test_the_survivors_of_a_cell_with_timeouts_never_look_clean():
     run = Run(records)
     assert all(words in table.rows[0][1] for table in evidence.ratios(run))
     assert "time out or go wrong: 1." in " ".join(content.caveats(content.labelled(run.summary), timed=True))
+
+
+@pytest.mark.parametrize(("receivers", "matched"), [([0, 1], True), ([1], False)])
+def test_a_circuit_with_other_receivers_is_not_the_thesiss(receivers, matched):
+    summary = frames_of(cell(WIDE, "sgx", "wan", [100], owners=[0, 1], receivers=receivers))[1]
+    assert published.beside(summary).empty != matched

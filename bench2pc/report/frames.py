@@ -60,7 +60,10 @@ _LATER = {
     "precision": "float64",
     "budget_s": "float64",
     "output_checked": "object",
+    "owners": "object",
+    "receivers": "object",
 }
+_SEATS = ("owners", "receivers")
 PROTOCOL, WHOLE_PROCESS = "protocol", "whole-process"
 
 # A cell is unstable if the standard deviation of its times is more than this share of their mean.
@@ -89,7 +92,9 @@ def trials(records: Sequence[Record]) -> pd.DataFrame:
     ]
     frame = pd.DataFrame(records, columns=list(dict.fromkeys(columns)), dtype=object)
     frame = frame.astype(dict.fromkeys((*TIMES, *_NETWORK), "float64") | dict.fromkeys(_WHOLE, "UInt64"))
-    return _with_later(with_batch(frame).join(pd.DataFrame(records, columns=list(_LATER), dtype=object)))
+    later = pd.DataFrame(records, columns=list(_LATER), dtype=object)
+    seats = {name: later[name].map(lambda parties: " ".join(map(str, parties)), na_action="ignore") for name in _SEATS}
+    return _with_later(with_batch(frame).join(later.assign(**seats)))
 
 
 def _with_later(trials: pd.DataFrame) -> pd.DataFrame:
@@ -123,7 +128,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     cell, status = cell_numbers(trials), trials["status"]
     first = trials[~cell.duplicated()].set_axis(cell.drop_duplicates().to_numpy())
     first = pd.DataFrame(
-        first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing", "output_checked"]].to_dict("list"), index=first.index
+        first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing", "output_checked", *_SEATS]].to_dict("list"), index=first.index
     )
 
     # A trial that a pause cut off is disturbed and has no number, so it says less than any other status.
@@ -154,7 +159,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
         timeout_s=limits["timeout_s"],
         size=first["size"].astype("float64"),
         timing=first["timing"],
-        output_checked=first["output_checked"],
+        **{name: first[name] for name in ("output_checked", *_SEATS)},
     ).reset_index(drop=True)
 
 

@@ -57,6 +57,8 @@ def _circuit(cell: Cell) -> Circuit | None:
     if any(pd.isna(cell[name]) for name in ("structure", "kind", "gates")):
         return None
     if cell["structure"] != "universal":
+        if any(not pd.isna(seats := cell.get(name)) and seats != "0 1" for name in ("owners", "receivers")):
+            return None
         circuit = Circuit(cell["structure"], cell["kind"], int(cell["gates"]))
     elif (cell["kind"], cell["inputs"], cell["outputs"]) == ("valiant", 1, 1):
         # Counted in the circuit itself, so that padding cannot pass unseen: a switch costs one AND and a universal
