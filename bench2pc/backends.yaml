@@ -69,7 +69,7 @@
 - name: aby-gmw
   format: aby
   cost: {round_trips: 8, round_trips_per_layer: 0.5, bytes_per_and: 16.4, start_ms: 310, gate_ns: 300,
-         layer_us: 150, memory_per_gate: 230, memory_per_layer: 3000, memory_per_and: 64}
+         layer_us: 150, memory_per_gate: 230, memory_per_layer: 1500, memory_per_and: 64}
   lower_bound: *gmw-bound
   option_choices: *aby-options
   roles:

@@ -128,7 +128,8 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     cell, status = cell_numbers(trials), trials["status"]
     first = trials[~cell.duplicated()].set_axis(cell.drop_duplicates().to_numpy())
     first = pd.DataFrame(
-        first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing", "output_checked", *_SEATS]].to_dict("list"), index=first.index
+        first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing", "output_checked", *_SEATS]].to_dict("list"),
+        index=first.index,
     )
 
     # A trial that a pause cut off is disturbed and has no number, so it says less than any other status.
