@@ -14,6 +14,8 @@ from bench2pc.digests import file_sha256, fingerprint
 _PACKAGE = Path(__file__).parent
 # These parts only ask for trials or read their records, so changing them sets no record aside.
 _NOT_MEASURING = ("advisor", "api.py", "checkout", "cli.py", "commands", "compare", "config", "report")
+# Machines that agree in these conditions are of one kind.
+KIND = ("cpu", "cores", "kernel", "huge_pages")
 
 
 @functools.cache

@@ -17,9 +17,8 @@ from typing import Any
 from bench2pc import locks, provenance
 from bench2pc.errors import UserError
 from bench2pc.pipeline.plan import Plan
+from bench2pc.provenance import KIND
 
-# Nodes are alike if they agree in these.
-_KIND = ("cpu", "cores", "kernel", "huge_pages")
 _MEMORY_MB = 8000
 # For starting a job and calibrating its link, and for what surrounds each trial.
 _JOB_S = 300
@@ -52,7 +51,7 @@ def submitting(plan: Plan) -> Iterator[None]:
     plan.submission.mkdir(parents=True)
     try:
         kinds = {
-            tuple(record[name] for name in _KIND): record
+            tuple(record[name] for name in KIND): record
             for job in plan.jobs.values()
             for cell in job.cells
             for record in plan.records(cell)
@@ -82,11 +81,11 @@ def _require_alike(plan: Plan, node: Mapping[str, Any]) -> None:
     """The first caller fixes the kind. A hard link appears whole and only once, also over NFS."""
     path = plan.submission / "node.json"
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-        json.dump({name: node[name] for name in ("node", *_KIND)}, draft)
+        json.dump({name: node[name] for name in ("node", *KIND)}, draft)
         draft.flush()
         os.link(draft.name, path)
     first = json.loads(path.read_text())
-    if unlike := [f"{name} is {node[name]}, not {first[name]}" for name in _KIND if node[name] != first[name]]:
+    if unlike := [f"{name} is {node[name]}, not {first[name]}" for name in KIND if node[name] != first[name]]:
         raise UserError(
             f"{node['node']} is unlike {first['node']}, where this run began: {'; '.join(unlike)}. "
             "Keep to one kind of node with a partition or a constraint, or give the run another name"

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from bench2pc import provenance
 from bench2pc.calibration import Calibration
 from bench2pc.errors import UserError
 from bench2pc.pipeline import journal
@@ -20,7 +21,6 @@ _NAMES = ("circuit", "backend", "network", "link_type", "status")
 _WHOLE = (*SIZES, "batch", "gates")
 _REAL = (*TIMES, "bandwidth_mbit_s", "rtt_ms", "loss", "lower_bound_ms", "timeout_s")
 _CELL = ("circuit", "batch", "backend", "network", "enclave_mode", "variant")
-_KIND_OF_MACHINE = ("cpu", "cores", "kernel", "huge_pages")
 # The records that agree in a key's fields belong to one run only if they agree in its value's fields too.
 _SHARED = {
     (): (
@@ -31,7 +31,7 @@ _SHARED = {
         "python",
         "seed",
         "cluster",
-        *_KIND_OF_MACHINE,
+        *provenance.KIND,
     ),
     ("circuit",): ("circuit_hash", "owners", "receivers"),
     ("network",): ("link_type", "bandwidth_mbit_s", "rtt_ms", "loss"),

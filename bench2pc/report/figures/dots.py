@@ -86,7 +86,7 @@ def _instead(cell: Cell, column: str) -> str:
     if cell[column] == 0:
         return "0"
     if column == TIME.column and cell["status"] == "skipped" and cell["lower_bound_ms"] > 0:
-        return f"skipped, at least {style.bound_text(cell['lower_bound_ms'])}"
+        return f"skipped, at least {captions.bound(cell['lower_bound_ms'])}"
     if cell["status"] == "timeout" and cell["timeout_s"] > 0:
         return f"timeout after {style.time_text(cell['timeout_s'] * 1e3)}"
     return "not reported" if cell["status"] == "ok" else str(cell["status"])

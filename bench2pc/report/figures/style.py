@@ -107,12 +107,6 @@ def time_text(ms: float, digits: Callable[[float], str] = "{:,.10g}".format) -> 
     return f"{digits(ms / 1e3)} s" if ms >= 1e3 else f"{digits(ms)} ms"
 
 
-def bound_text(ms: float) -> str:
-    """Rounded down, so that it is still a lower bound."""
-    step = 10.0 ** (math.floor(math.log10(ms)) - 2)
-    return time_text(math.floor(ms / step) * step)
-
-
 def formatter(column: str) -> Callable[[float], str]:
     return EngFormatter(unit="B") if "_bytes" in column else time_text
 
