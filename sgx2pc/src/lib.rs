@@ -2,11 +2,13 @@
 //!
 //! The host is untrusted. A party trusts the enclave only as far as [`evidence`] carries.
 
+pub mod command;
 pub mod dcap;
 pub mod enclave;
 pub mod evidence;
 pub mod host;
 pub mod key_file;
+pub mod link;
 pub mod native;
 pub mod party;
 pub mod sgx;

@@ -1,7 +1,7 @@
 // Hosts the enclave's compiled Rust library under memcheck, for which a secret bit is an undefined one.
 //
-// Standard input has requests, and standard output gets the answers. sgx2pc/tests/constant_time.rs is the
-// other end.
+// Standard input has requests, and standard output gets the answers. The other end is
+// sgx2pc/tests/constant_time.rs, or studies/common/host/src/memcheck.rs.
 
 #include <malloc.h>
 #include <stdbool.h>
@@ -113,7 +113,7 @@ static __attribute__((noinline)) void GrowStack(void) {
 }
 
 int main(void) {
-  static uint8_t request[1 << 17];
+  static uint8_t request[1 << 22];
   if (!RUNNING_ON_VALGRIND) return 2;
   GrowStack();
   for (Question question; fread(&question, sizeof question, 1, stdin) == 1;) {

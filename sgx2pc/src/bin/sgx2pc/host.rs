@@ -7,11 +7,12 @@ use circuit_form::MAX_BATCH;
 use circuitgen::formats;
 use runner_protocol::{Report, timed};
 use sgx2pc::{
+    command::{Failure, count_traffic, describe_enclave},
     enclave::{BASE_HEAP_BYTES, Enclave, Mode, heap_bytes_for_batch},
     host::{Host, Timeouts},
 };
 
-use crate::{Failure, count_traffic, seconds};
+use crate::seconds;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -103,20 +104,7 @@ fn run_trial(args: &Args, enclave: Enclave) -> Result<()> {
     let go = runner_protocol::ready()?;
     host.serve_until(|progress| progress.evaluations == 1)?;
     count_traffic(&mut report, before.traffic, host.progress().traffic);
-    let (usage, milliseconds) = (host.enclave().usage(), |time: Duration| time.as_secs_f64() * 1e3);
-    report.metrics.extend([
-        ("evaluate_ms", milliseconds(host.progress().evaluating).into()),
-        ("enclave_create_ms", usage.creation.map(milliseconds).into()),
-        ("enclave_heap_bytes", usage.peak_heap_bytes.into()),
-        ("ecalls", usage.calls.into()),
-        ("ecall_bytes", usage.copied_bytes.into()),
-        ("ecalls_after_go", (usage.calls - loaded.calls).into()),
-        ("ecall_bytes_after_go", (usage.copied_bytes - loaded.copied_bytes).into()),
-    ]);
-    report.settings.extend([
-        ("enclave_mode", host.enclave().mode().to_string().into()),
-        ("enclave_heap_limit_bytes", usage.heap_limit_bytes.into()),
-        ("mrenclave", usage.mrenclave.map(hex::encode).into()),
-    ]);
+    let (mode, usage) = (host.enclave().mode(), host.enclave().usage());
+    describe_enclave(&mut report, mode, loaded, usage, host.progress().evaluating);
     go.report(&report)
 }

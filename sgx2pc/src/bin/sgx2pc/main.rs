@@ -8,7 +8,10 @@ use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use sgx2pc::{Traffic, key_file, native};
+use sgx2pc::{
+    command::{Failure, exit_status},
+    key_file, native,
+};
 
 #[global_allocator]
 static ALLOCATOR: native::Allocator = native::Allocator;
@@ -27,12 +30,6 @@ enum Command {
     Quote(quote::Args),
 }
 
-/// Why a command ended early, which decides its exit status.
-enum Failure {
-    BadInput(anyhow::Error),
-    Computation(anyhow::Error),
-}
-
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Keygen { file } => key_file::generate(&file)
@@ -44,13 +41,7 @@ fn main() -> ExitCode {
         Command::Host(args) => host::run(args),
         Command::Party(args) => party::run(*args),
     };
-    let (status, error) = match outcome {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Computation(error)) => (1, error),
-        Err(Failure::BadInput(error)) => (2, error),
-    };
-    eprintln!("sgx2pc: {error:#}");
-    ExitCode::from(status)
+    exit_status("sgx2pc", outcome)
 }
 
 /// Seconds, or a number with its unit.
@@ -62,11 +53,6 @@ fn seconds(text: &str) -> Result<Duration> {
     let seconds = parsed.context("expected a time such as 60, 0.5s, 100ms or 10min")?;
     ensure!(seconds > 0.0 && seconds <= 1e8, "expected a number of seconds above 0, and at most 1e8");
     Ok(Duration::from_secs_f64(seconds))
-}
-
-fn count_traffic(report: &mut runner_protocol::Report, before: Traffic, after: Traffic) {
-    report.sent_bytes = Some(after.sent_bytes - before.sent_bytes);
-    report.received_bytes = Some(after.received_bytes - before.received_bytes);
 }
 
 #[test]

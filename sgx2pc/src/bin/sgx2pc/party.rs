@@ -14,14 +14,14 @@ use hex::FromHex;
 use nix::sys::prctl;
 use runner_protocol::{Report, timed};
 use sgx2pc::{
-    dcap::{DcapPolicy, Tolerated},
+    command::{Failure, Trust, count_traffic},
     evidence::Policy,
     key_file, native,
     party::{Channel, computation_id},
 };
 use sgx2pc_core::messages::{MAX_BATCH, Terms};
 
-use crate::{Failure, count_traffic, seconds};
+use crate::seconds;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,18 +62,8 @@ pub struct Args {
     /// The programming of a universal circuit, which is the input of the function's owner.
     #[arg(long, value_name = "FILE", requires = "circuit", conflicts_with_all = ["input", "runner", "circuit_hash"])]
     programming: Option<PathBuf>,
-    /// An enclave to trust, as `bench2pc enclave sgx-hw` prints it. Give it once for each.
-    #[arg(long = "mrenclave", value_name = "HEX", requires = "collateral", value_parser = |text: &str| <[u8; 32]>::from_hex(text))]
-    mrenclaves: Vec<[u8; 32]>,
-    /// What Intel says about the host's platform, from `bench2pc collateral`.
-    #[arg(long, value_name = "FILE", requires = "mrenclaves")]
-    collateral: Option<PathBuf>,
-    /// A weakness of that platform to accept. Give it once for each.
-    #[arg(long, value_name = "WEAKNESS", requires = "collateral")]
-    tolerate: Vec<Tolerated>,
-    /// Accepts a host without SGX hardware, which can read the inputs.
-    #[arg(long, conflicts_with = "collateral")]
-    insecure_mock_evidence: bool,
+    #[command(flatten)]
+    trust: Trust,
     /// How long to wait for the handshake, and then for the result.
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     timeout: Duration,
@@ -147,11 +137,7 @@ fn prepare(args: &Args) -> Result<Prepared> {
     };
     let (owners, receivers, batch) = (args.owners.clone(), args.receivers.unwrap_or(receivers), args.batch);
     let terms = Terms { circuit, owners, receivers, batch, keys: seats, id: computation_id(&args.id) };
-    let mut policy = Policy::default();
-    policy.insecure_mock_evidence = args.insecure_mock_evidence;
-    let dcap = |path| DcapPolicy::new(path, args.mrenclaves.clone(), args.tolerate.clone());
-    policy.dcap = args.collateral.as_deref().map(dcap).transpose()?;
-    Ok(Prepared { keys, policy, terms, input })
+    Ok(Prepared { keys, policy: args.trust.policy()?, terms, input })
 }
 
 fn compute(args: &Args, Prepared { keys, policy, terms, input }: &Prepared) -> Result<()> {
