@@ -1,0 +1,89 @@
+//! Technique 2 of Abou Selo et al. (section 4.2): an enclave garbles a function that its host must not learn.
+//!
+//! The function owner evaluates, and the enclave checks and decodes the output labels. The function, the inputs and
+//! the entropy are all secret from the host. It is `no_std`, and depends on `pfe-protocol` and what that does.
+#![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod computation;
+pub mod function;
+pub mod garbler;
+pub mod scheme;
+
+use enclave_platform::PlatformError;
+use enclave_service::{Outbox, Peer, Refusal, Served, Service};
+use pfe_protocol::{OUT_OF_TURN, Seats, Technique};
+
+use computation::Computation;
+
+/// The enclave's core.
+pub type Enclave<P> = Served<Garble, P>;
+
+/// What each party contributes to the labels.
+pub type Entropy = [u8; 32];
+
+/// The function, labels and tables travel in pieces of up to this length: as many tables as fit one channel record.
+pub const PIECE_BYTES: usize = 1023 * size_of::<scheme::Table>();
+
+/// The first byte of each of the host's commands.
+pub mod command {
+    /// The encoded terms follow.
+    pub const OPEN: u8 = 0;
+    /// Sends the function owner the next piece. The host paces the garbling, so the enclave never queues tables.
+    pub const NEXT_PIECE: u8 = 1;
+}
+
+/// Told to the host once every party has submitted, and the function is whole.
+pub const COMPLETE: &[u8] = b"complete";
+/// Told to the host with the last piece.
+pub const GARBLED: &[u8] = b"garbled";
+
+/// One computation.
+pub struct Garble {
+    opened: bool,
+    /// Dropping it wipes its secrets.
+    computation: Option<Computation>,
+}
+
+impl Service for Garble {
+    const PROTOCOL: &'static [u8] = b"bench2pc pfe garble 1";
+
+    fn start() -> Result<Self, PlatformError> {
+        Ok(Self { opened: false, computation: None })
+    }
+
+    /// A refused submission changes nothing. Any later refusal ends the computation, so a forger has one try.
+    fn message(&mut self, from: Peer, message: &mut [u8], out: &mut Outbox) -> Result<(), Refusal> {
+        let computation = self.computation.as_mut().ok_or(OUT_OF_TURN)?;
+        if computation.is_function_owner(from) {
+            return self.step(|computation| computation.take_piece(message, out));
+        }
+        computation.seat(from, message)?;
+        self.step(|computation| computation.begin_if_complete(out).map(Some))
+    }
+
+    fn command(&mut self, command: &[u8], out: &mut Outbox) -> Result<(), Refusal> {
+        match command {
+            [command::OPEN, terms @ ..] if !self.opened => {
+                self.opened = true;
+                self.computation = Some(Computation::new(Seats::new(terms, Technique::Garble)?)?);
+                Ok(())
+            }
+            [command::NEXT_PIECE] => self.step(|computation| computation.send_piece(out).map(Some)),
+            _ => Err(OUT_OF_TURN),
+        }
+    }
+}
+
+impl Garble {
+    /// The computation goes on only if `step` hands it back.
+    fn step(
+        &mut self,
+        step: impl FnOnce(Computation) -> Result<Option<Computation>, Refusal>,
+    ) -> Result<(), Refusal> {
+        self.computation = step(self.computation.take().ok_or(OUT_OF_TURN)?)?;
+        Ok(())
+    }
+}

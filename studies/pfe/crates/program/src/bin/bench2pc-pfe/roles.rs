@@ -1,0 +1,231 @@
+//! The roles under the runner protocol.
+//!
+//! The function is its owner's private input, as a universal circuit's programming is. So it is read before `go`, but
+//! reaches the enclave only after.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use bench2pc_pfe::{data_owner, direct, function_owner, garbling_host, lowering};
+use circuit_form::bits::Bits;
+use circuitgen::{Circuit, formats};
+use enclave_platform::KeyPair;
+use pfe_protocol::{FUNCTION_OWNER, Technique, Terms};
+use runner_protocol::{Report, timed};
+use study_host::{
+    Channel, EnclaveOptions, Failure, Policy, Server, Trust, count_traffic, key_file, milliseconds,
+    wipe_freed_memory,
+};
+
+use crate::terms_file;
+
+pub trait Role {
+    type Prepared;
+
+    /// All that can be done before anybody connects. A failure here is bad input.
+    fn prepare(&self, report: &mut Report) -> Result<Self::Prepared>;
+    fn run(&self, prepared: Self::Prepared, report: Report) -> Result<()>;
+}
+
+pub fn play(role: &impl Role) -> Result<(), Failure> {
+    let mut report = Report::default();
+    let prepared = role.prepare(&mut report).map_err(Failure::BadInput)?;
+    role.run(prepared, report).map_err(Failure::Computation)
+}
+
+/// What both parties with a channel are given.
+#[derive(clap::Args)]
+struct Party {
+    /// The host's address and port.
+    #[arg(long, value_name = "ADDRESS")]
+    host: String,
+    /// The terms that this party agrees to.
+    #[arg(long, value_name = "FILE")]
+    terms: PathBuf,
+    /// This party's private key.
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+pub struct Seated {
+    terms: Terms,
+    seat: usize,
+    keys: KeyPair,
+    policy: Policy,
+}
+
+impl Party {
+    fn read(&self, is_function_owner: bool) -> Result<Seated> {
+        let (terms, keys) = (terms_file::read(&self.terms)?, key_file::read_private(&self.key)?);
+        let seat =
+            terms.seat_of(&keys.public()).filter(|&seat| (seat == FUNCTION_OWNER) == is_function_owner);
+        let Some(seat) = seat else {
+            anyhow::bail!("the terms do not give this role to {}", self.key.display())
+        };
+        Ok(Seated { terms, seat, keys, policy: self.trust.policy()? })
+    }
+
+    fn connect(&self, Seated { terms, keys, policy, .. }: &Seated, report: &mut Report) -> Result<Channel> {
+        let (channel, span) = timed(|| data_owner::connect(&self.host, terms, keys, policy))?;
+        report.one_time_ns = Some(span);
+        Ok(channel)
+    }
+}
+
+/// What both hosts are given.
+#[derive(clap::Args)]
+struct Host {
+    /// The address and port to listen on.
+    #[arg(long, value_name = "ADDRESS")]
+    listen: String,
+    /// The terms of the computation.
+    #[arg(long, value_name = "FILE")]
+    terms: PathBuf,
+    #[command(flatten)]
+    enclave: EnclaveOptions,
+}
+
+/// Waits for the handshakes.
+fn attest(server: &mut Server, parties: usize, report: &mut Report) -> Result<()> {
+    report.one_time_ns = Some(timed(|| server.serve_until(|progress| progress.channels >= parties))?.1);
+    Ok(())
+}
+
+/// Does `work` after `go`, and reports.
+fn host(
+    mut server: Server,
+    mut report: Report,
+    work: impl FnOnce(&mut Server, &mut Report) -> Result<()>,
+) -> Result<()> {
+    let before = server.progress().traffic;
+    server.enclave().mark_ready();
+    let go = runner_protocol::ready()?;
+    go.wait()?;
+    work(&mut server, &mut report)?;
+    count_traffic(&mut report, before, server.progress().traffic);
+    server.enclave().describe(&mut report);
+    go.report(&report)
+}
+
+#[derive(clap::Args)]
+pub struct DataOwner {
+    #[command(flatten)]
+    party: Party,
+}
+
+impl Role for DataOwner {
+    type Prepared = Seated;
+
+    fn prepare(&self, _: &mut Report) -> Result<Seated> {
+        wipe_freed_memory();
+        self.party.read(false)
+    }
+
+    fn run(&self, seated: Seated, mut report: Report) -> Result<()> {
+        let mut channel = self.party.connect(&seated, &mut report)?;
+        let (before, go) = (channel.traffic(), runner_protocol::ready()?);
+        let (input, bits): (Bits, _) = (go.input().parse()?, seated.terms.input_bits(seated.seat));
+        ensure!(input.len() == bits, "this data owner must give {bits} input bits, but gave {}", input.len());
+        go.wait()?;
+        let (output, span) = timed(|| data_owner::compute(&mut channel, &seated.terms, &input))?;
+        (report.output, report.total_ns) = (Some(output.to_text()), Some(span));
+        count_traffic(&mut report, before, channel.traffic());
+        go.report(&report)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct DirectHost {
+    #[command(flatten)]
+    host: Host,
+    /// The function owner's private key.
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// The function.
+    #[arg(long, value_name = "FILE")]
+    circuit: PathBuf,
+}
+
+impl Role for DirectHost {
+    type Prepared = (Terms, Circuit, Server);
+
+    fn prepare(&self, report: &mut Report) -> Result<Self::Prepared> {
+        let (terms, keys) = (terms_file::read(&self.host.terms)?, key_file::read_private(&self.key)?);
+        let (circuit, span) = timed(|| Ok(formats::read_file(&self.circuit)?))?;
+        report.load_ns = Some(span);
+        lowering::require_fit(&circuit, &terms)?;
+        let enclave = direct::start(&self.host.enclave, &terms, &keys, &circuit)?;
+        Ok((terms, circuit, Server::bind(&self.host.listen, enclave)?))
+    }
+
+    fn run(&self, (terms, circuit, mut server): Self::Prepared, mut report: Report) -> Result<()> {
+        attest(&mut server, terms.data_owners.len(), &mut report)?;
+        host(server, report, |server, report| {
+            let before = server.enclave().time_inside();
+            direct::load(server, &circuit)?;
+            let loading = server.enclave().time_inside() - before;
+            report.metrics.insert("function_ms", milliseconds(loading).into());
+            direct::serve(server)
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct GarblingHost {
+    #[command(flatten)]
+    host: Host,
+}
+
+impl Role for GarblingHost {
+    type Prepared = (Terms, Server);
+
+    fn prepare(&self, _: &mut Report) -> Result<Self::Prepared> {
+        let terms = terms_file::read(&self.host.terms)?;
+        let enclave = garbling_host::start(&self.host.enclave, &terms)?;
+        Ok((terms, Server::bind(&self.host.listen, enclave)?))
+    }
+
+    fn run(&self, (terms, mut server): Self::Prepared, mut report: Report) -> Result<()> {
+        attest(&mut server, terms.data_owners.len() + 1, &mut report)?;
+        report.settings.insert("garbled_gates", terms.gates.into());
+        host(server, report, |server, report| {
+            report.metrics.insert("garbling_ms", milliseconds(garbling_host::serve(server)?).into());
+            Ok(())
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct FunctionOwner {
+    #[command(flatten)]
+    party: Party,
+    /// The function.
+    #[arg(long, value_name = "FILE")]
+    circuit: PathBuf,
+}
+
+impl Role for FunctionOwner {
+    type Prepared = (Seated, Vec<u8>);
+
+    fn prepare(&self, report: &mut Report) -> Result<Self::Prepared> {
+        let seated = self.party.read(true)?;
+        ensure!(seated.terms.technique == Technique::Garble, "the terms are for the other technique");
+        let (function, span) = timed(|| lowering::lower(&formats::read_file(&self.circuit)?, &seated.terms))?;
+        report.load_ns = Some(span);
+        Ok((seated, function))
+    }
+
+    fn run(&self, (seated, function): Self::Prepared, mut report: Report) -> Result<()> {
+        let mut channel = self.party.connect(&seated, &mut report)?;
+        let (before, go) = (channel.traffic(), runner_protocol::ready()?);
+        go.wait()?;
+        function_owner::submit(&mut channel, &seated.terms, &function)?;
+        let (labels, evaluating) = function_owner::evaluate(&mut channel, &seated.terms, &function)?;
+        function_owner::finish(&mut channel, &labels)?;
+        report.metrics.insert("garbled_evaluation_ms", milliseconds(evaluating).into());
+        count_traffic(&mut report, before, channel.traffic());
+        go.report(&report)
+    }
+}

@@ -1,0 +1,36 @@
+//! What both enclaves for private function evaluation share: the terms, the parties' seats and the host's words.
+//!
+//! It runs inside those enclaves, so it is `no_std`. It depends on `enclave-service` and the crates in `common/`.
+#![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod seats;
+mod terms;
+
+use alloc::vec::Vec;
+
+use enclave_service::Refusal;
+
+pub use seats::{FUNCTION_OWNER, Seats};
+pub use terms::{DataOwner, MAX_DATA_OWNERS, Technique, Terms};
+
+/// What either enclave tells its host once the data owners' outputs are on their way.
+pub const DONE: &[u8] = b"done";
+
+/// The answer to a step that the computation has not reached, or has left behind.
+pub const OUT_OF_TURN: Refusal = Refusal("that step is out of turn, and an enclave serves one computation");
+
+/// Refuses unless the condition holds, which must be public.
+pub fn require(holds: bool, reason: &'static str) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(Refusal(reason)) }
+}
+
+/// A list of default values, or a refusal where an ordinary allocation would end the enclave.
+pub fn zeros<T: Clone + Default>(length: usize) -> Result<Vec<T>, Refusal> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(length)?;
+    values.resize(length, T::default());
+    Ok(values)
+}
