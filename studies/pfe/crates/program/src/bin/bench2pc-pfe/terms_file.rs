@@ -14,6 +14,12 @@ use study_host::key_file;
 
 const MAX_FILE_BYTES: u64 = 64 << 10;
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Padding {
+    None,
+    PowerOfTwo,
+}
+
 #[derive(clap::Args)]
 pub struct Args {
     /// direct or garble.
@@ -25,9 +31,9 @@ pub struct Args {
     /// The function. Only its dimensions go into the terms.
     #[arg(long, value_name = "FILE")]
     circuit: PathBuf,
-    /// Shows the next power of two instead of the number of gates.
-    #[arg(long)]
-    pad: bool,
+    /// What the terms show instead of the number of gates.
+    #[arg(long, default_value = "none")]
+    padding: Padding,
     /// The function owner's public key, from `sgx2pc keygen`.
     #[arg(long, value_name = "FILE")]
     function_owner: PathBuf,
@@ -54,7 +60,7 @@ pub fn write(args: &Args) -> Result<()> {
     let terms = Terms {
         id: args.id.clone(),
         technique: args.technique,
-        gates: if args.pad { padded } else { gates },
+        gates: if args.padding == Padding::PowerOfTwo { padded } else { gates },
         outputs: circuit.shape().outputs,
         function_owner: key_file::read_public(&args.function_owner)?,
         data_owners: args.data_owners.iter().map(data_owner).collect::<Result<_>>()?,

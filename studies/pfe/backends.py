@@ -1,0 +1,137 @@
+"""The two backends. Party 0 owns the function, and each further party a share of its input."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bench2pc.backends import Backend, Command, Cost, Role
+from bench2pc.builds.enclave import HEAPS_MIB
+from bench2pc.builds.study import Image
+from bench2pc.circuits import Case, Circuit, Seats, Stats
+from bench2pc.errors import UnavailableError
+from bench2pc.networks import Shape
+from bench2pc.sources import Universal, UserFile
+
+# As in crates/protocol.
+MAX_DATA_OWNERS = 64
+_BY_GROUP = "per-group"
+_PACKAGE = "bench2pc-pfe"
+_PROGRAM = f"{{program[{_PACKAGE}]}}"
+_PORT = 7766
+_TERMS = "{scratch}/terms.json"
+_TABLE_BYTES = 64
+
+
+def _key(party: int) -> str:
+    return f"{{scratch}}/party{party}.key"
+
+
+def _roles(technique: str, data_owners: int) -> tuple[Role, ...]:
+    """Only the function owner's command names the circuit. All others have the terms."""
+    host = "function-owner" if technique == "direct" else "host"
+    address, function = f"{{address[{host}]}}:{_PORT}", (f"--key={_key(0)}", "--circuit={circuit}")
+    hosting = (f"--terms={_TERMS}", f"--listen={address}", "{enclave_host_options}")
+    joining = (f"--terms={_TERMS}", f"--host={address}", "{enclave_party_options}")
+
+    def role(name: str, party: int | None, *words: str) -> Role:
+        listens, connects = (_PORT, ()) if name == host else (None, (host,))
+        return Role(name, (_PROGRAM, *words), name, party, listens, connects)
+
+    if technique == "direct":
+        roles = [role(host, 0, "direct-host", *hosting, *function)]
+    else:
+        roles = [
+            role(host, None, "garbling-host", *hosting),
+            role("function-owner", 0, "function-owner", *joining, *function),
+        ]
+    parties = range(1, data_owners + 1)
+    return (*roles, *(role(f"data-owner{n}", n, "data-owner", *joining, f"--key={_key(n)}") for n in parties))
+
+
+def _prepare(technique: str, shares: Sequence[int]) -> tuple[Command, ...]:
+    keys = (("{program[sgx2pc]}", "keygen", _key(party)) for party in range(len(shares) + 1))
+    seats = (f"--data-owner={bits}:{_key(party)}.pub" for party, bits in enumerate(shares, 1))
+    function = ("--circuit={circuit}", "--padding={option[padding]}", f"--function-owner={_key(0)}.pub")
+    terms = (_PROGRAM, "terms", f"--technique={technique}", "--id={trial_id}", *function, *seats, f"--output={_TERMS}")
+    return (*keys, terms)
+
+
+@dataclass(frozen=True)
+class _SharedCircuit(Circuit):
+    """Its input groups are the data owners' shares, while a case keeps the file's groups."""
+
+    def input_of(self, party: int, case: Case) -> str:
+        bounds = [0, *itertools.accumulate(self.stats.input_groups, initial=0)]
+        return "".join(case.inputs)[bounds[party] : bounds[party + 1]]
+
+
+@dataclass(frozen=True)
+class _GateCost(Cost):
+    """Every gate is sent as a table, and not the ANDs alone."""
+
+    def link_s(self, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
+        return super().link_s(replace(stats, and_gates=stats.gates), shape, batch)
+
+
+@dataclass(frozen=True)
+class PfeBackend(Backend):
+    technique: str = "direct"
+
+    def refusal(self, source: object) -> str | None:
+        if isinstance(source, Universal) or (isinstance(source, UserFile) and source.programming):
+            return "It hides a function without a universal circuit: give it the function itself."
+        return super().refusal(source)
+
+    def arranged(self, circuit: Circuit) -> tuple[Backend, Circuit]:
+        if circuit.seats != Seats():
+            raise UnavailableError("Its data owners have all inputs and the output, so it takes no owners or receivers.")
+        shares = self._shares(circuit.stats)
+        parties = tuple(range(1, len(shares) + 1))
+        backend = replace(self, roles=_roles(self.technique, len(shares)), prepare=_prepare(self.technique, shares))
+        stats = replace(circuit.stats, input_groups=shares)
+        return backend, _SharedCircuit(circuit.name, circuit.path, stats, Seats(parties, parties))
+
+    def _shares(self, stats: Stats) -> tuple[int, ...]:
+        """Each data owner's input bits."""
+        count, groups = self.options["data_owners"], stats.given_groups
+        if not groups:
+            raise UnavailableError("The circuit has no input, so there is no data owner to get its output.")
+        if isinstance(count, str):
+            if len(groups) > MAX_DATA_OWNERS:
+                raise UnavailableError(
+                    f"The circuit's {len(groups):,} input groups are past the limit of {MAX_DATA_OWNERS} data owners: "
+                    "set the option data_owners."
+                )
+            return tuple(groups)
+        if count > stats.inputs:
+            raise UnavailableError(f"Each of {count} data owners needs an input bit, and there are {stats.inputs}.")
+        each, larger = divmod(stats.inputs, count)
+        return tuple(each + (place < larger) for place in range(count))
+
+
+def _backend(technique: str, cost: Cost, lower_bound: Cost) -> PfeBackend:
+    """With two data owners, until it is arranged for a circuit."""
+    return PfeBackend(
+        f"sgx-pfe-{technique}",
+        _roles(technique, 2),
+        _prepare(technique, (1, 1)),
+        enclave=True,
+        cost=cost,
+        lower_bound=lower_bound,
+        option_choices={
+            "data_owners": (_BY_GROUP, *range(1, MAX_DATA_OWNERS + 1)),
+            "padding": ("none", "power-of-two"),
+        },
+        study="pfe",
+        packages=(_PACKAGE,),
+        images=(Image(f"pfe-{technique}", f"studies/pfe/crates/{technique}", HEAPS_MIB),),
+        technique=technique,
+    )
+
+
+DIRECT = _backend("direct", Cost(round_trips=1, start_ms=70, layer_us=0, memory_per_gate=25), Cost(round_trips=1))
+GARBLE = _backend(
+    "garble",
+    _GateCost(round_trips=2, bytes_per_and=_TABLE_BYTES, start_ms=70, gate_ns=250, layer_us=0, memory_per_gate=45),
+    _GateCost(round_trips=2, bytes_per_and=_TABLE_BYTES),
+)
