@@ -32,6 +32,7 @@ from bench2pc.record import Record, circuit_label
 from bench2pc.report import captions, figures, frames, published, recovery, statistics, stored
 from bench2pc.report.figures import colour
 from bench2pc.sources import Function, Generated, Source, Universal, UserFile
+from bench2pc.tasks import Task
 from bench2pc.workloads import Workload, parse_workload
 
 __all__ = ["REFERENCE", "Predictions", "Results", "UserError", "benchmark", "colour", "load", "run"]
@@ -265,6 +266,8 @@ def _config_entry(source: Source) -> dict[str, Any]:
     entry: dict[str, Any]
     if isinstance(source, UserFile):
         entry = {"file": str(source.path), "programming": source.programming and str(source.programming)}
+    elif isinstance(source, Task):
+        return {"workload": source.family, **asdict(source)}
     elif isinstance(source, Universal):
         entry = {"universal": source.construction, "gates": source.function, "seed": source.seed}
     else:

@@ -6,13 +6,14 @@ import string
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ruamel.yaml import YAML
 
-from bench2pc import programs
+from bench2pc import programs, tasks
 from bench2pc.builds import aby
-from bench2pc.circuits import Stats
+from bench2pc.builds.study import Image
+from bench2pc.circuits import Circuit, Stats
 from bench2pc.networks import Shape
 from bench2pc.whole_process import INPUT_PLACEHOLDERS, TIMING, WholeProcess
 
@@ -32,6 +33,7 @@ _PLACEHOLDERS = (
 )
 
 Command = tuple[str, ...]
+Option = int | str
 
 
 @dataclass(frozen=True)
@@ -80,18 +82,27 @@ class Backend:
     cost: Cost = field(default_factory=Cost)
     config_dir: Path = field(default_factory=Path)
     # The values that each option may have, the default first, and those that were chosen instead of the default.
-    option_choices: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    chosen_options: Mapping[str, int] = field(default_factory=dict)
+    option_choices: Mapping[str, Sequence[Option]] = field(default_factory=dict)
+    chosen_options: Mapping[str, Option] = field(default_factory=dict)
     # The options' values with which it cannot run a batch above 1.
     no_batches_with: Mapping[str, Sequence[int]] = field(default_factory=dict)
     # What no evaluation can do without, at 128-bit security. A cell is skipped if that alone exceeds the timeout.
     lower_bound: Cost = Cost(round_trips=0)
     # None for a backend that speaks the runner protocol.
     whole_process: WholeProcess | None = None
+    # The families of workloads that it runs.
+    accepts: tuple[str, ...] = (tasks.CIRCUIT,)
+    # Words that go wherever its name does, and a sentence for the notes of each table and figure that shows it.
+    tags: tuple[str, ...] = ()
+    caveat: str | None = None
+    # The study that it belongs to, with the packages and the enclaves that are built for it there.
+    study: str | None = None
+    packages: tuple[str, ...] = ()
+    images: tuple[Image, ...] = ()
 
     @classmethod
-    def from_entry(cls, entry: Mapping[str, Any], config_dir: Path) -> "Backend":
-        """From an entry that fits the config's schema. Raises ValueError for what a schema cannot see."""
+    def from_entry(cls, entry: Mapping[str, Any], config_dir: Path, **more: Any) -> Self:
+        """From an entry that fits the config's schema, and `more` fields. Raises ValueError for what no schema sees."""
         entry = json.loads(json.dumps(entry))  # Plain values, without the YAML reader's own types.
         roles = tuple(
             Role(
@@ -108,35 +119,53 @@ class Backend:
         cost = Cost(**entry.get("cost", {}))
         enclave, choices = entry.get("enclave", False), entry.get("option_choices", {})
         definition = (entry["name"], roles, prepare, entry.get("format"), enclave, cost, config_dir, choices)
-        backend = cls(*definition, whole_process=WholeProcess.from_entry(entry))
+        backend = cls(*definition, whole_process=WholeProcess.from_entry(entry), **more)
         lower_bound = Cost(**{"round_trips": 0} | entry.get("lower_bound", {}))
         return replace(backend, no_batches_with=entry.get("no_batches_with", {}), lower_bound=lower_bound)
 
     def least_s(self, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
         """No evaluation is quicker on this link. Labels and OT columns shrink with the security parameter."""
-        bytes_per_and = self.lower_bound.bytes_per_and * self.options.get("security_bits", 128) / 128
+        bytes_per_and = self.lower_bound.bytes_per_and * int(self.options.get("security_bits", 128)) / 128
         return replace(self.lower_bound, bytes_per_and=bytes_per_and).link_s(stats, shape, batch)
 
-    def with_options(self, options: Mapping[str, int]) -> "Backend":
+    def refusal(self, source: object) -> str | None:
+        """Why it cannot run the workload that comes from `source`, as a sentence."""
+        if set(self.accepts) & set(families := tasks.families(source)):
+            return None
+        runs, wanted = (
+            ", ".join("circuits" if each == tasks.CIRCUIT else each for each in names)
+            for names in (self.accepts, families[:1])
+        )
+        return f"It runs {runs}, and not {wanted}."
+
+    def arranged(self, circuit: Circuit) -> tuple["Backend", Circuit]:
+        """Both as a trial has them, for a subclass whose roles or seats depend on the circuit.
+
+        Raises UnavailableError if it cannot run this one.
+        """
+        return self, circuit
+
+    def with_options(self, options: Mapping[str, Option]) -> Self:
         for name, value in options.items():
             if name not in self.option_choices:
                 raise ValueError(f"{self.name} has no option {name}; it has {', '.join(self.option_choices) or 'none'}")
-            if value not in self.option_choices[name]:
-                raise ValueError(
-                    f"{name} is {value}, but must be one of {', '.join(map(str, self.option_choices[name]))}"
-                )
-        changed = {name: int(value) for name, value in sorted(options.items()) if value != self.option_choices[name][0]}
+            if value not in (choices := self.option_choices[name]):
+                shown = [*choices[:4], "...", choices[-1]] if len(choices) > 12 else choices
+                raise ValueError(f"{name} is {value}, but must be one of {', '.join(map(str, shown))}")
+        # The choice itself, and not the YAML reader's copy of it.
+        places = {name: self.option_choices[name].index(value) for name, value in sorted(options.items())}
+        changed = {name: self.option_choices[name][place] for name, place in places.items() if place}
         return replace(self, chosen_options=changed)
 
     @property
-    def options(self) -> dict[str, int]:
+    def options(self) -> dict[str, Option]:
         return {name: choices[0] for name, choices in self.option_choices.items()} | dict(self.chosen_options)
 
     @property
     def variant(self) -> str | None:
-        """The options that are not at their defaults, and any other timing. It goes wherever the name does."""
+        """Its tags, any option that is not at its default, and any other timing. It goes with the name."""
         options = [f"{name}={value}" for name, value in self.chosen_options.items()]
-        return ", ".join([*options, *(self.whole_process.labels if self.whole_process else ())]) or None
+        return ", ".join([*self.tags, *options, *(self.whole_process.labels if self.whole_process else ())]) or None
 
     @property
     def timing(self) -> str:
@@ -150,13 +179,14 @@ class Backend:
         names = [role.name for role in self.roles]
         if len(set(names)) < len(names):
             raise ValueError("two roles have one name")
-        if sorted(role.party for role in self.roles if role.party is not None) != [0, 1]:
+        parties = sorted(role.party for role in self.roles if role.party is not None)
+        if parties != list(range(max(2, len(parties)))):
             raise ValueError("exactly one role must have `party: 0`, and one `party: 1`")
         known = {
             *_PLACEHOLDERS,
             *(["enclave_mode", *LIST_PLACEHOLDERS] if self.enclave else []),
             *(f"address[{name}]" for name in names),
-            *(f"program[{name}]" for name in (*programs.INSTALLED, aby.PROGRAM)),
+            *(f"program[{name}]" for name in (*programs.INSTALLED, aby.PROGRAM, *self.packages)),
             *(f"option[{name}]" for name in self.option_choices),
         }
         of_a_party = {"party", "peer", *(INPUT_PLACEHOLDERS if self.whole_process else ())}

@@ -40,6 +40,8 @@ class Stats:
     and_depth: int
     hash: str
     programming_bits: int = 0
+    # False for a workload that has no gates to count. They are then 0 here, and empty in a record.
+    counted: bool = True
 
     @classmethod
     def of(cls, path: Path) -> "Stats":

@@ -4,12 +4,13 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench2pc import programs
 from bench2pc.builds import enclave as build
+from bench2pc.builds import study as study_build
 from bench2pc.digests import file_sha256
 from bench2pc.errors import UnavailableError, UserError
 
@@ -68,18 +69,28 @@ def fresh_quote(images: Path) -> dict[str, str]:
     return claims
 
 
-def prepare(mode: str, attestation: Attestation | None) -> Prepared:
-    """Builds the mode's enclaves unless they have been built. `check` must have passed."""
+def _hashes(folder: Path, name: str) -> dict[str, str]:
+    pins = {f"{name}-{heap}": pin for heap, pin in build.mrenclaves(folder).items()}
+    return pins | {build.GLUE: file_sha256(folder / build.GLUE)}
+
+
+def prepare(
+    mode: str, attestation: Attestation | None, study: str | None = None, images: Sequence[study_build.Image] = ()
+) -> Prepared:
+    """Builds the 2PC enclave, or a study's `images`, unless they have been built. `check` must have passed."""
     if mode == "native":
         return Prepared(("--enclave=native",))
+    if study and images:
+        folder = study_build.simulator_folder(study, images)
+        files = {name: value for each in images for name, value in _hashes(folder / each.name, each.name).items()}
+        return Prepared((f"--enclave={mode}", f"--images={folder}"), files=files)
     if mode == "sgx-hw" and not (attestation and attestation.collateral.is_file()):
         raise UnavailableError(
             "The parties need collateral to verify its quote. Fetch it with `bench2pc collateral`, and name the file "
             "with `attestation: {collateral: FILE}` in a config, or with --collateral in a single trial."
         )
     folder = build.host_folder(simulated=mode == "sgx-sim")
-    pins = build.mrenclaves(folder)
-    files = {f"enclave-{heap}": pin for heap, pin in pins.items()} | {build.GLUE: file_sha256(folder / build.GLUE)}
+    pins, files = build.mrenclaves(folder), _hashes(folder, "enclave")
     host_options = (f"--enclave={mode}", f"--images={folder}")
     if mode == "sgx-sim" or not attestation:
         return Prepared(host_options, files=files)

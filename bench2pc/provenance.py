@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from bench2pc import __version__, programs
+from bench2pc import __version__, bundled, programs
 from bench2pc.digests import file_sha256, fingerprint
 
 _PACKAGE = Path(__file__).parent
@@ -43,6 +43,15 @@ def _python_code() -> str:
     return fingerprint(
         [(str(name), file_sha256(_PACKAGE / name)) for name in names if name.parts[0] not in _NOT_MEASURING]
     )
+
+
+@functools.cache
+def study_code(study: str) -> str:
+    """Its Python and YAML files that can change a measurement. Its programs are hashed as they are built."""
+    folder = bundled.path("studies") / study
+    names = sorted(path.relative_to(folder) for pattern in ("[!.]*.py", "[!.]*.yaml") for path in folder.rglob(pattern))
+    measuring = (name for name in names if Path(name.parts[0]).stem not in ("report", "targets"))
+    return fingerprint([(str(name), file_sha256(folder / name)) for name in measuring])
 
 
 def harness() -> dict[str, str]:

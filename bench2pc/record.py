@@ -56,6 +56,7 @@ def circuit_label(circuit: str, batch: int) -> str:
 def blank(circuit: Circuit, labels: Mapping[str, Any], runner: Runner, link: Calibration, batch: int = 1) -> Record:
     """All that is known of a cell before any trial, with every measure empty."""
     stats, shape = circuit.stats, link.network.shape
+    parties = [role for role in runner.backend.roles if role.party is not None]
     return {
         "schema_version": SCHEMA_VERSION,
         "circuit": circuit.name,
@@ -71,8 +72,13 @@ def blank(circuit: Circuit, labels: Mapping[str, Any], runner: Runner, link: Cal
         "link_type": link.link_type,
         **dict.fromkeys((*TIMES, *SIZES, *SETTINGS)),
         "output": None,
+        "study": runner.backend.study,
+        "caveat": runner.backend.caveat,
+        "party_roles": [role.name for role in sorted(parties, key=lambda role: role.party or 0)],
         **labels,
-        **{name: getattr(stats, name) for name in ("gates", "and_gates", "and_depth", "inputs", "outputs")},
+        **{name: getattr(stats, name) if stats.counted else None for name in ("gates", "and_gates", "and_depth")},
+        "inputs": stats.inputs,
+        "outputs": stats.outputs,
         "programming_bits": stats.programming_bits,
         "circuit_hash": stats.hash,
         "input_groups": list(stats.all_groups),

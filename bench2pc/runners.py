@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bench2pc import enclaves, programs
+from bench2pc import enclaves, programs, provenance, studies
 from bench2pc.backends import LIST_PLACEHOLDERS, Backend, placeholders
-from bench2pc.builds import aby
+from bench2pc.builds import aby, cache, study
 from bench2pc.digests import file_sha256, fingerprint
 from bench2pc.enclaves import Attestation
 from bench2pc.errors import UnavailableError, UserError
@@ -60,7 +60,8 @@ class Runner:
         """Changes with anything that can change a measurement, and not with where things are installed."""
         backend = self.backend
         definition = (backend.name, backend.roles, backend.prepare, backend.format, backend.options)
-        return fingerprint(definition, self.enclave_mode, self.files, *filter(None, [backend.whole_process]))
+        more = (backend.whole_process, backend.study and provenance.study_code(backend.study))
+        return fingerprint(definition, self.enclave_mode, self.files, *filter(None, more))
 
 
 def label(backend: str, *qualifiers: str | None) -> str:
@@ -83,6 +84,10 @@ def _probe(backend: Backend, enclave_mode: str) -> Runner:
     try:
         if f"program[{aby.PROGRAM}]" in used:
             aby.prefix()
+        if backend.packages:
+            cache.require_tools("cargo")
+        if backend.images and enclave_mode == "sgx-hw":
+            raise UnavailableError("A study's enclaves run in native and sgx-sim only.")
         if used & set(LIST_PLACEHOLDERS):
             enclaves.check(enclave_mode)
     except UnavailableError as error:
@@ -103,7 +108,7 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
     try:
         names = [match[1] for name in used if (match := re.fullmatch(r"program\[(.*)\]", name))]
         values: dict[str, Any] = {
-            "program": {name: aby.runner() if name == aby.PROGRAM else programs.installed(name) for name in names},
+            "program": {name: _program(backend, name) for name in names},
             "option": backend.options,
             "config_dir": backend.config_dir,
             "enclave_mode": runner.enclave_mode,
@@ -111,12 +116,44 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
         paths = dict(_named_files(backend, values))
         files = {word: file_sha256(path) for word, path in paths.items()}
         if used & set(LIST_PLACEHOLDERS):
-            enclave = enclaves.prepare(enclave_mode, attestation)
+            enclave = enclaves.prepare(enclave_mode, attestation, backend.study, backend.images)
             values |= {"enclave_host_options": enclave.host_options, "enclave_party_options": enclave.party_options}
             files |= enclave.files
     except UnavailableError as error:
         return replace(runner, unavailable=str(error))
     return replace(runner, values=values, files=files, paths=paths)
+
+
+def _program(backend: Backend, name: str) -> Path:
+    if backend.study and name in backend.packages:
+        return study.program(backend.study, name)
+    return aby.runner() if name == aby.PROGRAM else programs.installed(name)
+
+
+def resolve_for(backend: Backend, source: object, enclave_mode: str, attestation: Attestation | None = None) -> Runner:
+    """The runner for the workload that comes from `source`. Nothing is built for one that refuses it."""
+    return resolve_each([backend], [source], [enclave_mode], attestation)[0][0]
+
+
+def resolve_each(
+    backends: Iterable[Backend],
+    sources: Iterable[object],
+    enclave_modes: Sequence[str],
+    attestation: Attestation | None = None,
+) -> list[tuple[Runner, ...]]:
+    """For each workload's source, a runner of each backend in each mode."""
+    resolved: dict[tuple[int, str | None, str], Runner] = {}
+
+    def runner(place: int, backend: Backend, mode: str, source: object) -> Runner:
+        backend = studies.definition_for(backend, source)
+        if reason := backend.refusal(source):
+            return Runner(backend, mode if backend.enclave else None, unavailable=reason)
+        if (key := (place, backend.study, mode)) not in resolved:
+            resolved[key] = resolve(backend, mode, attestation)
+        return resolved[key]
+
+    pairs = list(_in_modes(backends, enclave_modes))
+    return [tuple(runner(place, *pair, source) for place, pair in enumerate(pairs)) for source in sources]
 
 
 def resolve_all(

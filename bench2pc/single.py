@@ -9,7 +9,7 @@ from pathlib import Path
 from bench2pc import disk, locks, provenance
 from bench2pc.calibration import calibrate
 from bench2pc.config import DEFAULT_TIMEOUT_S
-from bench2pc.errors import UserError
+from bench2pc.errors import UnavailableError, UserError
 from bench2pc.networks import Network
 from bench2pc.record import Record
 from bench2pc.runners import Runner
@@ -30,12 +30,16 @@ def single_trial(
     batch: int = 1,
 ) -> Record:
     """The record of the last attempt. Without `inputs`, they follow from the seed."""
-    if reason := runner.for_batch(batch).unavailable:
+    if reason := runner.for_batch(batch).unavailable or runner.backend.refusal(workload.source):
         raise UserError(f"{runner.label} is unavailable. {reason}")
     workload.check_batch(batch)
     # Making the circuit would disturb another's trial, so that waits for the machine too.
     with locks.machine_to_ourselves(), tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
         circuit, capture = workload.make(Path(scratch, "circuit.txt")), Path(scratch, "capture.pcap")
+        try:
+            runner.backend.arranged(circuit)
+        except UnavailableError as error:
+            raise UserError(f"{runner.label} is unavailable. {error}") from None
         case = circuit.case(inputs, batch) if inputs else circuit.seeded_case(seed, 0, batch)
         # It hashes the programs, once, which is no part of a trial.
         provenance.conditions()

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from bench2pc import programs
 from bench2pc.circuits import Stats, programming_file, read_programming
@@ -36,7 +36,7 @@ class Source(Protocol):
         """What the circuit is called unless the user says otherwise."""
 
     @property
-    def labels(self) -> Mapping[str, str | int]:
+    def labels(self) -> Mapping[str, Any]:
         """Columns for the records, beside the name."""
 
     def identity(self) -> str:

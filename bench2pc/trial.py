@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from bench2pc.backends import fill
 from bench2pc.calibration import Calibration
 from bench2pc.circuits import Case, Circuit
 from bench2pc.digests import fingerprint
-from bench2pc.errors import UserError
+from bench2pc.errors import UnavailableError, UserError
 from bench2pc.record import Record
 from bench2pc.runners import Runner
 from bench2pc.testbed import memory
@@ -49,6 +49,14 @@ class Trial:
                 return
 
     def run(self, testbed: Testbed, capture: Path) -> Record:
+        try:
+            backend, circuit = self.runner.backend.arranged(self.circuit)
+            trial = replace(self, circuit=circuit, runner=replace(self.runner, backend=backend))
+        except UnavailableError as error:
+            trial = replace(self, runner=replace(self.runner, unavailable=str(error)))
+        return trial._run(testbed, capture)
+
+    def _run(self, testbed: Testbed, capture: Path) -> Record:
         start_ns = time.monotonic_ns()
         tcp = {"congestion_control": CONGESTION_CONTROL, "initial_cwnd": INITIAL_CWND}
         result = record.blank(self.circuit, self.labels, self.runner, self.link, self.case.batch) | {

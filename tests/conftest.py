@@ -2,14 +2,18 @@
 
 import json
 import os
+import platform
+import shutil
 import subprocess
 import sys
 import sysconfig
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from bench2pc import backends, calibration, networks, preflight, runners, workloads
+from bench2pc import backends, calibration, networks, preflight, runners, studies, workloads
+from bench2pc.builds import study as study_build
 from bench2pc.testbed.client import Testbed
 from bench2pc.trial import Trial
 
@@ -20,6 +24,9 @@ BIN = Path(sysconfig.get_path("scripts"))
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="the public circuits are not in ../shared")
 needs_aby = pytest.mark.skipif(not os.environ.get("ABY_PREFIX"), reason="ABY_PREFIX is not set")
 needs_sdk = pytest.mark.skipif(not os.environ.get("SGX_SDK"), reason="SGX_SDK is not set")
+needs_valgrind = pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("valgrind"), reason="it takes valgrind on x86-64"
+)
 PROBLEM = preflight.problem()
 needs_namespaces = pytest.mark.skipif(PROBLEM is not None, reason=str(PROBLEM))
 
@@ -49,6 +56,24 @@ def toy_backend(fault="none", name="toy"):
     return {"name": name, "roles": roles}
 
 
+def memcheck_host(library, program, *further):
+    """Links an enclave's library, and any further C files, with the host of the constant-time check."""
+    link = ["-Wl,--wrap=memalign,--wrap=free,--gc-sections,-z,now", "-o", program]
+    sources = [ROOT / "tests/constant_time/host.c", *further]
+    subprocess.run(["cc", "-O2", "-Wall", "-Wextra", "-Werror", *sources, library, *link], check=True)
+
+
+def under_memcheck(runner, folder, planted=(), further=()):
+    """A study's runner whose enclaves run under the constant-time check. `planted` has (file, old, new) for leaks."""
+    texts = {name: (ROOT / name).read_text() for name, _, _ in planted}
+    for name, old, new in planted:
+        assert texts[name].count(old) == 1
+        texts[name] = texts[name].replace(old, new)
+    for image in runner.backend.images:
+        memcheck_host(study_build.library(runner.backend.study, image, texts or None), folder / image.name, *further)
+    return replace(runner, values={**runner.values, "enclave_host_options": (f"--memcheck={folder}",)})
+
+
 def processes_with(word):
     found = []
     for path in Path("/proc").glob("[0-9]*/cmdline"):
@@ -69,7 +94,10 @@ def testbed():
 
 @pytest.fixture
 def trial(testbed, tmp_path):
-    """Runs one trial and returns its record. The capture is `tmp_path / "capture.pcap"`."""
+    """Runs one trial and returns its record. The capture is `tmp_path / "capture.pcap"`.
+
+    `memcheck` is a dict of arguments for `under_memcheck`. A finding makes the trial fail, and its detail names it.
+    """
 
     def run(
         workload,
@@ -81,21 +109,31 @@ def trial(testbed, tmp_path):
         mode="native",
         programming=None,
         batch=1,
+        memcheck=None,
         **options,
     ):
         found = workloads.parse_workload(str(workload), programming)
         circuit = workloads.Workload(found.name, found.source, seats or found.seats).make(tmp_path / "circuit.txt")
         backend = (
-            backends.built_in()[backend] if isinstance(backend, str) else backends.Backend.from_entry(backend, tmp_path)
+            studies.known_backends()[backend]
+            if isinstance(backend, str)
+            else backends.Backend.from_entry(backend, tmp_path)
         )
-        runner = runners.resolve(backend.with_options(options), mode)
+        runner = runners.resolve_for(backend.with_options(options), found.source, mode)
         if runner.unavailable:
             # With the variable set, a build that fails is a fault, and no reason to skip.
+            assert not runner.backend.study or mode != "native", runner.unavailable
             assert not os.environ.get("SGX_SDK" if backend.enclave else "ABY_PREFIX"), runner.unavailable
             pytest.skip(f"{runner.label}: {runner.unavailable}")
+        if memcheck is not None:
+            runner = under_memcheck(runner, tmp_path, **memcheck)
         link = calibration.Calibration(networks.Network("test", shape), testbed.link_type(shape), 0.0, 0.0)
         case = circuit.case(inputs, batch) if inputs else circuit.seeded_case(0, 0, batch)
-        return Trial(circuit, runner, link, case, timeout_s).run(testbed, tmp_path / "capture.pcap")
+        record = Trial(circuit, runner, link, case, timeout_s).run(testbed, tmp_path / "capture.pcap")
+        for findings in tmp_path.glob("*.findings"):
+            record["detail"] = findings.read_text()
+            findings.unlink()
+        return record
 
     return run
 

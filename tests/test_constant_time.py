@@ -1,20 +1,15 @@
 """The enclave's compiled library under memcheck, as it is and with leaks planted in a copy."""
 
 import os
-import platform
 import re
-import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, memcheck_host, needs_valgrind
 
 from bench2pc.builds import enclave as build
 
-pytestmark = [
-    pytest.mark.skipif(platform.machine() != "x86_64", reason="SGX is for x86-64"),
-    pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind is not installed"),
-]
+pytestmark = needs_valgrind
 
 USE, SENT = "branches or addresses depend on secrets", "secret bytes are sent beside the encrypted output"
 HEAP, FREED = "secret bytes are left in the heap", "secret bytes are freed without being wiped"
@@ -46,9 +41,7 @@ PLANTS = {
 def check(library, folder):
     """The exit status, the kinds of finding, and all that was printed."""
     host = folder / "host"
-    link = ["-Wl,--wrap=memalign,--wrap=free,--gc-sections,-z,now"]
-    source = ROOT / "tests/constant_time/host.c"
-    subprocess.run(["cc", "-O2", "-Wall", "-Wextra", "-Werror", source, library, *link, "-o", host], check=True)
+    memcheck_host(library, host)
     done = subprocess.run(
         ["cargo", "test", "--workspace", "--locked", "--test=constant_time", "--", "--ignored"],
         cwd=ROOT,

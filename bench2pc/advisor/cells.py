@@ -57,6 +57,8 @@ def cells_of(records: Iterable[Record]) -> tuple[list[Cell], Counter[str]]:
 
 
 def _beyond_the_model(record: Record) -> str | None:
+    if record.get("study"):
+        return "of a study"
     if record["rtt_ms"] is None:
         return "on an unshaped link"
     if record["loss"]:

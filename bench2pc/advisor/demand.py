@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench2pc import tasks
 from bench2pc.circuits import Circuit
+from bench2pc.errors import UserError
 from bench2pc.record import Record
 from bench2pc.sources import UserFile
 from bench2pc.workloads import Workload
@@ -32,6 +34,8 @@ class Demand:
 
     @classmethod
     def of(cls, workload: Workload) -> "Demand":
+        if tasks.CIRCUIT not in tasks.families(workload.source):
+            raise UserError(f"{workload.name} is a study's workload, and the advisor predicts only circuits")
         circuit = made(workload)
         stats, seats = circuit.stats, circuit.seats
         inputs = _by_party(stats.all_groups, [seats.owner(group) for group in range(len(stats.all_groups))])

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bench2pc import bundled
@@ -33,10 +34,15 @@ def sdk() -> Path:
     return found
 
 
-def _rust_sources() -> list[Path]:
+def image_sources() -> list[Path]:
+    """What joins any core to the SDK."""
+    parts = ("Cargo.toml", "Cargo.lock", "src", "cpufeatures")
+    return cache.files_in(*(bundled.path("sgx2pc/enclave") / part for part in parts))
+
+
+def _core_sources() -> list[Path]:
     crates = [bundled.path(crate) / part for crate in _CRATES for part in ("Cargo.toml", "src")]
-    image = [bundled.path("sgx2pc/enclave") / part for part in ("Cargo.toml", "Cargo.lock", "src", "cpufeatures")]
-    return cache.files_in(bundled.path("Cargo.toml"), *crates, *image)
+    return cache.files_in(bundled.path("Cargo.toml"), *crates)
 
 
 def compile_core(scratch: Path) -> Path:
@@ -46,20 +52,31 @@ def compile_core(scratch: Path) -> Path:
 
 def stage_core(scratch: Path) -> Path:
     """Copies the Rust part into a workspace, and returns that."""
+    stage(scratch / "workspace", staged_files(_core_sources()))
+    return scratch / "workspace"
+
+
+def staged_files(sources: Sequence[Path]) -> dict[Path, bytes]:
+    """Each file of a workspace that builds an image from these files of the checkout."""
     # Cargo hashes a crate's absolute path into its symbols, unless it lies within the workspace. So the image's
     # files go to the top of a copy, and the crates that it uses go below.
-    workspace, image = scratch / "workspace", bundled.path("sgx2pc/enclave")
-    for file in _rust_sources():
-        inside = file.is_relative_to(image)
-        copy = workspace / (file.relative_to(image) if inside else "checkout" / file.relative_to(bundled.path("")))
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(
-            file.read_bytes().replace(b'path = "../../', b'path = "checkout/') if inside else file.read_bytes()
-        )
-    return workspace
+    image = bundled.path("sgx2pc/enclave")
+    return {"checkout" / file.relative_to(bundled.path("")): file.read_bytes() for file in sources} | {
+        file.relative_to(image): file.read_bytes().replace(b'path = "../../', b'path = "checkout/')
+        for file in image_sources()
+    }
 
 
-def compile_staged(workspace: Path) -> Path:
+def stage(workspace: Path, files: Mapping[Path, bytes]) -> None:
+    """A file that is there already keeps its time, so that Cargo need not compile it again."""
+    for name, content in files.items():
+        if not (copy := workspace / name).exists() or copy.read_bytes() != content:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)
+
+
+def compile_staged(workspace: Path, locked: bool = True) -> Path:
+    """Unless `locked`, Cargo may drop from the lock file what this image does not use."""
     cargo_home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
     flags = [
         f"-Ctarget-feature={','.join(f'+{name}' for name in CPU_FEATURES)}",
@@ -67,7 +84,15 @@ def compile_staged(workspace: Path) -> Path:
         f"--remap-path-prefix={cargo_home}=cargo",
     ]
     target = "x86_64-unknown-linux-gnu"
-    build = ("cargo", "build", "--release", "--locked", "--quiet", f"--target={target}", "--target-dir=target")
+    build = (
+        "cargo",
+        "build",
+        "--release",
+        *["--locked"] * locked,
+        "--quiet",
+        f"--target={target}",
+        "--target-dir=target",
+    )
     cache.run(*build, cwd=workspace, environment={"CARGO_ENCODED_RUSTFLAGS": "\x1f".join(flags)})
     return workspace / "target" / target / "release/libsgx2pc_enclave.a"
 
@@ -76,22 +101,28 @@ def core_library() -> Path:
     def make(scratch: Path, built: Path) -> None:
         shutil.copy(compile_core(scratch), built / "core.a")
 
-    return cache.cached("enclave-core", [*_rust_sources(), Path(__file__)], make) / "core.a"
+    return cache.cached("enclave-core", [*_core_sources(), *image_sources(), Path(__file__)], make) / "core.a"
 
 
 def images(simulated: bool) -> Path:
     """The signed enclaves. A party that only wants the MRENCLAVE to pin needs no more than the SDK for this."""
-    home, core = sdk(), core_library()
+    sdk()
+    return signed("enclave", core_library(), simulated, HEAPS_MIB)
+
+
+def signed(name: str, core: Path, simulated: bool, heaps_mib: Sequence[int], glue: Sequence[Path] = ()) -> Path:
+    """Links a Rust part and any further C files, and signs the result once for each heap size."""
+    home = sdk()
     runtime = sorted((home / "lib64").glob("libsgx_t*.a"))
 
     def make(scratch: Path, built: Path) -> None:
-        link(home, core, simulated, scratch)
+        link(home, core, simulated, scratch, glue)
         (built / "mrenclaves.json").write_text(
-            json.dumps({heap: sign(home, heap, scratch, built) for heap in HEAPS_MIB})
+            json.dumps({heap: sign(home, heap, scratch, built) for heap in heaps_mib})
         )
 
-    inputs = cache.files_in(core, bundled.path("sgx2pc/enclave/glue"), *runtime, Path(__file__))
-    return cache.cached("enclave-sgx-sim" if simulated else "enclave-sgx-hw", inputs, make)
+    inputs = cache.files_in(core, bundled.path("sgx2pc/enclave/glue"), *glue, *runtime, Path(__file__))
+    return cache.cached(f"{name}-{'sgx-sim' if simulated else 'sgx-hw'}-{fingerprint(heaps_mib)[:4]}", inputs, make)
 
 
 def mrenclaves(folder: Path) -> dict[int, str]:
@@ -103,14 +134,17 @@ def _generate_bridges(home: Path, scratch: Path) -> None:
     cache.run(home / "bin/x64/sgx_edger8r", "enclave.edl", cwd=scratch)
 
 
-def link(home: Path, core: Path, simulated: bool, scratch: Path) -> Path:
+def link(home: Path, core: Path, simulated: bool, scratch: Path, glue: Sequence[Path] = ()) -> Path:
     _generate_bridges(home, scratch)
+    # Copies, so that no path of the checkout gets into the image.
+    further = [Path(shutil.copyfile(file, scratch / file.name)).name for file in glue]
     headers = [f"-isystem{home}/include", f"-isystem{home}/include/tlibc"]
     freestanding = ["-nostdinc", "-ffreestanding", "-fvisibility=hidden", "-fpie", "-fstack-protector-strong"]
-    cache.run("cc", *_WARNINGS, *freestanding, *headers, "-c", "trusted.c", "enclave_t.c", cwd=scratch)
+    cache.run("cc", *_WARNINGS, *freestanding, *headers, "-c", "trusted.c", "enclave_t.c", *further, cwd=scratch)
     suffix = "_sim" * simulated
     cache.run(
-        *("cc", "-o", "enclave.so", "trusted.o", "enclave_t.o", "-nostdlib", f"-L{home}/lib64"),
+        *("cc", "-o", "enclave.so", "trusted.o", "enclave_t.o", *(f"{Path(file).stem}.o" for file in further)),
+        *("-nostdlib", f"-L{home}/lib64"),
         *("-Wl,--whole-archive", f"-lsgx_trts{suffix}", "-Wl,--no-whole-archive", "-Wl,--start-group"),
         *("-lsgx_tstdc", "-lsgx_tcxx", "-lsgx_tcrypto", f"-lsgx_tservice{suffix}", core, "-Wl,--end-group"),
         "-Wl,--no-undefined,-Bstatic,-Bsymbolic,-pie,-eenclave_entry,--export-dynamic,--defsym,__ImageBase=0",
@@ -122,7 +156,7 @@ def link(home: Path, core: Path, simulated: bool, scratch: Path) -> Path:
 
 def sign(home: Path, heap_mib: int, scratch: Path, built: Path) -> str:
     """Signs what `link` left in `scratch`, and returns the MRENCLAVE."""
-    # Parties pin MRENCLAVE and nothing is sealed, so the signer does not matter, and its key goes with `scratch`.
+    # Parties pin MRENCLAVE and sealing goes by it too, so the signer does not matter, and its key goes with `scratch`.
     if not (scratch / "key.pem").exists():
         cache.run("openssl", "genrsa", "-3", "-out", "key.pem", "3072", cwd=scratch)
     (scratch / "config.xml").write_text((scratch / "enclave.xml").read_text().format(heap_bytes=hex(heap_mib << 20)))
@@ -155,11 +189,15 @@ def compile_glue(home: Path, simulated: bool, scratch: Path) -> Path:
 
 def host_folder(simulated: bool) -> Path:
     """The signed enclaves together with the host's glue: all that `sgx2pc host --images` needs."""
-    home, signed = sdk(), images(simulated)
+    return with_glue(images(simulated), simulated)
+
+
+def with_glue(enclaves: Path, simulated: bool) -> Path:
+    home = sdk()
 
     def make(scratch: Path, built: Path) -> None:
-        shutil.copytree(signed, built, dirs_exist_ok=True)
+        shutil.copytree(enclaves, built, dirs_exist_ok=True)
         shutil.copy(compile_glue(home, simulated, scratch), built)
 
     # The simulator's glue has the SDK's path in it.
-    return cache.cached(f"host-{signed.name}-{fingerprint(str(home))}", [], make)
+    return cache.cached(f"host-{enclaves.name}-{fingerprint(str(home))}", [], make)

@@ -5,7 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from bench2pc import backends, batches, config, enclaves, record, runners
+from bench2pc import batches, config, enclaves, record, runners, studies
+from bench2pc.backends import Option
 from bench2pc.commands import options as shared
 from bench2pc.enclaves import Attestation
 from bench2pc.errors import UserError
@@ -19,14 +20,14 @@ _SHOWN_INSTANCES = 4
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("workload", help="a circuit file, or a built-in such as parallel:kind=and,gates=10000")
-    parser.add_argument("--backend", required=True, choices=list(backends.built_in()))
+    parser.add_argument("--backend", required=True, choices=list(studies.known_backends()))
     shared.add_network(parser)
     parser.add_argument("--enclave", choices=enclaves.MODES, default="native", help="default: native")
     parser.add_argument("--collateral", metavar="FILE", type=Path, help="for sgx-hw, from `bench2pc collateral`")
     shared.add_tolerate(parser)
     parser.add_argument(
         "--option",
-        metavar="NAME=N",
+        metavar="NAME=VALUE",
         type=shared.explained(_option),
         action="append",
         default=[],
@@ -61,11 +62,11 @@ def execute(options: argparse.Namespace) -> int:
     if len(dict(options.option)) < len(options.option):
         raise UserError("--option: an option is given twice")
     try:
-        backend = backends.built_in()[options.backend].with_options(dict(options.option))
+        backend = studies.known_backends()[options.backend].with_options(dict(options.option))
     except ValueError as error:
         raise UserError(f"--option: {error}") from None
     attestation = options.collateral and Attestation(options.collateral.absolute(), tuple(options.tolerate))
-    runner = runners.resolve(backend, options.enclave, attestation)
+    runner = runners.resolve_for(backend, workload.source, options.enclave, attestation)
     result = single_trial(
         workload,
         runner,
@@ -80,9 +81,9 @@ def execute(options: argparse.Namespace) -> int:
     return show(result, options.json)
 
 
-def _option(text: str) -> tuple[str, int]:
+def _option(text: str) -> tuple[str, Option]:
     name, _, value = text.partition("=")
-    return name, parse_count(value)
+    return name, value if value[:1].isalpha() else parse_count(value)
 
 
 def show(result: Record, as_json: bool) -> int:
@@ -94,8 +95,8 @@ def show(result: Record, as_json: bool) -> int:
 
 
 def _describe(result: Record) -> str:
-    names = ("circuit", "backend", "enclave_mode", "variant", "network", "link_type", "status", "detail")
-    shown, batch = {name: result[name] for name in names}, result.get("batch", 1)
+    names = ("circuit", "backend", "enclave_mode", "variant", "caveat", "network", "link_type", "status", "detail")
+    shown, batch = {name: result.get(name) for name in names}, result.get("batch", 1)
     if batch > 1:
         shown["batch"] = f"{batch:,} (the measures are of the whole batch)"
     shown |= _outputs(result["output"], batch)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bench2pc import backends, bundled, runners, units
+from bench2pc import backends, bundled, runners, studies, units
 from bench2pc.backends import Backend
 from bench2pc.config.circuits import read_workloads
 from bench2pc.config.document import Document, suggestion
@@ -74,12 +74,13 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     modes = tuple(str(document.get(place)) for place in document.each("enclave")) if "enclave" in data else ("native",)
     chosen, networks = _backends(document, modes), _networks(document)
     cells_per_circuit = len(networks) * sum(len(modes) if backend.enclave else 1 for backend in chosen)
+    names = (name for each in chosen for name in (each.name, runners.label(each.name, each.variant)))
     return Config(
         name=str(data["name"]),
         backends=chosen,
         enclave_modes=modes,
         networks=networks,
-        workloads=read_workloads(document, cells_per_circuit),
+        workloads=read_workloads(document, cells_per_circuit, list(dict.fromkeys(names))),
         repetitions=int(data.get("repetitions", 10)),
         timeout_s=document.parse(["timeout"], parse_timeout) if "timeout" in data else DEFAULT_TIMEOUT_S,
         seed=int(data.get("seed", 0)),
@@ -97,7 +98,7 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
 
 
 def _backends(document: Document, modes: Sequence[str]) -> tuple[Backend, ...]:
-    known = backends.built_in()
+    known = studies.known_backends()
     chosen: list[Backend] = []
     labels: set[str] = set()
     for place in document.each("backends"):
@@ -108,7 +109,7 @@ def _backends(document: Document, modes: Sequence[str]) -> tuple[Backend, ...]:
                 if name not in known:
                     raise ValueError(f"no such backend: {suggestion(name, list(known))}")
                 backend = known[name].with_options(options)
-            elif (name := entry["name"].partition("(")[0].strip().lower()) in known:
+            elif (name := entry["name"].partition("(")[0].strip().lower()) in backends.built_in():
                 raise ValueError(f"{name} is a built-in backend, so give yours another name")
             else:
                 backend = Backend.from_entry(entry, document.path.absolute().parent)

@@ -1,25 +1,31 @@
 """A config's `circuits`: each entry stands for every combination of its lists."""
 
+import functools
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from bench2pc import studies
 from bench2pc.batches import parse_batch
 from bench2pc.circuits import Seats
-from bench2pc.config.document import Document, Place
+from bench2pc.config.document import Document, Place, suggestion
 from bench2pc.sources import FIXED_WIDTH, Function, Generated, Source, Universal, UserFile
+from bench2pc.tasks import Task
 from bench2pc.units import parse_count
-from bench2pc.workloads import Workload
+from bench2pc.workloads import Workload, check_keys
 
 MAX_CELLS = 10_000
 _LISTS = ("universal", "structure", "function", "kind", "optimise", "gates", "bits")
+# In a `workload` entry, all other keys are its parameters.
+_NOT_PARAMETERS = ("workload", "name", "batch", "backends")
 
 
-def read_workloads(document: Document, cells_per_circuit: int) -> tuple[Workload, ...]:
+def read_workloads(document: Document, cells_per_circuit: int, backends: Sequence[str] = ()) -> tuple[Workload, ...]:
+    """`backends` has the names by which an entry may choose among the config's."""
     # All cells are counted before any circuit file is read.
     entries, cells, usual_batches = [], 0, _batches(document, ()) or {1: ()}
     for place in document.each("circuits"):
-        axes = {key: document.each(*place, key) for key in _LISTS if key in document.get(place)}
+        axes = {key: document.each(*place, key) for key in _listed_keys(document.get(place))}
         batches = _batches(document, place) or usual_batches
         cells += math.prod(map(len, axes.values())) * len(batches) * cells_per_circuit
         if cells > MAX_CELLS:
@@ -33,14 +39,43 @@ def read_workloads(document: Document, cells_per_circuit: int) -> tuple[Workload
         entry = document.get(place)
         for combination in itertools.product(*axes.values()):
             places = {key: (*place, key) for key in entry} | dict(zip(axes, combination, strict=True))
-            source = _source(document, place, places)
+            source = (_task if "workload" in entry else _source)(document, place, places)
             name = str(entry.get("name", source.name))
             if name in workloads:
                 raise document.error(place, f"two circuits are called {name!r}; list it once, or give each a `name`")
-            workloads[name] = Workload(name, source, _seats(document, place, source), tuple(batches))
+            seats, chosen = _seats(document, place, source), _chosen(document, place, backends)
+            workloads[name] = Workload(name, source, seats, tuple(batches), chosen)
             with document.blaming(batches[max(batches)]):
                 workloads[name].check_batch(max(batches))
     return tuple(workloads.values())
+
+
+def _listed_keys(entry: Mapping[str, object]) -> list[str]:
+    """Those that may have a list of values."""
+    if "workload" in entry:
+        return ["workload", *(key for key in entry if key not in _NOT_PARAMETERS)]
+    return [key for key in _LISTS if key in entry]
+
+
+def _chosen(document: Document, place: Place, backends: Sequence[str]) -> tuple[str, ...] | None:
+    if "backends" not in document.get(place):
+        return None
+    for where in (places := document.each(*place, "backends")):
+        if (name := document.get(where)) not in backends:
+            raise document.error(where, f"that is none of the config's backends: {suggestion(name, backends)}")
+    return tuple(str(document.get(where)) for where in places)
+
+
+def _task(document: Document, place: Place, places: Mapping[str, Place]) -> Task:
+    known = studies.tasks()
+    if (family := document.get(places["workload"])) not in known:
+        raise document.error(places["workload"], f"no study has that workload: {suggestion(family, list(known))}")
+    task, keys = known[family], [key for key in places if key not in _NOT_PARAMETERS]
+    with document.blaming(place):
+        check_keys(family, keys, *task.keys())
+    values = {key: document.parse(places[key], functools.partial(task.read, key)) for key in keys}
+    with document.blaming(place):
+        return task.parse(values)
 
 
 def _batches(document: Document, parent: Place) -> dict[int, Place]:
@@ -85,7 +120,7 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> So
 
 def _seats(document: Document, place: Place, source: Source) -> Seats | None:
     entry = document.get(place)
-    if not (given := [key for key in ("owners", "receivers") if key in entry]):
+    if "workload" in entry or not (given := [key for key in ("owners", "receivers") if key in entry]):
         return None
     if "universal" in entry or "programming" in entry:
         raise document.error(

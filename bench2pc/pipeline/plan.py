@@ -21,7 +21,7 @@ from bench2pc.errors import UserError
 from bench2pc.networks import Network
 from bench2pc.pipeline import journal, stopping
 from bench2pc.record import Record
-from bench2pc.runners import Runner, resolve_all
+from bench2pc.runners import Runner, label, resolve_each
 from bench2pc.testbed.tuning import Tuning
 from bench2pc.trial import MAX_ATTEMPTS
 from bench2pc.workloads import Workload
@@ -45,6 +45,21 @@ class Job:
     batch: int = 1
 
 
+def _runners(config: Config) -> dict[str, tuple[Runner, ...]]:
+    """By the workloads' names."""
+    groups: dict[tuple[str, ...] | None, list[Workload]] = {}
+    for workload in config.workloads:
+        groups.setdefault(workload.backends, []).append(workload)
+    found: dict[str, tuple[Runner, ...]] = {}
+    for names, workloads in groups.items():
+        backends = [
+            each for each in config.backends if not names or {each.name, label(each.name, each.variant)} & {*names}
+        ]
+        resolved = resolve_each(backends, [each.source for each in workloads], config.enclave_modes, config.attestation)
+        found |= dict(zip([each.name for each in workloads], resolved, strict=True))
+    return found
+
+
 @dataclass(frozen=True)
 class Plan:
     """Circuits, links and jobs are keyed by the stems of their files. Paths are relative to the run's directory."""
@@ -61,7 +76,7 @@ class Plan:
 
     @classmethod
     def of(cls, config: Config, cluster: bool = False) -> "Plan":
-        runners = resolve_all(config.backends, config.enclave_modes, config.attestation)
+        runners_of = _runners(config)
         circuits = {
             file_stem(each.name, key=fingerprint(each.name, each.source.identity())): each for each in config.workloads
         }
@@ -71,7 +86,8 @@ class Plan:
             file_stem(each.name, key=fingerprint(each, Tuning(each.shape).sysctls, testbed)): each
             for each in config.networks
         }
-        identities = [runner.identity() for runner in runners]
+        runners = {id(runner): runner for found in runners_of.values() for runner in found}
+        identities = {key: runner.identity() for key, runner in runners.items()}
         jobs = {}
         for (link, network), (circuit, workload) in itertools.product(links.items(), circuits.items()):
             for batch in workload.batches:
@@ -80,13 +96,19 @@ class Plan:
                 shared = fingerprint(circuit, workload.seats, link, config.seed, *size)
                 cells = tuple(
                     Cell(
-                        file_stem(workload.name, *size, runner.label, network.name, key=fingerprint(shared, identity)),
+                        file_stem(
+                            workload.name,
+                            *size,
+                            runner.label,
+                            network.name,
+                            key=fingerprint(shared, identities[id(runner)]),
+                        ),
                         runner.for_batch(batch),
                     )
-                    for runner, identity in zip(runners, identities, strict=True)
+                    for runner in runners_of[workload.name]
                 )
                 jobs[file_stem(workload.name, *size, network.name, key=shared)] = Job(circuit, link, cells, batch)
-        return cls(config, datetime.now(UTC), runners, circuits, links, jobs, conditions, cluster)
+        return cls(config, datetime.now(UTC), tuple(runners.values()), circuits, links, jobs, conditions, cluster)
 
     def check_conditions(self) -> None:
         """Call it before keeping anything under a name that the plan has given."""

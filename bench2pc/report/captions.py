@@ -79,6 +79,11 @@ def caveats(summary: pd.DataFrame) -> list[str]:
     lines = [f"{_MODES[mode]}." for mode in summary["enclave_mode"].dropna().unique() if mode in _MODES]
     if ours := [name for name in _OURS if name in set(summary["backend"])]:
         lines.append(f"{' and '.join(ours)}: bench2pc's own code, not ABY.")
+    if "caveat" in summary:
+        warned = summary[summary["caveat"].notna()]
+        lines += dict.fromkeys(
+            f"{name}: {text}" for name, text in zip(warned["backend"], warned["caveat"], strict=True)
+        )
     return lines
 
 

@@ -120,6 +120,8 @@ def enclave(run: Run) -> Table:
         "Evaluate: the call that unpacks the inputs, evaluates and encrypts the results, which is part of the total. "
         "Calls into the enclave, and the bytes that they copied, are of the whole trial.",
     ]
+    if run.cells["study"].notna().any():
+        notes.append("In a study's backend, evaluate is the time in all calls into the enclave during the total.")
     return _by_cell("enclave", "The enclave's steps", run.cells[run.cells["enclave_mode"].notna()], columns, notes)
 
 
@@ -135,9 +137,10 @@ def phases(run: Run) -> Table:
 
 
 def _of_parties(record: Record) -> dict[str, float]:
-    """What only the roles' own reports say. A record does not say which role is which party, but its name can."""
+    """What only the roles' own reports say. An older record does not say which role is which party, but a name can."""
     reports, known = record.get("reports") or {}, backends.built_in().get(record["backend"])
-    names = {role.party: role.name for role in known.roles} if known else {}
+    names: dict[int | None, str] = {role.party: role.name for role in known.roles} if known else {}
+    names |= dict(enumerate(record.get("party_roles", ())))
     start_ns = min((each["total_ns"][0] for each in reports.values() if each.get("total_ns")), default=0)
     found = {}
     for party in _PARTIES:

@@ -62,6 +62,8 @@ _LATER = {
     "output_checked": "object",
     "owners": "object",
     "receivers": "object",
+    "study": "object",
+    "caveat": "object",
 }
 _SEATS = ("owners", "receivers")
 PROTOCOL, WHOLE_PROCESS = "protocol", "whole-process"
@@ -128,7 +130,9 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     cell, status = cell_numbers(trials), trials["status"]
     first = trials[~cell.duplicated()].set_axis(cell.drop_duplicates().to_numpy())
     first = pd.DataFrame(
-        first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing", "output_checked", *_SEATS]].to_dict("list"),
+        first[[*CELL, *_CIRCUIT, *_NETWORK, "size", "timing", "output_checked", *_SEATS, "study", "caveat"]].to_dict(
+            "list"
+        ),
         index=first.index,
     )
 
@@ -160,7 +164,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
         timeout_s=limits["timeout_s"],
         size=first["size"].astype("float64"),
         timing=first["timing"],
-        **{name: first[name] for name in ("output_checked", *_SEATS)},
+        **{name: first[name] for name in ("output_checked", *_SEATS, "study", "caveat")},
     ).reset_index(drop=True)
 
 

@@ -33,9 +33,11 @@ _SHARED = {
         "cluster",
         *provenance.KIND,
     ),
-    ("circuit",): ("circuit_hash", "owners", "receivers"),
+    ("circuit",): ("circuit_hash",),
+    # A study's backend may seat the parties itself.
+    ("circuit", "study", "variant"): ("owners", "receivers"),
     ("network",): ("link_type", "bandwidth_mbit_s", "rtt_ms", "loss"),
-    ("backend", "enclave_mode", "variant"): ("runner_files",),
+    ("backend", "enclave_mode", "variant", "study"): ("runner_files",),
 }
 _OF_A_JOB = (
     *("schema_version", "circuit", "batch", "network", "structure", "kind", "circuit_hash", "link"),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bench2pc import disk, temporary
+from bench2pc import disk, studies, temporary
 from bench2pc.record import Record
 from bench2pc.report import captions, costs, evidence, figures, frames, origin, page, published, tables
 from bench2pc.report.findings import findings
@@ -21,6 +21,7 @@ _MANIFEST = "rendered.json"
 
 def all_tables(run: Run) -> dict[str, list[Table]]:
     """By the report's sections. A table that would have no row is left out."""
+    reports = (studies.part(name, "report") for name in run.summary["study"].dropna().unique())
     sections = {
         "measured": [
             *tables.comparisons(run.summary, frames.TIME),
@@ -36,6 +37,7 @@ def all_tables(run: Run) -> dict[str, list[Table]]:
             evidence.exceptions(run),
         ],
         "published": published.tables(run.trials, run.summary),
+        "studies": [table for part in reports if part for table in part.tables(run)],
         "links": [tables.links_table(run.links, captions.caveats(run.summary))],
         "provenance": [origin.table(run)],
     }

@@ -48,6 +48,19 @@ class Run:
         status = self.trials["status"]
         return (status == self.cell_of_trial.map(self.summary["status"])) & status.isin(("ok", "disturbed"))
 
+    def metric(self, name: str) -> "pd.Series[float]":
+        """For each cell, the median of a metric in the roles' reports. Of several roles, the largest counts."""
+
+        def value(record: Record) -> float | None:
+            found = ((each.get("metrics") or {}).get(name) for each in (record.get("reports") or {}).values())
+            return max((each for each in found if isinstance(each, int | float)), default=None)
+
+        values = pd.Series(
+            [value(each) if used else None for each, used in zip(self.records, self.counted, strict=True)],
+            dtype="float64",
+        )
+        return values.groupby(self.cell_of_trial).median()
+
     @cached_property
     def nodes(self) -> "pd.Series[int]":
         """For each cell, on how many nodes its counted trials ran."""

@@ -7,11 +7,12 @@ import argparse
 import itertools
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from bench2pc import locks, provenance
+from bench2pc import locks, provenance, studies
 from bench2pc.errors import UnavailableError, UserError
+from bench2pc.runners import resolve_all
 from bench2pc.testbed.client import Testbed
 from benchmarks.targets import growth, kernels, rows, trials
 from benchmarks.targets.bench import Bench, BenchmarkError, resolve_runners
@@ -44,17 +45,24 @@ def _parts() -> dict[str, Callable[[Bench], Iterable[Row]]]:
     return parts | {"garbling": lambda bench: kernels.garbling(bench, emp)}
 
 
+def _study_parts(names: Sequence[str]) -> dict[str, Callable[[Bench], Iterable[Row]]]:
+    resolve_all([each for name in names for each in studies.installed()[name].backends], ("native", "sgx-sim"))
+    return {name: part.rows for name in names if (part := studies.part(name, "targets"))}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make benchmarks", description=__doc__)
     parser.add_argument("--kernels", type=Path, required=True, help="the program bench2pc-kernels")
     parser.add_argument("--repetitions", type=int, choices=range(1, 100), default=7, metavar="N", help="default: 7")
-    parser.add_argument("--only", nargs="*", choices=PARTS, default=[])
+    parser.add_argument("--only", nargs="*", choices=[*PARTS, *studies.installed()], default=[])
     options, measured = parser.parse_args(), []
     try:
-        parts = _parts()
+        chosen = options.only or [*PARTS, *studies.installed()]
+        parts = _study_parts([name for name in chosen if name not in PARTS])
+        parts |= _parts() if set(chosen) & set(PARTS) else {}
         with locks.machine_to_ourselves(), Testbed() as testbed, tempfile.TemporaryDirectory() as scratch:
             bench = Bench(options.kernels.absolute(), options.repetitions, Path(scratch), testbed)
-            for name in options.only or PARTS:
+            for name in chosen:
                 for row in parts[name](bench):
                     print(f"{row.work}: {row.ratio or row.ours or row.baseline}", file=sys.stderr)
                     measured.append(row)

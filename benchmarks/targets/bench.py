@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from bench2pc import backends, runners
+from bench2pc import backends, runners, studies
+from bench2pc.backends import Option
 from bench2pc.calibration import Calibration, calibrate
 from bench2pc.circuits import Circuit
 from bench2pc.config import DEFAULT_TIMEOUT_S
@@ -63,12 +64,12 @@ class Bench:
                 figures[index].append(works[index]())
         return figures
 
-    def trial(self, workload: str, runner: Runner, network: str) -> Callable[[], Record]:
+    def trial(self, workload: str, runner: Runner, network: str, batch: int = 1) -> Callable[[], Record]:
         """A function that runs one trial, with its output checked."""
         if network not in self._links:
             self._links[network] = calibrate(self._testbed, PROFILES[network], goodput=False)
         circuit = self.circuit(workload)
-        trial = Trial(circuit, runner, self._links[network], circuit.seeded_case(0, 0), DEFAULT_TIMEOUT_S)
+        trial = Trial(circuit, runner, self._links[network], circuit.seeded_case(0, 0, batch), DEFAULT_TIMEOUT_S)
 
         def run() -> Record:
             *_, record = trial.attempts(self._testbed, self.capture)
@@ -83,6 +84,12 @@ class Bench:
         able = [runner for runner in chosen if not runner.unavailable]
         records = self.in_turn([self.trial(workload, runner, network) for runner in able])
         return {runner.label: each for runner, each in zip(able, records, strict=True)}
+
+
+def runner_for(name: str, workload: str, mode: str = "native", **options: Option) -> Runner:
+    """A built-in backend or a study's. What it needs must have been built, as that cannot happen while measuring."""
+    backend = studies.known_backends()[name].with_options(options)
+    return runners.resolve_for(backend, parse_workload(workload).source, mode)
 
 
 def resolve_runners() -> dict[str, Runner]:

@@ -1,14 +1,16 @@
 //! The constant-time check: an image's compiled library under Valgrind, in the place of the enclave.
 //!
-//! The program is `tests/constant_time/host.c`, linked with the library. A finding makes the call fail.
+//! The program is `tests/constant_time/host.c`, linked with the library. A finding makes the call fail. It is
+//! also written beside the program, since a party may notice the failure first.
 
 use std::{
+    fs,
     io::{Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use sgx2pc::{
     enclave::{Boundary, Mode, Usage},
     evidence::Evidence,
@@ -17,6 +19,7 @@ use sgx2pc::{
 pub struct Memcheck {
     process: Child,
     usage: Usage,
+    findings: PathBuf,
 }
 
 impl Memcheck {
@@ -24,7 +27,11 @@ impl Memcheck {
         let mut valgrind = Command::new("valgrind");
         valgrind.args(["--quiet", "--error-limit=no", "--expensive-definedness-checks=yes", "--vgdb=no"]);
         valgrind.arg(program).stdin(Stdio::piped()).stdout(Stdio::piped());
-        Ok(Self { process: valgrind.spawn().context("cannot start valgrind")?, usage: Usage::default() })
+        Ok(Self {
+            process: valgrind.spawn().context("cannot start valgrind")?,
+            usage: Usage::default(),
+            findings: program.with_extension("findings"),
+        })
     }
 }
 
@@ -58,7 +65,11 @@ impl Boundary for Memcheck {
         ];
         let found = findings.iter().filter(|(count, _)| *count > 0);
         let found: Vec<_> = found.map(|(count, what)| format!("{count} {what}")).collect();
-        ensure!(found.is_empty(), "the constant-time check failed: {}", found.join("; "));
+        if !found.is_empty() {
+            let verdict = format!("the constant-time check failed: {}", found.join("; "));
+            fs::write(&self.findings, &verdict)?;
+            bail!(verdict);
+        }
         Ok(reply)
     }
 
