@@ -17,7 +17,7 @@ from bench2pc.record import Record
 from bench2pc.runners import Runner
 from bench2pc.testbed.client import Testbed
 from bench2pc.trial import Trial
-from bench2pc.workloads import parse_workload
+from bench2pc.workloads import Workload, parse_workload
 
 MILLION = 1_000_000
 # The square that is nearest to ten million, so that parallel circuits can have it too.
@@ -47,12 +47,14 @@ class Bench:
     def __init__(self, kernels: Path, repetitions: int, scratch: Path, testbed: Testbed) -> None:
         self.kernels, self.repetitions, self.scratch, self._testbed = kernels, repetitions, scratch, testbed
         self.capture = scratch / "capture.pcap"
-        self._circuits: dict[str, Circuit] = {}
+        self._circuits: dict[str | Workload, Circuit] = {}
         self._links: dict[str, Calibration] = {}
 
-    def circuit(self, workload: str) -> Circuit:
+    def circuit(self, workload: str | Workload) -> Circuit:
+        """Takes what the command line does, or a workload that only a config can name."""
         if workload not in self._circuits:
-            self._circuits[workload] = parse_workload(workload).make(self.scratch / f"{len(self._circuits)}.txt")
+            parsed = parse_workload(workload) if isinstance(workload, str) else workload
+            self._circuits[workload] = parsed.make(self.scratch / f"{len(self._circuits)}.txt")
         return self._circuits[workload]
 
     def in_turn(self, works: Sequence[Callable[[], Figures]]) -> list[list[Figures]]:
@@ -64,7 +66,7 @@ class Bench:
                 figures[index].append(works[index]())
         return figures
 
-    def trial(self, workload: str, runner: Runner, network: str, batch: int = 1) -> Callable[[], Record]:
+    def trial(self, workload: str | Workload, runner: Runner, network: str, batch: int = 1) -> Callable[[], Record]:
         """A function that runs one trial, with its output checked."""
         if network not in self._links:
             self._links[network] = calibrate(self._testbed, PROFILES[network], goodput=False)
@@ -74,7 +76,7 @@ class Bench:
         def run() -> Record:
             *_, record = trial.attempts(self._testbed, self.capture)
             if record["status"] != "ok":
-                raise BenchmarkError(f"{runner.label} on {workload}: {record['status']}: {record['detail']}")
+                raise BenchmarkError(f"{runner.label} on {circuit.name}: {record['status']}: {record['detail']}")
             return record
 
         return run
