@@ -12,8 +12,9 @@ use crate::{
     scheme::{Block, Permutation, Table, row_key},
 };
 
-/// This many gates or wires go through AES together, which keeps its pipeline full.
-const GROUP: usize = 32;
+/// This many gates or wires go through AES together, which keeps its pipeline full. The `aes` crate takes 8 or 30
+/// blocks at a time on most processors, and any rest singly.
+const GROUP: usize = 60;
 
 /// The keys of one garbling.
 pub struct Garbler {
@@ -35,12 +36,12 @@ struct Labels {
 impl Labels {
     #[inline(always)]
     fn seeds(wire: Wire) -> Derived {
-        [0, 1].map(|colour| (u128::from(wire) | colour << 64).to_le_bytes())
+        [u128::from(wire).to_le_bytes(), (u128::from(wire) | 1 << 64).to_le_bytes()]
     }
 
     #[inline(always)]
     fn new(derived: &Derived) -> Self {
-        let [first, second] = derived.map(u128::from_le_bytes);
+        let (first, second) = (u128::from_le_bytes(derived[0]), u128::from_le_bytes(derived[1]));
         Self { by_colour: [first & !1, second | 1], flip: first as u8 & 1 }
     }
 

@@ -24,8 +24,8 @@ pub type Enclave<P> = Served<Garble, P>;
 /// What each party contributes to the labels.
 pub type Entropy = [u8; 32];
 
-/// The function, labels and tables travel in pieces of up to this length: as many tables as fit one channel record.
-pub const PIECE_BYTES: usize = 1023 * size_of::<scheme::Table>();
+/// The function, labels and tables travel in pieces of up to this length, which fits one record of the channel.
+pub const PIECE_BYTES: usize = 1020 * size_of::<scheme::Table>();
 
 /// The first byte of each of the host's commands.
 pub mod command {

@@ -15,7 +15,7 @@ pub type Block = [u8; 16];
 pub type Table = [Block; 4];
 
 /// AES-128 under one key.
-pub struct Permutation(Aes128Enc);
+pub struct Permutation(pub Aes128Enc);
 
 impl Permutation {
     /// Expands the key.

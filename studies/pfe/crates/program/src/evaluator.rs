@@ -1,10 +1,11 @@
 //! The function owner's evaluation of the garbled function. It runs on that party's own machine, which may see the
 //! wiring, so unlike the garbler it keeps a label for each wire.
 
+use aes::cipher::{BlockCipherEncBackend, BlockCipherEncClosure, BlockCipherEncrypt, BlockSizeUser, consts::U16};
 use anyhow::{Result, ensure};
 use circuit_form::Wire;
 use pfe_garble::{
-    function::{Gate, Records},
+    function::{GATE_BYTES, Gate, Records},
     scheme::{Block, Permutation, Table, row_key},
 };
 
@@ -34,14 +35,7 @@ impl<'a> Evaluator<'a> {
         };
         let ((tables, rest), gates): ((&[Table], _), _) = (blocks.as_chunks(), &self.function.gates[done..]);
         ensure!(rest.is_empty() && tables.len() <= gates.len(), "the tables do not match the gates");
-        for (gate, table) in gates.iter().map(Gate::from_bytes).zip(tables) {
-            let (a, b) = (self.labels[gate.a as usize], self.labels[gate.b as usize]);
-            let key = row_key(a, b, self.labels.len() as Wire);
-            let mut pad = [key.to_le_bytes()];
-            rows.apply(&mut pad);
-            let row = table[2 * (a as usize & 1) + (b as usize & 1)];
-            self.labels.push(u128::from_le_bytes(row) ^ u128::from_le_bytes(pad[0]) ^ key);
-        }
+        rows.0.encrypt_with_backend(Gates { gates, tables, labels: &mut self.labels });
         Ok(())
     }
 
@@ -50,5 +44,31 @@ impl<'a> Evaluator<'a> {
         let label = |&wire| self.labels[Wire::from_le_bytes(wire) as usize].to_le_bytes();
         (self.labels.len() == self.first_gate_wire + self.function.gates.len())
             .then(|| self.function.outputs.iter().map(label).collect())
+    }
+}
+
+/// The work on one piece. Each gate may need the one before, so AES gets single blocks, and as a closure this spares
+/// them the `aes` crate's choice of instructions and its preparation of the keys.
+struct Gates<'a> {
+    gates: &'a [[u8; GATE_BYTES]],
+    tables: &'a [Table],
+    labels: &'a mut Vec<u128>,
+}
+
+impl BlockSizeUser for Gates<'_> {
+    type BlockSize = U16;
+}
+
+impl BlockCipherEncClosure for Gates<'_> {
+    #[inline(always)]
+    fn call<B: BlockCipherEncBackend<BlockSize = U16>>(self, rows: &B) {
+        for (gate, table) in self.gates.iter().map(Gate::from_bytes).zip(self.tables) {
+            let (a, b) = (self.labels[gate.a as usize], self.labels[gate.b as usize]);
+            let key = row_key(a, b, self.labels.len() as Wire);
+            let mut pad = key.to_le_bytes().into();
+            rows.encrypt_block_inplace(&mut pad);
+            let row = table[2 * (a as usize & 1) + (b as usize & 1)];
+            self.labels.push(u128::from_le_bytes(row) ^ u128::from_le_bytes(pad.into()) ^ key);
+        }
     }
 }
