@@ -10,8 +10,10 @@ RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem s
 
 # Containers often set it, and every step of a run would then compile Snakemake and pandas anew.
 unexport PYTHONDONTWRITEBYTECODE
+# The studies are a workspace of their own, which then reuses what the main one has compiled.
+export CARGO_TARGET_DIR := $(CURDIR)/target
 
-.PHONY: install bench test lint fuzz benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
+.PHONY: install bench test test-slow lint fuzz benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -21,7 +23,12 @@ bench: namespaces install
 
 test: install
 	cargo test --workspace --locked --quiet
+	cargo test --workspace --release --locked --quiet --manifest-path studies/Cargo.toml
 	$(BIN)/pytest
+
+# The tests that CI has no time for, such as those that rebuild a study's enclave with a planted leak.
+test-slow: install
+	$(BIN)/pytest -m slow
 
 lint: install
 	$(BIN)/pip install --quiet --constraint requirements.lock clang-format mypy pandas-stubs ruff snakefmt types-jsonschema types-tabulate
@@ -32,6 +39,8 @@ lint: install
 	cargo clippy --workspace --all-targets --locked --quiet -- -D warnings
 	cargo fmt --all --check --manifest-path sgx2pc/enclave/Cargo.toml
 	cargo clippy --locked --quiet --manifest-path sgx2pc/enclave/Cargo.toml --target-dir target/enclave -- -D warnings
+	cargo fmt --check --manifest-path studies/Cargo.toml --all
+	cargo clippy --workspace --all-targets --locked --quiet --manifest-path studies/Cargo.toml -- -D warnings
 	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* benchmarks/emp/*.cpp tests/constant_time/*.c sgx2pc/enclave/glue/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow
 	ABY_PREFIX= $(BIN)/snakemake --lint --cores 1 --configfile configs/quick.yaml --directory build/lint

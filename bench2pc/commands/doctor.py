@@ -3,9 +3,9 @@
 import argparse
 import json
 
-from bench2pc import __version__, backends, enclaves, preflight, provenance
+from bench2pc import __version__, backends, enclaves, preflight, provenance, studies
 from bench2pc.networks import PROFILES
-from bench2pc.runners import survey
+from bench2pc.runners import Runner, survey
 from bench2pc.testbed.client import Testbed
 
 
@@ -19,23 +19,18 @@ def execute(options: argparse.Namespace) -> int:
         with Testbed() as testbed:
             link_type = testbed.link_type(PROFILES["lan"].shape)
     runners = survey(backends.built_in().values(), enclaves.MODES)
+    of_studies = {name: survey(study.backends, enclaves.MODES[:2]) for name, study in studies.installed().items()}
     machine = provenance.machine()
     if options.json:
-        found = [
-            {
-                "backend": each.backend.name,
-                "enclave_mode": each.enclave_mode,
-                "available": not each.unavailable,
-                "remedy": each.unavailable,
-            }
-            for each in runners
-        ]
-        namespaces = {"available": not problem, "remedy": problem}
-        print(
-            json.dumps(
-                {"version": __version__, **machine, "namespaces": namespaces, "link_type": link_type, "backends": found}
-            )
-        )
+        report = {
+            "version": __version__,
+            **machine,
+            "namespaces": {"available": not problem, "remedy": problem},
+            "link_type": link_type,
+            "backends": list(map(_as_json, runners)),
+            "studies": {name: list(map(_as_json, found)) for name, found in of_studies.items()},
+        }
+        print(json.dumps(report))
     else:
         print(f"bench2pc {__version__} on {machine['cpu']}, {machine['cores']} cores, Linux {machine['kernel']}")
         print(f"{'namespaces':<16}{problem or 'available'}")
@@ -43,4 +38,22 @@ def execute(options: argparse.Namespace) -> int:
             print(f"{'link shaping':<16}{link_type}" + (" (this kernel has no netem)" if link_type != "netem" else ""))
         for runner in runners:
             print(f"{runner.label:<16}" + (f"unavailable. {runner.unavailable}" if runner.unavailable else "available"))
+        for name, found in of_studies.items():
+            print(f"{'study ' + name:<16}{_availability(found)}")
     return 2 if problem else 0
+
+
+def _as_json(runner: Runner) -> dict[str, object]:
+    return {
+        "backend": runner.backend.name,
+        "enclave_mode": runner.enclave_mode,
+        "available": not runner.unavailable,
+        "remedy": runner.unavailable,
+    }
+
+
+def _availability(runners: list[Runner]) -> str:
+    """The remedy for a missing mode stands with `sgx` already."""
+    if modes := dict.fromkeys(each.enclave_mode for each in runners if each.enclave_mode and not each.unavailable):
+        return f"available in {' and '.join(modes)}, and built on first use"
+    return f"unavailable. {runners[0].unavailable}"
