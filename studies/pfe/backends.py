@@ -84,7 +84,9 @@ class PfeBackend(Backend):
 
     def arranged(self, circuit: Circuit) -> tuple[Backend, Circuit]:
         if circuit.seats != Seats():
-            raise UnavailableError("Its data owners have all inputs and the output, so it takes no owners or receivers.")
+            raise UnavailableError(
+                "Its data owners have all inputs and the output, so it takes no owners or receivers."
+            )
         shares = self._shares(circuit.stats)
         parties = tuple(range(1, len(shares) + 1))
         backend = replace(self, roles=_roles(self.technique, len(shares)), prepare=_prepare(self.technique, shares))

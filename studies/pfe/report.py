@@ -64,7 +64,7 @@ def _cells(summary: pd.DataFrame) -> Iterator[Cell]:
 
     def described(cell: Cell, function: Cell, column: str) -> Cell:
         gates, row = function["gates"], cell["subject"].replace(cell["circuit"], function["circuit"], 1)
-        known = paper.get((gates, gates + function["inputs"])) if pd.isna(function["structure"]) else None
+        known: Cell | None = paper.get((gates, gates + function["inputs"])) if pd.isna(function["structure"]) else None
         return cell | {"function": row, "function_gates": gates, "column": column, "paper": known}
 
     yield from (described(cell, cell, cell["label"]) for cell in ours)
@@ -104,7 +104,12 @@ def _gaps(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def _side_by_side(name: str, cells: Sequence[Cell], measure: Measure) -> Table:
     columns, rows, groups = pivot(
-        (cell["heading"], (cell["function"], f"{cell['function_gates']:,}"), cell["column"], _value(cell, measure.column))
+        (
+            cell["heading"],
+            (cell["function"], f"{cell['function_gates']:,}"),
+            cell["column"],
+            _value(cell, measure.column),
+        )
         for cell in cells
     )
     title = f"Private function evaluation: {measure.title} ({measure.column})"
@@ -114,7 +119,7 @@ def _side_by_side(name: str, cells: Sequence[Cell], measure: Measure) -> Table:
 
 def _ratios(run: Run, cells: Sequence[Cell]) -> Iterator[Table]:
     measured = [cell for cell in cells if cell["status"] == "ok"]
-    pairs = [
+    pairs: list[Cell] = [
         ours | {"universal": theirs["column"], "ratio": found.estimate, "low": found.low, "high": found.high}
         for ours in measured
         if ours["study"] == "pfe"
@@ -128,7 +133,10 @@ def _ratios(run: Run, cells: Sequence[Cell]) -> Iterator[Table]:
             for pair in pairs
         )
         title = "Private function evaluation: a universal circuit's total_ms over that of each sgx-pfe backend"
-        notes = ["Ratios of geometric means, with 95% intervals. Above 1, the row's backend is faster.", *_notes(measured)]
+        notes = [
+            "Ratios of geometric means, with 95% intervals. Above 1, the row's backend is faster.",
+            *_notes(measured),
+        ]
         data = _data(pairs, "universal", "ratio", "low", "high")
         yield Table("pfe-ratios", title, ["function", "backend", *columns], rows, 2, notes, groups, data)
 
@@ -152,7 +160,12 @@ def _beside_the_paper(cells: Sequence[Cell]) -> Iterator[Table]:
         for cell in cells
     )
     header = ["function", "published: technique 1", "published: technique 2", *columns]
-    notes = [_SOURCE, "A circuit is known as the paper's by its numbers of gates and wires.", *_gaps(rows), *_notes(cells)]
+    notes = [
+        _SOURCE,
+        "A circuit is known as the paper's by its numbers of gates and wires.",
+        *_gaps(rows),
+        *_notes(cells),
+    ]
     title = "Private function evaluation beside the paper's Table 2: time of one evaluation, in ms"
     yield Table("pfe-published", title, header, rows, 1, notes, groups, _data(cells, *names, TIME.column))
 

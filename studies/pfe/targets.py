@@ -45,7 +45,9 @@ def _against_universal_circuits(bench: Bench, runners: Sequence[Runner]) -> Iter
 
 
 def _growth(bench: Bench, runner: Runner) -> Iterator[Row]:
-    runs = bench.in_turn([bench.trial(f"random:kind=mixed,gates={size}", runner, "unshaped") for size in _SIZES.values()])
+    runs = bench.in_turn(
+        [bench.trial(f"random:kind=mixed,gates={size}", runner, "unshaped") for size in _SIZES.values()]
+    )
     costs = [[median(records, name) / scale for name, _, scale in _COSTS] for records in runs]
     names = list(_SIZES)
 

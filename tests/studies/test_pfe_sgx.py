@@ -19,7 +19,9 @@ from bench2pc.report.run import Run
 DIRECT, GARBLE = BOTH = ("sgx-pfe-direct", "sgx-pfe-garble")
 REFERENCE = stored.REFERENCE / "pfe"
 # Every type of gate, a constant operand, one wire read twice, and a constant and an input among the outputs.
-EVERY_GATE = "S 0 1 2\nC 3 4\n0 -2\n1 -3\nA 0 3 5\nX 1 4 6\nV 5 6 7\nI 7 8\nM 8 2 0 9\nA 9 9 10\nX 10 -3 11\nO 11 7 -2 4\n"
+EVERY_GATE = (
+    "S 0 1 2\nC 3 4\n0 -2\n1 -3\nA 0 3 5\nX 1 4 6\nV 5 6 7\nI 7 8\nM 8 2 0 9\nA 9 9 10\nX 10 -3 11\nO 11 7 -2 4\n"
+)
 CRATES = "studies/pfe/crates"
 USE, SENT = "branches or addresses depend on secrets", "secret bytes leave the enclave unencrypted"
 
@@ -52,7 +54,9 @@ def test_aes_gives_the_fips_197_ciphertext_to_each_data_owner_and_nobody_else(tr
     assert record["bytes_cross_checked"] and record["enclave_mode"] == mode
     # Before `go` there are handshakes alone, and the function and its tables come after.
     assert record["one_time_payload_bytes"] < 2000
-    assert record["reports"][{DIRECT: "function-owner", GARBLE: "host"}[backend]]["metrics"]["ecall_bytes_after_go"] > 1e5
+    assert (
+        record["reports"][{DIRECT: "function-owner", GARBLE: "host"}[backend]]["metrics"]["ecall_bytes_after_go"] > 1e5
+    )
     if backend == GARBLE:
         assert 73 < record["payload_bytes"] / record["gates"] < 74
 

@@ -7,7 +7,7 @@
 
 extern crate alloc;
 
-use alloc::vec;
+use alloc::{boxed::Box, vec};
 use core::mem;
 
 use circuit_form::{Decoder, Owners, Party};
@@ -29,8 +29,8 @@ pub mod command {
     pub const CIRCUIT_END: u8 = 2;
 }
 
-/// One computation.
-pub struct Direct(State);
+/// One computation. Its state is boxed, since the frame that starts an enclave is not wiped and must stay small.
+pub struct Direct(Box<State>);
 
 enum State {
     New,
@@ -46,11 +46,11 @@ impl Service for Direct {
     const PROTOCOL: &'static [u8] = b"bench2pc pfe direct 1";
 
     fn start() -> Result<Self, PlatformError> {
-        Ok(Self(State::New))
+        Ok(Self(Box::new(State::New)))
     }
 
     fn message(&mut self, from: Peer, message: &mut [u8], out: &mut Outbox) -> Result<(), Refusal> {
-        let (State::Loading(seats, _) | State::Loaded(seats, _)) = &mut self.0 else {
+        let (State::Loading(seats, _) | State::Loaded(seats, _)) = &mut *self.0 else {
             return Err(OUT_OF_TURN);
         };
         seats.take::<0>(from, message)?;
@@ -59,7 +59,7 @@ impl Service for Direct {
 
     /// A refusal ends the computation.
     fn command(&mut self, command: &[u8], out: &mut Outbox) -> Result<(), Refusal> {
-        self.0 = match (mem::replace(&mut self.0, State::Ended), command) {
+        *self.0 = match (mem::replace(&mut *self.0, State::Ended), command) {
             (State::New, [command::OPEN, rest @ ..]) => State::Loading(open(rest)?, Decoder::default()),
             (State::Loading(seats, decoder), [command::CIRCUIT_CHUNK, chunk @ ..]) => {
                 State::Loading(seats, decoder.feed(chunk).map_err(|_| BAD_CIRCUIT)?)
@@ -92,12 +92,12 @@ fn open(bytes: &[u8]) -> Result<Seats, Refusal> {
 
 impl Direct {
     fn evaluate_if_complete(&mut self, out: &mut Outbox) -> Result<(), Refusal> {
-        let State::Loaded(seats, evaluator) = &mut self.0 else { return Ok(()) };
+        let State::Loaded(seats, evaluator) = &mut *self.0 else { return Ok(()) };
         let Some(inputs) = seats.inputs() else { return Ok(()) };
         // The evaluator knows two parties, so one of them gets all input groups.
         let owners = Owners::new(vec![Party::Zero]).expect("one party is a list of owners");
         let output = evaluator.evaluate(&owners, 1, [inputs, &[]]);
-        let State::Loaded(seats, _) = mem::replace(&mut self.0, State::Ended) else { unreachable!() };
+        let State::Loaded(seats, _) = mem::replace(&mut *self.0, State::Ended) else { unreachable!() };
         seats.deliver(&output?, out)
     }
 }

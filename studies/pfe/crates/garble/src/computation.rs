@@ -40,13 +40,13 @@ enum Stage {
 
 impl Computation {
     /// Sets aside all the memory that the terms call for.
-    pub fn new(seats: Seats) -> Result<Self, Refusal> {
+    pub fn new(seats: Seats) -> Result<Box<Self>, Refusal> {
         let (terms, mut function) = (seats.terms(), Vec::new());
         function.try_reserve_exact(function::length(terms.gates, terms.outputs))?;
         let (entropy, output) =
             (zeros(terms.data_owners.len() + 2)?, zeros(terms.outputs.div_ceil(8) as usize)?);
         let piece = zeros(PIECE_BYTES / size_of::<Table>())?;
-        Ok(Self { seats, entropy, function, piece, output, stage: Stage::Gathering })
+        Ok(Box::new(Self { seats, entropy, function, piece, output, stage: Stage::Gathering }))
     }
 
     pub fn is_function_owner(&self, peer: Peer) -> bool {
@@ -60,7 +60,11 @@ impl Computation {
     }
 
     /// Takes a piece of the function, or later of the output labels. The last of those ends the computation.
-    pub fn take_piece(mut self, piece: &[u8], out: &mut Outbox) -> Result<Option<Self>, Refusal> {
+    pub fn take_piece(
+        mut self: Box<Self>,
+        piece: &[u8],
+        out: &mut Outbox,
+    ) -> Result<Option<Box<Self>>, Refusal> {
         match &mut self.stage {
             Stage::Gathering => {
                 require(piece.len() <= self.missing_bytes(), "the function is longer than the terms say")?;
@@ -92,7 +96,7 @@ impl Computation {
     }
 
     /// No label exists before the whole function and every input are fixed.
-    pub fn begin_if_complete(mut self, out: &mut Outbox) -> Result<Self, Refusal> {
+    pub fn begin_if_complete(mut self: Box<Self>, out: &mut Outbox) -> Result<Box<Self>, Refusal> {
         if self.missing_bytes() > 0 || self.seats.inputs().is_none() {
             return Ok(self);
         }
@@ -109,7 +113,7 @@ impl Computation {
     }
 
     /// Sends labels of the constants and inputs, or after the last of those, tables.
-    pub fn send_piece(mut self, out: &mut Outbox) -> Result<Self, Refusal> {
+    pub fn send_piece(mut self: Box<Self>, out: &mut Outbox) -> Result<Box<Self>, Refusal> {
         let function_owner = self.function_owner()?;
         let (Stage::Garbling { garbler, next }, Some(inputs)) = (self.stage, self.seats.inputs()) else {
             return Err(OUT_OF_TURN);

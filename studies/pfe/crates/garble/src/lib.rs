@@ -12,6 +12,8 @@ pub mod function;
 pub mod garbler;
 pub mod scheme;
 
+use alloc::boxed::Box;
+
 use enclave_platform::PlatformError;
 use enclave_service::{Outbox, Peer, Refusal, Served, Service};
 use pfe_protocol::{OUT_OF_TURN, Seats, Technique};
@@ -43,8 +45,8 @@ pub const GARBLED: &[u8] = b"garbled";
 /// One computation.
 pub struct Garble {
     opened: bool,
-    /// Dropping it wipes its secrets.
-    computation: Option<Computation>,
+    /// Dropping it wipes its secrets. It is boxed, since the frame that starts an enclave is not wiped and must stay small.
+    computation: Option<Box<Computation>>,
 }
 
 impl Service for Garble {
@@ -81,7 +83,7 @@ impl Garble {
     /// The computation goes on only if `step` hands it back.
     fn step(
         &mut self,
-        step: impl FnOnce(Computation) -> Result<Option<Computation>, Refusal>,
+        step: impl FnOnce(Box<Computation>) -> Result<Option<Box<Computation>>, Refusal>,
     ) -> Result<(), Refusal> {
         self.computation = step(self.computation.take().ok_or(OUT_OF_TURN)?)?;
         Ok(())

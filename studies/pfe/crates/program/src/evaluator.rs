@@ -1,7 +1,9 @@
 //! The function owner's evaluation of the garbled function. It runs on that party's own machine, which may see the
 //! wiring, so unlike the garbler it keeps a label for each wire.
 
-use aes::cipher::{BlockCipherEncBackend, BlockCipherEncClosure, BlockCipherEncrypt, BlockSizeUser, consts::U16};
+use aes::cipher::{
+    BlockCipherEncBackend, BlockCipherEncClosure, BlockCipherEncrypt, BlockSizeUser, consts::U16,
+};
 use anyhow::{Result, ensure};
 use circuit_form::Wire;
 use pfe_garble::{
