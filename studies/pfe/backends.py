@@ -124,6 +124,7 @@ def _backend(technique: str, cost: Cost, lower_bound: Cost) -> PfeBackend:
             "data_owners": (_BY_GROUP, *range(1, MAX_DATA_OWNERS + 1)),
             "padding": ("none", "power-of-two"),
         },
+        caveat="the function enters the enclave after go, which counts as total and not as load.",
         study="pfe",
         packages=(_PACKAGE,),
         images=(Image(f"pfe-{technique}", f"studies/pfe/crates/{technique}", HEAPS_MIB),),

@@ -57,6 +57,8 @@ def test_aes_gives_the_fips_197_ciphertext_to_each_data_owner_and_nobody_else(tr
     assert (
         record["reports"][{DIRECT: "function-owner", GARBLE: "host"}[backend]]["metrics"]["ecall_bytes_after_go"] > 1e5
     )
+    assert all(report["total_ns"] for report in record["reports"].values())
+    assert record["evaluate_ms"] < record["total_ms"]
     if backend == GARBLE:
         assert 73 < record["payload_bytes"] / record["gates"] < 74
 

@@ -69,7 +69,7 @@ fn a_forged_output_label_is_refused_and_nobody_gets_an_output() {
     // The forgery is in the first of two pieces. The host goes on, so the forger can try the genuine labels after it.
     let circuit = circuit(2, 12, 60, 4100);
     let terms = terms(Garble, &circuit, &[5, 7]);
-    let host = Host::with(&terms, &circuit, |server| {
+    let host = Host::with(&terms, |server| {
         assert_refused(garbling_host::serve(server), "an output label is forged");
         server.serve_until(|_| false)
     });
@@ -125,7 +125,7 @@ fn a_refused_submission_leaves_the_computation_as_it_was() {
     for technique in [Direct, Garble] {
         let (terms, circuit) = small(technique);
         let function = circuit.clone();
-        let host = Host::with(&terms, &circuit, move |server| {
+        let host = Host::with(&terms, move |server| {
             if technique == Direct {
                 direct::load(server, &function)?;
             }
@@ -167,7 +167,7 @@ fn a_refused_submission_leaves_the_computation_as_it_was() {
 fn the_direct_enclave_takes_only_the_function_owner_and_a_circuit_within_the_terms() {
     let (terms, function) = small(Direct);
     for seat in [1, 3] {
-        assert_refused(direct::start(&options(), &terms, &keys(seat), &function), "function owner's key");
+        assert_refused(direct::start(&options(), &terms, &keys(seat)), "function owner's key");
     }
     for other in [circuit(1, 13, 60, 20), circuit(1, 12, terms.gates + 1, 20), circuit(1, 12, 60, 21)] {
         assert_refused(Host::start(&terms, &other).end(), "the terms' dimensions");

@@ -77,19 +77,15 @@ impl Host {
     /// Only technique 1's host looks at the circuit.
     pub fn start(terms: &Terms, circuit: &Circuit) -> Self {
         let (technique, circuit) = (terms.technique, circuit.clone());
-        Self::with(terms, &circuit.clone(), move |server| match technique {
+        Self::with(terms, move |server| match technique {
             Technique::Direct => direct::load(server, &circuit).and_then(|()| direct::serve(server)),
             Technique::Garble => garbling_host::serve(server).map(drop),
         })
     }
 
-    pub fn with(
-        terms: &Terms,
-        circuit: &Circuit,
-        work: impl FnOnce(&mut Server) -> Result<()> + Send + 'static,
-    ) -> Self {
+    pub fn with(terms: &Terms, work: impl FnOnce(&mut Server) -> Result<()> + Send + 'static) -> Self {
         let enclave = match terms.technique {
-            Technique::Direct => direct::start(&options(), terms, &keys(0), circuit),
+            Technique::Direct => direct::start(&options(), terms, &keys(0)),
             Technique::Garble => garbling_host::start(&options(), terms),
         };
         let mut server = Server::bind("127.0.0.1:0", enclave.unwrap()).unwrap();

@@ -1,7 +1,7 @@
 //! The roles under the runner protocol.
 //!
 //! The function is its owner's private input, as a universal circuit's programming is. So it is read before `go`, but
-//! reaches the enclave only after.
+//! reaches the enclave only after. Every role reports its span, since the total starts with whichever wakes first.
 
 use std::path::PathBuf;
 
@@ -103,7 +103,7 @@ fn host(
     server.enclave().mark_ready();
     let go = runner_protocol::ready()?;
     go.wait()?;
-    work(&mut server, &mut report)?;
+    report.total_ns = Some(timed(|| work(&mut server, &mut report))?.1);
     count_traffic(&mut report, before, server.progress().traffic);
     server.enclave().describe(&mut report);
     go.report(&report)
@@ -156,7 +156,7 @@ impl Role for DirectHost {
         let (circuit, span) = timed(|| Ok(formats::read_file(&self.circuit)?))?;
         report.load_ns = Some(span);
         lowering::require_fit(&circuit, &terms)?;
-        let enclave = direct::start(&self.host.enclave, &terms, &keys, &circuit)?;
+        let enclave = direct::start(&self.host.enclave, &terms, &keys)?;
         Ok((terms, circuit, Server::bind(&self.host.listen, enclave)?))
     }
 
@@ -221,9 +221,12 @@ impl Role for FunctionOwner {
         let mut channel = self.party.connect(&seated, &mut report)?;
         let (before, go) = (channel.traffic(), runner_protocol::ready()?);
         go.wait()?;
-        function_owner::submit(&mut channel, &seated.terms, &function)?;
-        let (labels, evaluating) = function_owner::evaluate(&mut channel, &seated.terms, &function)?;
-        function_owner::finish(&mut channel, &labels)?;
+        let (evaluating, span) = timed(|| {
+            function_owner::submit(&mut channel, &seated.terms, &function)?;
+            let (labels, evaluating) = function_owner::evaluate(&mut channel, &seated.terms, &function)?;
+            function_owner::finish(&mut channel, &labels).map(|()| evaluating)
+        })?;
+        report.total_ns = Some(span);
         report.metrics.insert("garbled_evaluation_ms", milliseconds(evaluating).into());
         count_traffic(&mut report, before, channel.traffic());
         go.report(&report)
