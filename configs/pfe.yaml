@@ -11,8 +11,12 @@ enclave: native
 networks: [unshaped, lan, wan]
 # sgx and yao keep a function private only behind a universal circuit. liu is the smaller construction.
 circuits:
-  - {function: [adder, multiplier, aes128], bits: 32, backends: [sgx-pfe-direct, sgx-pfe-garble]}
-  - {function: [adder, multiplier, aes128], bits: 32, universal: liu, backends: [sgx, yao]}
+  - {function: adder, backends: &without-uc [sgx-pfe-direct, sgx-pfe-garble]}
+  - {function: adder, universal: liu, backends: &with-uc [sgx, yao]}
+  - {function: multiplier, backends: *without-uc}
+  - {function: multiplier, universal: liu, backends: *with-uc}
+  - {function: aes128, backends: *without-uc}
+  - {function: aes128, universal: liu, backends: *with-uc}
 repetitions: 5
 budget: 5 s
 timeout: 600 s
