@@ -37,8 +37,16 @@ impl<'a> Evaluator<'a> {
         };
         let ((tables, rest), gates): ((&[Table], _), _) = (blocks.as_chunks(), &self.function.gates[done..]);
         ensure!(rest.is_empty() && tables.len() <= gates.len(), "the tables do not match the gates");
+        self.warm_cache(&gates[..tables.len()]);
         rows.0.encrypt_with_backend(Gates { gates, tables, labels: &mut self.labels });
         Ok(())
+    }
+
+    /// Reads the labels that these gates will need. With no AES between them, the cache misses overlap.
+    fn warm_cache(&self, gates: &[[u8; GATE_BYTES]]) {
+        let wires = gates.iter().map(Gate::from_bytes).flat_map(|gate| [gate.a, gate.b]);
+        let labels = wires.filter_map(|wire| self.labels.get(wire as usize));
+        std::hint::black_box(labels.fold(0, |sum, &label| sum ^ label as u64));
     }
 
     /// The outputs' labels, once every wire has one.
