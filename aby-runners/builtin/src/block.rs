@@ -7,8 +7,10 @@ use bytemuck::cast_slice;
 pub type Block = wide::u64x2;
 const _: () = assert!(cfg!(target_endian = "little"));
 
+/// All bits clear.
 pub const ZERO: Block = Block::new([0, 0]);
 
+/// `value` in the low half.
 #[inline]
 pub fn number(value: u64) -> Block {
     Block::new([value, 0])

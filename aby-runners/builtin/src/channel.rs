@@ -45,7 +45,8 @@ impl Channel {
         (std::mem::take(&mut self.sent_bytes), std::mem::take(&mut self.received_bytes))
     }
 
-    pub(crate) fn send(&mut self, mut bytes: &[u8]) -> Result<()> {
+    /// Sends all of `bytes`.
+    pub fn send(&mut self, mut bytes: &[u8]) -> Result<()> {
         self.sent_bytes += bytes.len() as u64;
         while !bytes.is_empty() {
             match send(self.socket.as_raw_fd(), bytes, MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL) {
@@ -63,7 +64,8 @@ impl Channel {
         Ok(())
     }
 
-    pub(crate) fn receive(&mut self, bytes: &mut [u8]) -> Result<()> {
+    /// Waits until `bytes` is full.
+    pub fn receive(&mut self, bytes: &mut [u8]) -> Result<()> {
         self.received_bytes += bytes.len() as u64;
         let (buffered, mut rest) = bytes.split_at_mut(self.inbox.len().min(bytes.len()));
         self.inbox.read_exact(buffered)?;
@@ -75,7 +77,7 @@ impl Channel {
     }
 
     /// Whether `count` bytes can be received without waiting.
-    pub(crate) fn has(&mut self, count: usize) -> Result<bool> {
+    pub fn has(&mut self, count: usize) -> Result<bool> {
         while self.inbox.len() < count && self.collect()? {}
         Ok(self.inbox.len() >= count)
     }
@@ -87,17 +89,20 @@ impl Channel {
         Ok(received > 0)
     }
 
-    pub(crate) fn send_blocks(&mut self, blocks: &[Block]) -> Result<()> {
+    /// Sends blocks.
+    pub fn send_blocks(&mut self, blocks: &[Block]) -> Result<()> {
         self.send(bytemuck::cast_slice(blocks))
     }
 
-    pub(crate) fn receive_blocks(&mut self, count: usize) -> Result<Vec<Block>> {
+    /// Waits for `count` blocks.
+    pub fn receive_blocks(&mut self, count: usize) -> Result<Vec<Block>> {
         let mut blocks = zeros(count)?;
         self.receive(bytemuck::cast_slice_mut(&mut blocks))?;
         Ok(blocks)
     }
 
-    pub(crate) fn receive_bits(&mut self, count: usize) -> Result<Bits> {
+    /// Waits for `count` packed bits.
+    pub fn receive_bits(&mut self, count: usize) -> Result<Bits> {
         let mut bytes = vec![0; count.div_ceil(8)];
         self.receive(&mut bytes)?;
         Ok(Bits::from_packed(&bytes, count).expect("the length was computed from the count"))

@@ -15,3 +15,14 @@ pub mod yao;
 pub use channel::Channel;
 pub use cipher::aes_instructions;
 pub use schedule::Schedule;
+
+/// What Yao's protocol is made of, for circuits that are too large for a [`Schedule`].
+pub mod parts {
+    pub use crate::{
+        block::{Block, ZERO, bit, low_bit, mask, number},
+        cipher::Prg,
+        ot::{Receiver, Sender, batches},
+        schedule::Step,
+        yao::half_gates::{BATCH, HalfGates},
+    };
+}

@@ -45,6 +45,7 @@ pub struct Prg {
 }
 
 impl Prg {
+    /// The same seed gives the same blocks.
     pub fn new(seed: Block) -> Self {
         Self { cipher: Cipher::new(seed), counter: 0 }
     }
@@ -56,6 +57,7 @@ impl Prg {
         Ok(Self::new(bytemuck::cast(seed)))
     }
 
+    /// Overwrites `blocks` with the next ones.
     pub fn fill(&mut self, blocks: &mut [Block]) {
         match &self.cipher {
             #[cfg(target_arch = "x86_64")]
@@ -65,12 +67,14 @@ impl Prg {
         self.counter += blocks.len() as u64;
     }
 
+    /// The next `count` blocks.
     pub fn blocks(&mut self, count: usize) -> Vec<Block> {
         let mut blocks = vec![ZERO; count];
         self.fill(&mut blocks);
         blocks
     }
 
+    /// The next block.
     pub fn block(&mut self) -> Block {
         self.blocks(1)[0]
     }

@@ -52,6 +52,7 @@ pub struct StartedReceiver {
 }
 
 impl Receiver {
+    /// Begins the base OTs.
     pub fn start(channel: &mut Channel, prg: &mut Prg) -> Result<StartedReceiver> {
         let hash_key = prg.block();
         channel.send_blocks(&[hash_key])?;
@@ -96,6 +97,7 @@ impl StartedReceiver {
 }
 
 impl Sender {
+    /// Does the base OTs.
     pub fn connect(channel: &mut Channel, prg: &mut Prg) -> Result<Self> {
         let (hash, secret) = (Hash::new(channel.receive_blocks(1)?[0]), prg.block());
         let prgs = base::choose(channel, prg, secret)?.into_iter().map(Prg::new).collect();

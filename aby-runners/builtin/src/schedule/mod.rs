@@ -16,9 +16,12 @@ pub(crate) type Slot = u32;
 
 /// An AND or an XOR. Steps must write in their order: `out` may be a slot that earlier steps read last.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Step {
+pub struct Step {
+    /// The slot of one input.
     pub a: Slot,
+    /// The slot of the other.
     pub b: Slot,
+    /// The slot of the result.
     pub out: Slot,
 }
 

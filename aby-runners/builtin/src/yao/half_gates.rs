@@ -29,6 +29,7 @@ pub struct HalfGates {
 }
 
 impl HalfGates {
+    /// Both ends need the same key.
     pub fn new(hash_key: Block) -> Self {
         Self { hash: Hash::new(hash_key), next_tweak: 0, hashes: vec![ZERO; 4 * BATCH] }
     }

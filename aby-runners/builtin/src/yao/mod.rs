@@ -4,7 +4,7 @@
 //! input labels are transferred, and the evaluator evaluates.
 
 mod garbling;
-mod half_gates;
+pub(crate) mod half_gates;
 
 use anyhow::Result;
 use circuit_form::{Party, bits::Bits};
