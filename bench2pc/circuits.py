@@ -141,6 +141,10 @@ class Circuit:
         lines = programs.run("circuitgen", "eval", *options, "--", self.path, stdin="\n".join(inputs))
         return Case(tuple(inputs), lines.replace("\n", ""), batch)
 
+    def expected_for(self, case: Case, output: object) -> str:
+        """The right output to hold a role's `output` against. A circuit has only one."""
+        return case.expected
+
     @property
     def is_universal(self) -> bool:
         return self.stats.programming_bits > 0

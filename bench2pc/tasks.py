@@ -78,6 +78,10 @@ class Task(ABC):
     def evaluate(self, inputs: Sequence[str]) -> str:
         """That instance's output bits, computed in the clear. Raises ValueError for an input that is not allowed."""
 
+    def is_also_right(self, inputs: Sequence[str], output: str) -> bool:
+        """For a task with several right answers: whether these bits, as many as `evaluate` gives, are one of them."""
+        return False
+
 
 def families(source: object) -> tuple[str, ...]:
     """A backend that accepts one of these can run the workload."""
@@ -100,3 +104,13 @@ class TaskCircuit(Circuit):
         except ValueError as error:
             raise UserError(f"{self.name}: {error}") from None
         return Case(tuple(inputs), "".join(outputs), batch)
+
+    def expected_for(self, case: Case, output: object) -> str:
+        if not isinstance(output, str) or len(output) != len(case.expected) or output.strip("01"):
+            return case.expected
+        each, width, right = len(case.inputs) // case.batch, self.stats.outputs, []
+        for number in range(case.batch):
+            given, own = (bits[number * width : (number + 1) * width] for bits in (output, case.expected))
+            inputs = case.inputs[number * each : (number + 1) * each]
+            right.append(given if given != own and self.task.is_also_right(inputs, given) else own)
+        return "".join(right)

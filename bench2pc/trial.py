@@ -94,7 +94,9 @@ class Trial:
                 return {"status": "failed", "detail": detail}, None
         seen = testbed.observe(launch)
         receivers, case = self.circuit.seats.receivers, self.case
-        fields = measures.measure(self.runner, receivers, case.expected, launch, seen, case.batch)
+        outputs = (report["output"] for report in seen.reports.values() if report.get("output"))
+        expected = self.circuit.expected_for(case, next(outputs, None))
+        fields = measures.measure(self.runner, receivers, expected, launch, seen, case.batch)
         shutil.move(launch.capture, capture)
         return fields, seen.roles_ns
 
