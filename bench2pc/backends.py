@@ -138,6 +138,10 @@ class Backend:
         )
         return f"It runs {runs}, and not {wanted}."
 
+    def costed(self, source: object, stats: Stats) -> Stats:
+        """What `cost` and `lower_bound` go by, for a subclass that makes its own gates for a workload."""
+        return stats
+
     def arranged(self, circuit: Circuit) -> tuple["Backend", Circuit]:
         """Both as a trial has them, for a subclass whose roles or seats depend on the circuit.
 

@@ -65,6 +65,7 @@ def _stats(plan: Plan, stem: str) -> Stats:
 def _cell(plan: Plan, job: Job, cell: Cell, stats: Stats) -> dict[str, Any]:
     records, network = plan.records(cell), plan.links[job.link]
     left, bound_s = estimate.of_cell(plan, job, cell, stats, records), plan.skip_bound_s(cell, stats)
+    stats = plan.costed(cell, stats)
     state = "to run" if left.trials else "done"
     if cell.runner.unavailable or (bound_s and not records):
         state = "unavailable" if cell.runner.unavailable else "skipped"

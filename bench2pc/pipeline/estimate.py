@@ -55,6 +55,7 @@ def trial_s(cost: Cost, stats: Stats, shape: Shape | None, batch: int = 1) -> fl
 
 def of_cell(plan: Plan, job: Job, cell: Cell, stats: Stats, records: Sequence[Record]) -> Estimate:
     config, cost, shape = plan.config, cell.runner.backend.cost, plan.links[job.link].shape
+    stats = plan.costed(cell, stats)
     walls = [record["wall_ms"] / 1e3 for record in records if record["wall_ms"]]
     wall_s = min(statistics.median(walls or [trial_s(cost, stats, shape, job.batch)]), config.timeout_s)
     most = 0 if plan.skip_bound_s(cell, stats) else len(plan.to_do(cell, records))

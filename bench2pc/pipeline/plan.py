@@ -186,13 +186,17 @@ class Plan:
     def _job_of(self) -> dict[str, Job]:
         return {cell.stem: job for job in self.jobs.values() for cell in job.cells}
 
+    def costed(self, cell: Cell, stats: Stats) -> Stats:
+        """The circuit's sizes as the cell's backend meets them."""
+        return cell.runner.backend.costed(self.circuits[self._job_of[cell.stem].circuit].source, stats)
+
     def skip_bound_s(self, cell: Cell, stats: Stats | None = None) -> float | None:
         """The time that the link alone would take, if that exceeds the timeout. Unknown until the circuit is made."""
         job = self._job_of[cell.stem]
         if stats is None and not self.stats_file(job.circuit).exists():
             return None
         stats = stats or Stats.from_json(self.stats_file(job.circuit).read_text())
-        least_s = cell.runner.backend.least_s(stats, self.links[job.link].shape, job.batch)
+        least_s = cell.runner.backend.least_s(self.costed(cell, stats), self.links[job.link].shape, job.batch)
         return least_s if least_s > self.config.timeout_s else None
 
     def to_do(self, cell: Cell, records: Sequence[Record]) -> dict[int, int]:
