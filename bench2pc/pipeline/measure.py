@@ -1,6 +1,7 @@
 """Runs the trials that a job is missing, and journals each as soon as it is done."""
 
 import functools
+import hashlib
 import os
 import shutil
 import tempfile
@@ -12,11 +13,13 @@ from bench2pc.pipeline import journal, links
 from bench2pc.pipeline.plan import Cell, Job, Plan
 from bench2pc.pipeline.progress import Progress
 from bench2pc.record import Record, circuit_label
+from bench2pc.tasks import TaskCircuit
 from bench2pc.testbed.client import Testbed
 from bench2pc.trial import Trial
 
 # Room for a record apart from its outputs, of which it has up to three copies.
 _RECORD_BYTES = 128 << 10
+_KEPT_OUTPUT_BITS = 4096
 
 
 def turns(plan: Plan, job: Job, repetition: int) -> tuple[Cell, ...]:
@@ -58,6 +61,8 @@ def run_job(plan: Plan, job: Job) -> None:
                     plan.check_conditions()
                     record["attempt"] = sum(earlier["repetition"] == repetition for earlier in records[cell.stem])
                     record["cluster"] = plan.cluster
+                    if isinstance(circuit, TaskCircuit):
+                        _abridge_output(record)
                     _keep(plan, cell, capture, record, records[cell.stem], ended_ns)
                     records[cell.stem].append(record)
                     if record["status"] not in ("ok", "disturbed"):
@@ -68,6 +73,14 @@ def run_job(plan: Plan, job: Job) -> None:
                 progress.update(job, cell, records[cell.stem])
     plan.reserve_file.unlink()
     progress.clear()
+
+
+def _abridge_output(record: Record) -> None:
+    """A long output that was found right follows from the seed, and would be most of a run's records."""
+    if record["status"] in ("ok", "disturbed") and len(record["output"] or "") > _KEPT_OUTPUT_BITS:
+        record["output_sha256"] = hashlib.sha256(record["output"].encode()).hexdigest()
+        for holder in (record, *record["reports"].values()):
+            holder["output"] = None
 
 
 def _keep(plan: Plan, cell: Cell, capture: Path, record: Record, earlier: list[Record], ended_ns: int) -> None:
