@@ -1,0 +1,10 @@
+"""Choi et al.'s hybrid of SGX and garbled circuits (AsiaCCS 2019). docs/hybrid.md describes it."""
+
+from bench2pc.studies import Study
+
+from .backends import BACKENDS
+from .database import Database
+from .dijkstra import Dijkstra
+from .millionaires import Millionaires
+
+STUDY = Study("The hybrid of SGX and garbled circuits", BACKENDS, (Millionaires, Database, Dijkstra))

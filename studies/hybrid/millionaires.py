@@ -1,0 +1,35 @@
+"""Whether Alice's number is greater than Bob's. Both learn it."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench2pc.circuits import Stats
+
+from .workload import Workload, check_range, to_bits, to_numbers
+
+
+@dataclass(frozen=True)
+class Millionaires(Workload):
+    family = "millionaires"
+    bits: int
+
+    def __post_init__(self) -> None:
+        check_range("bits", self.bits, 1, 1 << 22)
+
+    def stats(self, path: Path) -> Stats:
+        return self.uncounted([self.bits] * 2, 1)
+
+    def and_gates(self, hybrid: bool) -> int:
+        return self.bits
+
+    def draw(self, chance: random.Random) -> Sequence[str]:
+        """The two agree above a random place, so that any bit can be the one that decides."""
+        alices = chance.getrandbits(self.bits)
+        bobs = alices ^ chance.getrandbits(chance.randint(1, self.bits))
+        return [to_bits([number], self.bits) for number in (alices, bobs)]
+
+    def evaluate(self, inputs: Sequence[str]) -> str:
+        alices, bobs = to_numbers("".join(inputs), self.bits)
+        return str(int(alices > bobs))

@@ -1,0 +1,39 @@
+"""The study's rows of `make benchmarks`, on `lan` as in the paper."""
+
+from collections.abc import Iterator
+
+from benchmarks.targets.bench import Bench, median, runner_for
+from benchmarks.targets.rows import MIB, Row, below, faster
+
+from . import crossover, paper
+
+_QUERIES = 25_000
+_ENTRIES = (1000, 2500, 5000, 10_000, 20_000, 40_000)
+
+
+def _against_yao(bench: Bench, workload: str, published: int) -> Iterator[Row]:
+    """A trial of `yao` fills the link for a minute or two, so there is only one."""
+    [hybrid] = bench.in_turn([bench.trial(workload, runner_for("hybrid", workload), "lan")])
+    yao = bench.trial(workload, runner_for("yao", workload), "lan")()
+    work = f"`hybrid` on `{workload}`, beside the paper's {published} times"
+    yield faster(work, median(hybrid, "total_ms"), yao["total_ms"], "ms", "`yao`, one trial", published)
+    peak_bytes = max(record["peak_rss_bytes"] for record in (yao, *hybrid))
+    yield below(f"A role's memory on `{workload}`", peak_bytes / MIB, "MiB", 4096)
+
+
+def _oram(bench: Bench) -> Row:
+    ratios = {}
+    for entries in _ENTRIES:
+        workload = f"database:entries={entries},queries={_QUERIES}"
+        runners = [runner_for("sgx-oblivious", workload, memory=memory) for memory in ("scan", "oram")]
+        scan, oram = bench.trials(workload, runners, "lan").values()
+        ratios[entries] = median(oram, "total_ms") / median(scan, "total_ms")
+    last = ratios[_ENTRIES[-1]]
+    work, ratio = f"The ORAM overtakes the scan, with {_QUERIES:,} queries", f"{last:.3f} times at {_ENTRIES[-1]:,}"
+    return Row(work, crossover.describe(ratios), "the scan", ratio, "a measured size", last < 1)
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    for workload, published in paper.HEADLINES.items():
+        yield from _against_yao(bench, workload, published)
+    yield _oram(bench)
