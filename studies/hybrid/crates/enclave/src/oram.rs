@@ -241,10 +241,13 @@ mod tests {
     use super::*;
 
     /// Returns the accesses that were answered wrongly, whether it overflowed, and the most blocks left in the stash.
-    fn exercise(count: usize, accesses: u64, capacity: Capacity) -> (usize, bool, usize) {
+    ///
+    /// Of each random byte, only the bits under `random_bits` are kept.
+    fn exercise(count: usize, accesses: u64, capacity: Capacity, random_bits: u8) -> (usize, bool, usize) {
         let [mut secret, mut choices] = [1, 2].map(ChaCha8Rng::seed_from_u64);
         let mut random = |bytes: &mut [u8]| {
             secret.fill_bytes(bytes);
+            bytes.iter_mut().for_each(|byte| *byte &= random_bits);
             Ok(())
         };
         let mut leaves = Leaves::new(&mut random);
@@ -268,7 +271,7 @@ mod tests {
         for count in [1, 2, 3, 16, 17, 255, 1024, 5000] {
             for scanned_leaves in [1, 8192] {
                 let (wrong, overflowed, fullest) =
-                    exercise(count, 6000, Capacity { scanned_leaves, ..Capacity::USUAL });
+                    exercise(count, 6000, Capacity { scanned_leaves, ..Capacity::USUAL }, 0xff);
                 assert_eq!((wrong, overflowed), (0, false), "{count} blocks");
                 assert!(fullest <= 6, "{fullest} of {count} blocks were in the stash");
             }
@@ -277,8 +280,8 @@ mod tests {
 
     #[test]
     fn a_lost_block_is_noticed() {
-        let (wrong, overflowed, _) =
-            exercise(1024, 200_000, Capacity { stash_blocks: 1, scanned_leaves: 16 });
+        // Sixteen paths cannot hold all blocks.
+        let (wrong, overflowed, _) = exercise(1024, 2000, Capacity::USUAL, 0x03);
         assert!(wrong > 0 && overflowed);
     }
 
@@ -303,8 +306,8 @@ mod tests {
     #[test]
     #[ignore = "takes a minute"]
     fn the_stash_stays_far_from_full_in_a_long_run() {
-        let (wrong, overflowed, fullest) = exercise(4096, 30_000_000, Capacity::USUAL);
+        let (wrong, overflowed, fullest) = exercise(4096, 30_000_000, Capacity::USUAL, 0xff);
         assert_eq!((wrong, overflowed), (0, false));
-        assert!(fullest <= 8, "{fullest} blocks were in the stash");
+        assert!(fullest <= 3, "{fullest} blocks were in the stash");
     }
 }

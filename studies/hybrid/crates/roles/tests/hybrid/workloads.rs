@@ -85,7 +85,14 @@ fn paths_are_shortest_among_ties_zeros_and_the_largest_weights() {
         let graph = Graph::new(nodes, sensitive, 2 + 2 * chance.below(nodes.min(sensitive) / 2)).unwrap();
         // The least weight and the number of values, outside the sensitive part and at it.
         let (any, largest) = ((0, 1 << 32), (u32::MAX - 1, 2));
-        let kinds = [[(0, 1); 2], [largest; 2], [(2, 2), (0, 2)], [(9, 1), (1, 1)], [any, (0, 1 << 28)], [largest, (0, 3)]];
+        let kinds = [
+            [(0, 1); 2],
+            [largest; 2],
+            [(2, 2), (0, 2)],
+            [(9, 1), (1, 1)],
+            [any, (0, 1 << 28)],
+            [largest, (0, 3)],
+        ];
         let weight = |edge| {
             let (least, spread) = kinds[case % 6][usize::from(edge >= graph.outer_edge_count())];
             u64::from(least) + chance.below(spread) as u64
