@@ -95,9 +95,13 @@ def caveats(cells: pd.DataFrame, *, timed: bool) -> list[str]:
         notes.insert(0, "Without SGX hardware, the enclave's compute time is only a lower bound.")
     if timed and len(whole := shown.loc[shown["timing"] == WHOLE_PROCESS, "label"].unique()):
         notes.append(f"{', '.join(whole)}: timed as a whole process, unlike the others.")
-    # One that has marks as well can be unavailable for nothing but batches.
-    unavailable, drawn = cells.loc[cells["status"] == "unavailable", "label"].unique(), set(shown["label"])
-    if missing := [label + " in batches above 1" * (label in drawn) for label in unavailable]:
+    # One that has marks as well is unavailable for batches, or for the workloads that it declines.
+    unavailable, drawn = cells[cells["status"] == "unavailable"], set(shown["label"])
+    declining = set(unavailable.loc[unavailable["batch"] == 1, "label"])
+    if missing := [
+        label + (" for some circuits" if label in declining else " in batches above 1") * (label in drawn)
+        for label in unavailable["label"].unique()
+    ]:
         notes.append(f"Unavailable: {', '.join(missing)}.")
     if not timed:
         notes += captions.bytes_caveats(shown)
