@@ -64,6 +64,12 @@ class Runner:
         return fingerprint(definition, self.enclave_mode, self.files, *filter(None, more))
 
 
+def names(backend: Backend) -> tuple[str, ...]:
+    """What chooses it for a circuit. The last spells out every option, so that it can single out the defaults."""
+    options = (f"{name}={value}" for name, value in backend.options.items())
+    return backend.name, label(backend.name, backend.variant), label(backend.name, *options)
+
+
 def label(backend: str, *qualifiers: str | None) -> str:
     """The mode goes wherever the name does, so that no run without SGX hardware can pass for one with it."""
     return f"{backend} ({', '.join(filter(None, qualifiers))})" if any(qualifiers) else backend
@@ -106,9 +112,9 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
     if runner.unavailable:
         return runner
     try:
-        names = [match[1] for name in used if (match := re.fullmatch(r"program\[(.*)\]", name))]
+        wanted = [match[1] for name in used if (match := re.fullmatch(r"program\[(.*)\]", name))]
         values: dict[str, Any] = {
-            "program": {name: _program(backend, name) for name in names},
+            "program": {name: _program(backend, name) for name in wanted},
             "option": backend.options,
             "config_dir": backend.config_dir,
             "enclave_mode": runner.enclave_mode,

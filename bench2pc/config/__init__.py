@@ -74,7 +74,7 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     modes = tuple(str(document.get(place)) for place in document.each("enclave")) if "enclave" in data else ("native",)
     chosen, networks = _backends(document, modes), _networks(document)
     cells_per_circuit = len(networks) * sum(len(modes) if backend.enclave else 1 for backend in chosen)
-    names = (name for each in chosen for name in (each.name, runners.label(each.name, each.variant)))
+    names = (name for each in chosen for name in runners.names(each))
     return Config(
         name=str(data["name"]),
         backends=chosen,

@@ -21,7 +21,7 @@ from bench2pc.errors import UserError
 from bench2pc.networks import Network
 from bench2pc.pipeline import journal, stopping
 from bench2pc.record import Record
-from bench2pc.runners import Runner, label, resolve_each
+from bench2pc.runners import Runner, names, resolve_each
 from bench2pc.testbed.tuning import Tuning
 from bench2pc.trial import MAX_ATTEMPTS
 from bench2pc.workloads import Workload
@@ -51,10 +51,8 @@ def _runners(config: Config) -> dict[str, tuple[Runner, ...]]:
     for workload in config.workloads:
         groups.setdefault(workload.backends, []).append(workload)
     found: dict[str, tuple[Runner, ...]] = {}
-    for names, workloads in groups.items():
-        backends = [
-            each for each in config.backends if not names or {each.name, label(each.name, each.variant)} & {*names}
-        ]
+    for chosen, workloads in groups.items():
+        backends = [each for each in config.backends if not chosen or {*names(each)} & {*chosen}]
         resolved = resolve_each(backends, [each.source for each in workloads], config.enclave_modes, config.attestation)
         found |= dict(zip([each.name for each in workloads], resolved, strict=True))
     return found
