@@ -6,14 +6,16 @@ enclave: native
 networks:
   lan: {bandwidth: 1 Gbit/s, rtt: 1 ms}
 circuits:
-  - {workload: millionaires, bits: [1024, 4096, 16384, 262144], backends: [sgx-naive, sgx-oblivious, yao]}
-  - {workload: dijkstra, nodes: [20, 50, 100, 200, 250, 1000, 10000]}
+  - {workload: millionaires, bits: [1024, 4096, 16384, 262144], backends: [sgx-naive, sgx-oblivious (memory=scan), yao]}
+  - workload: dijkstra
+    nodes: [20, 50, 100, 200, 250, 1000, 10000]
+    backends: [sgx-naive, sgx-oblivious (memory=scan), hybrid, yao]
   - {workload: database, entries: [500, 1000], queries: 2500}
   - {workload: database, entries: [1500, 5000], queries: 5000}
   - {workload: database, entries: 5000, queries: 25000}
   - {workload: database, entries: [2500, 7500, 10000, 40000], queries: 25000, backends: [sgx-oblivious]}
 repetitions: 5
-budget: 4 s
+budget: 10 s
 captures: none
 # This skips the four cells of yao that the paper did not finish either. With 3 h, all of them run.
-timeout: 250 s
+timeout: 240 s

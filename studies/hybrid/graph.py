@@ -50,7 +50,10 @@ class Graph:
         arcs: list[tuple[Edge, int]] = []
         for (near, far), weight in self.arcs(weights).items():
             leaves, outer = far < self.nodes <= near, max(near, far) < self.nodes
-            arcs += [((near, far + self.size * leaves), weight), *[((near + self.size, far + self.size), weight)] * outer]
+            arcs += [
+                ((near, far + self.size * leaves), weight),
+                *[((near + self.size, far + self.size), weight)] * outer,
+            ]
         return min(_search(self.size + self.nodes, arcs, start).distances[end :: self.size])
 
     def visits(self, path: Sequence[int]) -> int:

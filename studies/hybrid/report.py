@@ -109,7 +109,9 @@ def _group(cell: _Cell) -> str:
     return f"{cell.row['heading']}; {cell.row['enclave_mode']}"
 
 
-def _contest(name: str, title: str, pairs: Sequence[tuple[_Cell, _Cell]], sides: Sequence[str], notes: list[str]) -> Table:
+def _contest(
+    name: str, title: str, pairs: Sequence[tuple[_Cell, _Cell]], sides: Sequence[str], notes: list[str]
+) -> Table:
     def row(first: _Cell, second: _Cell) -> list[str]:
         below, above = (paper.time_ms(cell.task.name, cell.method) for cell in (first, second))
         published = above / below if above and below else None

@@ -1,19 +1,22 @@
 """The hybrid study, through real trials. Its crates test the protocol's rounds and the enclave's boundary."""
 
-import csv
+import gzip
 import hashlib
+import itertools
 import json
 import random
+import statistics
 
 import pytest
-from conftest import command, needs_namespaces, needs_sdk, needs_valgrind
-
-from bench2pc import api, workloads
-from bench2pc.errors import UserError
-from bench2pc.studies.hybrid import crossover
+from bench2pc.studies.hybrid import crossover, report
 from bench2pc.studies.hybrid.database import QUERY_BITS, query
 from bench2pc.studies.hybrid.dijkstra import NO_NODE, Dijkstra
 from bench2pc.studies.hybrid.workload import to_bits, to_numbers
+from conftest import ROOT, command, needs_namespaces, needs_sdk, needs_valgrind
+
+from bench2pc import workloads
+from bench2pc.errors import UserError
+from bench2pc.report.run import Run
 
 DATABASE, DIJKSTRA, MILLIONAIRES = "database:entries=37,queries=41", "dijkstra:nodes=23", "millionaires:bits=1021"
 SCAN, ORAM = ("sgx-oblivious", {}), ("sgx-oblivious", {"memory": "oram"})
@@ -34,7 +37,7 @@ def right(record):
 
 def route(start, end, light=(), weight=100):
     """Inputs for `SMALL`, in which the edges along `light` weigh 1."""
-    steps = [{*step} for step in zip(light, light[1:], strict=False)]
+    steps = [{*step} for step in itertools.pairwise(light)]
     weights = [1 if {*edge} in steps else weight for edge in SMALL.graph.edges]
     assert weight == 1 or weights.count(1) == len(steps)
     return [to_bits([start, end], 16), to_bits(weights, 32)]
@@ -145,18 +148,20 @@ def test_a_refusal_has_status_2(arguments, cause):
     ("workload", "backend", "options"),
     [
         *((workload, *SCAN) for workload in (MILLIONAIRES, DATABASE, DIJKSTRA)),
-        *((workload, *HYBRID) for workload in (DATABASE, DIJKSTRA)),
+        (DIJKSTRA, *HYBRID),
+        pytest.param(DATABASE, *HYBRID, marks=pytest.mark.slow),
         # From this size on, the position map is an ORAM too.
         ("database:entries=8193,queries=30", *ORAM),
         pytest.param(DATABASE, *ORAM, marks=pytest.mark.slow),
     ],
 )
 def test_the_protected_forms_are_constant_time(trial, workload, backend, options):
-    right(trial(workload, backend, memcheck={}, **options))
+    # Under the check, that figure counts the secret bytes in the heap.
+    assert right(trial(workload, backend, memcheck={}, **options))["enclave_heap_bytes"] > 0
 
 
 @needs_valgrind
-@pytest.mark.parametrize("workload", [DATABASE, DIJKSTRA, MILLIONAIRES])
+@pytest.mark.parametrize("workload", [DATABASE, DIJKSTRA, pytest.param(MILLIONAIRES, marks=pytest.mark.slow)])
 def test_the_naive_form_fails_the_same_check(trial, workload):
     record = trial(workload, "sgx-naive", memcheck={})
     assert record["status"] == "failed" and "branches or addresses depend on secrets" in record["detail"]
@@ -168,7 +173,12 @@ def test_the_naive_form_fails_the_same_check(trial, workload):
     ("file", "old", "new", "cell"),
     [
         ("oram.rs", "secrecy::published(self", "core::convert::identity(self", (DATABASE, *ORAM)),
-        ("oram.rs", "swap_if(slot[0] == 0, slot, &mut block);", "if slot[0] == 0 { *slot = block; block = [0; N]; break; }", (DATABASE, *ORAM)),
+        (
+            "oram.rs",
+            "swap_if(slot[0] == 0, slot, &mut block);",
+            "if slot[0] == 0 { *slot = block; block = [0; N]; break; }",
+            (DATABASE, *ORAM),
+        ),
         ("dijkstra.rs", "read(&self.0[1], start)", "self.0[1][start as usize]", (DIJKSTRA, *HYBRID)),
     ],
     ids=["an unpublished path", "a branch on the stash", "an index by Alice's start"],
@@ -201,3 +211,65 @@ def test_the_crossover_is_between_measured_sizes():
     assert crossover.describe({10: 3.0, 20: 0.9, 30: 1.1, 40: 0.5}) == "between 30 and 40 entries"
     assert crossover.describe({10: 3.0, 20: 1.0}) == "at no size up to 20 entries"
     assert crossover.describe({10: 0.5, 20: 0.2}) == "at 10 entries or fewer"
+
+
+def records_in(folder):
+    with gzip.open(folder / "trials.jsonl.gz", "rt") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def test_the_reference_stands_beside_the_paper():
+    records = records_in(ROOT / "results/reference/hybrid")
+    times, against_yao, memories = report.tables(Run(records))
+    assert "sgx-naive: its branches and addresses depend on the inputs" in " ".join(times.notes)
+    cells = {(row[0], row[1]): row[2:] for row in times.rows}
+    assert cells["dijkstra:nodes=1000", "yao"][1::2] == [f"{Dijkstra(1000).and_gates(False):,}", "1,972,700"]
+    assert cells["dijkstra:nodes=1000", "sgx-naive (sgx-sim, unprotected)"][-1] == "125"
+    skipped, *_, published = cells["dijkstra:nodes=10000", "yao"]
+    assert skipped.startswith("skipped") and published == "did not finish"
+
+    def median(workload, backend, variant=None):
+        cell = (workload, backend, variant, "ok")
+        keys = ("circuit", "backend", "variant", "status")
+        return statistics.median(each["total_ms"] for each in records if tuple(each[key] for key in keys) == cell)
+
+    small = "database:entries=500,queries=2500"
+    for table, workload, ratio, published in [
+        (
+            against_yao,
+            "dijkstra:nodes=1000",
+            median("dijkstra:nodes=1000", "yao") / median("dijkstra:nodes=1000", "hybrid"),
+            38.2,
+        ),
+        (against_yao, small, median(small, "yao") / median(small, "hybrid"), 17.9),
+        (memories, small, median(small, "sgx-oblivious", "memory=oram") / median(small, "sgx-oblivious"), 11.0),
+    ]:
+        [row] = (row for row in table.rows if row[0] == workload)
+        assert [float(text) for text in row[3:]] == pytest.approx([ratio, published], rel=0.01)
+    assert [row[3:] for row in against_yao.rows if row[0] == "dijkstra:nodes=10000"] == [["", ""]]
+
+
+@needs_namespaces
+@pytest.mark.slow
+def test_a_run_chooses_variants_skips_what_cannot_finish_and_abridges_long_outputs(tmp_path):
+    config = {
+        "name": "small",
+        "backends": ["sgx-oblivious", {"name": "sgx-oblivious", "options": {"memory": "oram"}}, "yao"],
+        "networks": {"lan": {"bandwidth": "1 Gbit/s", "rtt": "1 ms"}},
+        "circuits": [
+            {"workload": "database", "entries": 5000, "queries": 5000},
+            {"workload": "dijkstra", "nodes": 5, "backends": ["sgx-oblivious (memory=scan)"]},
+        ],
+        "repetitions": 1,
+    }
+    (tmp_path / "small.yaml").write_text(json.dumps(config))
+    done = command("bench2pc", "run", "small.yaml", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    cells = {
+        (each["structure"], each["backend"], each["variant"]): each for each in records_in(tmp_path / "results/small")
+    }
+    assert len(cells) == 4 and len(cells["dijkstra", "sgx-oblivious", None]["output"]) == 160
+    assert cells["database", "yao", None]["status"] == "skipped"
+    long = right(cells["database", "sgx-oblivious", "memory=oram"])
+    expected = workloads.parse_workload(long["circuit"]).make(tmp_path / "database").seeded_case(0, 0).expected
+    assert (long["output"], long["output_sha256"]) == (None, hashlib.sha256(expected.encode()).hexdigest())
