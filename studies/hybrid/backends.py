@@ -16,6 +16,7 @@ from .workload import Workload
 _PROGRAM = "bench2pc-hybrid"
 _PORT = 7766
 _GARBLING = ("hybrid", "yao")
+_STREAMED = "its circuits are streamed, so it has no setup and garbling counts as online."
 
 
 class _Backend(Backend):
@@ -67,6 +68,6 @@ BACKENDS = (
         caveat="its branches and addresses depend on the inputs, so side channels show them to the host.",
     ),
     _backend("sgx-oblivious", "{option[memory]}", {"memory": ["scan", "oram"]}),
-    _backend("hybrid", "hybrid"),
-    _backend("yao", "yao"),
+    _backend("hybrid", "hybrid", caveat=_STREAMED),
+    _backend("yao", "yao", caveat=_STREAMED),
 )

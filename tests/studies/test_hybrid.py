@@ -56,7 +56,7 @@ def test_every_backend_is_right_and_tells_only_the_receivers(trial, mode):
         assert {name for name in reports if reports[name]["output"]} == owed[workload]
         assert record["bytes_cross_checked"] and record["setup_ms"] == 0
         assert record["enclave_mode"] == (None if backend == "yao" else mode)
-        assert (record["variant"] == "unprotected") == bool(record["caveat"]) == (backend == "sgx-naive")
+        assert (record["variant"] == "unprotected") == (backend == "sgx-naive")
         if backend in ("hybrid", "yao"):
             planned = workloads.parse_workload(workload).source.and_gates(backend == "hybrid")
             assert [each["metrics"]["and_gates"] for each in reports.values()] == [planned] * 2
