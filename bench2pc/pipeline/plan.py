@@ -21,7 +21,7 @@ from bench2pc.errors import UserError
 from bench2pc.networks import Network
 from bench2pc.pipeline import journal, stopping
 from bench2pc.record import Record
-from bench2pc.runners import Runner, label, resolve_each
+from bench2pc.runners import Runner, names, resolve_each
 from bench2pc.testbed.tuning import Tuning
 from bench2pc.trial import MAX_ATTEMPTS
 from bench2pc.workloads import Workload
@@ -51,10 +51,8 @@ def _runners(config: Config) -> dict[str, tuple[Runner, ...]]:
     for workload in config.workloads:
         groups.setdefault(workload.backends, []).append(workload)
     found: dict[str, tuple[Runner, ...]] = {}
-    for names, workloads in groups.items():
-        backends = [
-            each for each in config.backends if not names or {each.name, label(each.name, each.variant)} & {*names}
-        ]
+    for chosen, workloads in groups.items():
+        backends = [each for each in config.backends if not chosen or {*names(each)} & {*chosen}]
         resolved = resolve_each(backends, [each.source for each in workloads], config.enclave_modes, config.attestation)
         found |= dict(zip([each.name for each in workloads], resolved, strict=True))
     return found
@@ -186,13 +184,17 @@ class Plan:
     def _job_of(self) -> dict[str, Job]:
         return {cell.stem: job for job in self.jobs.values() for cell in job.cells}
 
+    def costed(self, cell: Cell, stats: Stats) -> Stats:
+        """The circuit's sizes as the cell's backend meets them."""
+        return cell.runner.backend.costed(self.circuits[self._job_of[cell.stem].circuit].source, stats)
+
     def skip_bound_s(self, cell: Cell, stats: Stats | None = None) -> float | None:
         """The time that the link alone would take, if that exceeds the timeout. Unknown until the circuit is made."""
         job = self._job_of[cell.stem]
         if stats is None and not self.stats_file(job.circuit).exists():
             return None
         stats = stats or Stats.from_json(self.stats_file(job.circuit).read_text())
-        least_s = cell.runner.backend.least_s(stats, self.links[job.link].shape, job.batch)
+        least_s = cell.runner.backend.least_s(self.costed(cell, stats), self.links[job.link].shape, job.batch)
         return least_s if least_s > self.config.timeout_s else None
 
     def to_do(self, cell: Cell, records: Sequence[Record]) -> dict[int, int]:
