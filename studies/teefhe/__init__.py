@@ -1,0 +1,11 @@
+"""Wang et al.'s TEEFHE (2019): BFV, with an enclave in the place of bootstrapping. docs/teefhe.md describes it."""
+
+from bench2pc.studies import Study
+
+from .arithmetic import BasicOperations, MultiplyChain
+from .backends import BACKENDS
+from .regression import LogisticRegression
+
+STUDY = Study(
+    "TEEFHE: BFV with refreshes in an enclave", BACKENDS, (MultiplyChain, BasicOperations, LogisticRegression)
+)

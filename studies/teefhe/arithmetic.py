@@ -1,0 +1,95 @@
+"""Arithmetic modulo a prime. The first input group has each 16-bit `x`, and the second each `y`."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench2pc.circuits import Stats
+
+from .workload import RINGS, Workload, check_range, to_bits, to_numbers
+
+MODULUS = 65537
+INPUT_BITS, OUTPUT_BITS = 16, 17
+# The longest chain that each ring holds without a refresh.
+LEVELED_DEPTHS = {4096: 2, 8192: 5, 16384: 11, 32768: 23}
+
+
+def _draw(chance: random.Random, pairs: int) -> list[str]:
+    """Neither 0 nor 1, whose powers would hide a missing step."""
+    return [to_bits((chance.randrange(2, 1 << INPUT_BITS) for _ in range(pairs)), INPUT_BITS) for _ in "xy"]
+
+
+def _pairs(inputs: Sequence[str]) -> Iterator[tuple[int, int]]:
+    return zip(to_numbers(inputs[0], INPUT_BITS), to_numbers(inputs[1], INPUT_BITS), strict=True)
+
+
+@dataclass(frozen=True)
+class MultiplyChain(Workload):
+    """`x * y^depth`, by one multiplication after another. Each client is a compute node with a chain of its own."""
+
+    family = "multiply-chain"
+    depth: int
+    clients: int = 1
+
+    def __post_init__(self) -> None:
+        check_range("depth", self.depth, 100_000)
+        check_range("clients", self.clients, 64)
+
+    @property
+    def least_ring(self) -> int:
+        return 4096
+
+    @property
+    def leveled_ring(self) -> int | None:
+        return next((ring for ring, depth in LEVELED_DEPTHS.items() if self.depth <= depth), None)
+
+    @property
+    def multiplications(self) -> int:
+        return self.depth * self.clients
+
+    def stats(self, path: Path) -> Stats:
+        return self.uncounted([INPUT_BITS * self.clients] * 2, OUTPUT_BITS * self.clients)
+
+    def draw(self, chance: random.Random) -> Sequence[str]:
+        return _draw(chance, self.clients)
+
+    def evaluate(self, inputs: Sequence[str]) -> str:
+        return to_bits((x * pow(y, self.depth, MODULUS) % MODULUS for x, y in _pairs(inputs)), OUTPUT_BITS)
+
+
+@dataclass(frozen=True)
+class BasicOperations(Workload):
+    """In each round `x + y`, `x * y` with a refresh, and `x * x`. The roles report each operation's median time."""
+
+    family = "basic-operations"
+    ring: int
+    rounds: int = 5
+
+    def __post_init__(self) -> None:
+        if self.ring not in RINGS:
+            raise ValueError(f"ring must be one of {', '.join(map(str, RINGS))}")
+        check_range("rounds", self.rounds, 100)
+
+    @property
+    def least_ring(self) -> int:
+        return self.ring
+
+    @property
+    def leveled_ring(self) -> int | None:
+        return None
+
+    @property
+    def multiplications(self) -> int:
+        return 3 * self.rounds
+
+    def stats(self, path: Path) -> Stats:
+        return self.uncounted([INPUT_BITS * self.rounds] * 2, 3 * OUTPUT_BITS * self.rounds)
+
+    def draw(self, chance: random.Random) -> Sequence[str]:
+        return _draw(chance, self.rounds)
+
+    def evaluate(self, inputs: Sequence[str]) -> str:
+        # The smallest ring has no room for a multiplication under the usual modulus.
+        modulus = 12289 if self.ring == 2048 else MODULUS
+        return to_bits((each % modulus for x, y in _pairs(inputs) for each in (x + y, x * y, x * x)), OUTPUT_BITS)

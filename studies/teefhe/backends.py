@@ -1,0 +1,128 @@
+"""TEEFHE, and leveled BFV without an enclave. One program plays all their roles."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bench2pc.backends import Backend
+from bench2pc.builds.study import Image
+from bench2pc.circuits import Stats
+
+from .arithmetic import LEVELED_DEPTHS, BasicOperations, MultiplyChain
+from .regression import LogisticRegression
+from .workload import RINGS, Workload
+
+_PACKAGE = "bench2pc-teefhe"
+_PORT = 7766
+_COMMAND = [f"{{program[{_PACKAGE}]}}", "--workload={circuit}"]
+_COMPUTE, _SERVICE = (f"{{address[{role}]}}:{_PORT}" for role in ("compute", "service"))
+_KEY = "{scratch}/user.key"
+# For the dry run, a gate is a multiplication in a ring of 4,096. This is what one is worth in each ring,
+_GATES = {2048: 0.5, 4096: 1, 8192: 3, 16384: 12, 32768: 50}
+# and what building `fhe`'s tables and the keys is.
+_GATES_TO_START = {2048: 0, 4096: 0, 8192: 30, 16384: 300, 32768: 3000}
+
+
+def _work(stats: Stats, task: Workload, ring: int) -> Stats:
+    return replace(stats, gates=round(_GATES_TO_START[ring] + _GATES[ring] * task.multiplications))
+
+
+class _Teefhe(Backend):
+    def _ring(self, task: Workload) -> int:
+        return task.least_ring if self.options["ring"] == "auto" else int(self.options["ring"])
+
+    def refusal(self, source: object) -> str | None:
+        if isinstance(source, BasicOperations) and {"ring", "refresh"} & set(self.chosen_options):
+            return "The basic operations name their own ring, and refresh once a round: leave out these options."
+        if isinstance(source, Workload) and self._ring(source) < source.least_ring:
+            return f"At 128-bit security, one operation of this workload needs a ring size of {source.least_ring:,}."
+        return super().refusal(source)
+
+    def costed(self, source: object, stats: Stats) -> Stats:
+        if not isinstance(source, Workload):
+            return stats
+        # A layer is a refresh.
+        steps = source.depth if isinstance(source, MultiplyChain) else source.multiplications // 3
+        return replace(_work(stats, source, self._ring(source)), and_depth=steps)
+
+
+class _Leveled(Backend):
+    def refusal(self, source: object) -> str | None:
+        if isinstance(source, MultiplyChain) and not source.leveled_ring:
+            ring, depth = max(LEVELED_DEPTHS.items())
+            return (
+                f"No 128-bit parameters hold this depth: by the noise estimate, the standard's largest ring "
+                f"({ring:,}) holds {depth} multiplications without a refresh."
+            )
+        return super().refusal(source)
+
+    def costed(self, source: object, stats: Stats) -> Stats:
+        return (
+            _work(stats, source, source.leveled_ring) if isinstance(source, Workload) and source.leveled_ring else stats
+        )
+
+
+def _roles(command: list[str], compute: list[str], user: list[str], service: list[str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": "compute",
+            "party": 1,
+            "listens": _PORT,
+            "connects": service,
+            "command": [*command, "compute", f"--listen={_COMPUTE}", *compute],
+        },
+        {
+            "name": "user",
+            "party": 0,
+            "connects": ["compute", *service],
+            "command": [*command, "user", f"--compute={_COMPUTE}", *user],
+        },
+    ]
+
+
+def _teefhe() -> Backend:
+    command, workers, service = (
+        [*_COMMAND, "--ring={option[ring]}"],
+        "--workers={option[workers]}",
+        f"--service={_SERVICE}",
+    )
+    hosting = [*command, "service", f"--listen={_SERVICE}", workers, f"--user={_KEY}.pub", "{enclave_host_options}"]
+    compute, user = (
+        [service, "--refresh={option[refresh]}"],
+        [service, workers, f"--key={_KEY}", "{enclave_party_options}"],
+    )
+    entry = {
+        "name": "teefhe",
+        "enclave": True,
+        "option_choices": {"ring": ["auto", *RINGS[1:]], "refresh": ["early", "late"], "workers": [1, 2, 3, 4]},
+        "cost": {"round_trips": 1, "round_trips_per_layer": 2, "gate_ns": 3e6, "layer_us": 1500, "start_ms": 100},
+        "prepare": [["{program[sgx2pc]}", "keygen", _KEY]],
+        "roles": [
+            {"name": "service", "listens": _PORT, "command": hosting},
+            *_roles(command, compute, user, ["service"]),
+        ],
+    }
+    return _Teefhe.from_entry(
+        entry,
+        Path(),
+        study=Workload.study,
+        accepts=(MultiplyChain.family, BasicOperations.family, LogisticRegression.family),
+        packages=(_PACKAGE,),
+        images=(Image("teefhe", "studies/teefhe/crates/enclave"),),
+        caveat="it trusts an enclave with the key, and its compute nodes and the enclave's host to be semi-honest.",
+    )
+
+
+def _leveled() -> Backend:
+    entry = {"name": "bfv-leveled", "cost": {"round_trips": 1, "gate_ns": 3e6}, "roles": _roles(_COMMAND, [], [], [])}
+    return _Leveled.from_entry(
+        entry,
+        Path(),
+        study=Workload.study,
+        accepts=(MultiplyChain.family, LogisticRegression.family),
+        packages=(_PACKAGE,),
+        caveat="it keeps its whole modulus to the end, and does not switch to smaller ones.",
+    )
+
+
+BACKENDS = (_teefhe(), _leveled())

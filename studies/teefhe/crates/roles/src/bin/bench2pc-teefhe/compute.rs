@@ -1,0 +1,105 @@
+//! The compute nodes' role. They share one connection to the user, and each has its own to the service.
+
+use std::{net::SocketAddr, thread};
+
+use anyhow::{Result, anyhow};
+use bench2pc_teefhe::{
+    bridge::Scheme,
+    evaluator::Evaluator,
+    link::{self, Link},
+    node::{Client, Keys, Node},
+    noise::Model,
+    stopwatch::Stopwatch,
+};
+use clap::ValueEnum;
+use fhe::bfv::Ciphertext;
+use fhe_traits::{DeserializeParametrized, Serialize};
+use runner_protocol::timed;
+use study_host::{count_traffic, milliseconds};
+
+use crate::{Terms, listen};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Where the user connects.
+    #[arg(long)]
+    listen: SocketAddr,
+    /// Where the refresh service listens, if there is one.
+    #[arg(long)]
+    service: Option<SocketAddr>,
+    #[arg(long, default_value = "early", requires = "service")]
+    refresh: Refresh,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Refresh {
+    /// Also from half of the noise budget on, while the service's queue is short.
+    Early,
+    /// Only when the next operation would not fit.
+    Late,
+}
+
+/// One node's work, from the user's bytes to those of its results.
+fn work<'a>(
+    terms: &Terms,
+    scheme: &Scheme,
+    node: Node<'a>,
+    inputs: Vec<Vec<u8>>,
+) -> Result<(Vec<Vec<u8>>, Node<'a>)> {
+    let inputs = inputs.into_iter().map(|bytes| Ciphertext::from_bytes(&bytes, &scheme.bfv));
+    let mut evaluator = Evaluator::new(node, Model::new(&terms.parameters));
+    let results = terms.workload.run(&mut evaluator, inputs.collect::<Result<_, _>>()?)?;
+    evaluator.machine.finish()?;
+    Ok((results.into_iter().map(|result| result.ciphertext.to_bytes()).collect(), evaluator.machine))
+}
+
+pub fn run(terms: &Terms, options: &Options) -> Result<()> {
+    let (scheme, load_ns) = timed(|| Scheme::new(terms.parameters.clone()))?;
+    let (workload, early) = (terms.workload, options.refresh == Refresh::Early);
+    let ((clients, mut user, keys), one_time_ns) = timed(|| {
+        let connect = |service| Link::connect(service).map(|link| Client { link, early });
+        let clients = (0..workload.clients()).map(|_| options.service.map(connect).transpose());
+        let clients = clients.collect::<Result<Vec<_>>>()?;
+        let mut user = Link::accept(&listen(options.listen)?)?;
+        let key_bytes = scheme.most_bytes(terms.parameters.primes.len());
+        let keys = [user.receive(key_bytes)?, user.receive(key_bytes * workload.rotations().len())?];
+        Ok((clients, user, Keys::read(&scheme, &keys)?))
+    })?;
+
+    let (before, go) = (user.traffic(), runner_protocol::ready()?);
+    go.wait()?;
+    let (finished, total_ns) = timed(|| {
+        let mut share =
+            || (0..workload.ciphertexts().0).map(|_| user.receive(scheme.most_bytes(2))).collect();
+        let shares = (0..workload.clients()).map(|_| share()).collect::<Result<Vec<_>>>()?;
+        let (scheme, keys) = (&scheme, &keys);
+        let finished = thread::scope(|scope| {
+            let start = |(client, share)| {
+                scope.spawn(move || work(terms, scheme, Node::new(scheme, keys, client), share))
+            };
+            let threads: Vec<_> = clients.into_iter().zip(shares).map(start).collect();
+            let joined =
+                threads.into_iter().map(|thread| thread.join().map_err(|_| anyhow!("a node broke off"))?);
+            joined.collect::<Result<Vec<_>>>()
+        })?;
+        finished.iter().flat_map(|(results, _)| results).try_for_each(|bytes| user.send(bytes))?;
+        Ok(finished)
+    })?;
+
+    let (mut report, mut stopwatch, mut traffic) =
+        (terms.report(), Stopwatch::default(), vec![user.traffic()]);
+    (report.load_ns, report.one_time_ns, report.total_ns) =
+        (Some(load_ns), Some(one_time_ns), Some(total_ns));
+    if options.service.is_some() {
+        let blocked = finished.iter().map(|(_, node)| milliseconds(node.blocked)).sum::<f64>();
+        report.metrics.insert("blocked_ms", (blocked / workload.clients() as f64).into());
+    }
+    for (_, node) in finished {
+        stopwatch.merge(node.stopwatch);
+        traffic.extend(node.client.map(|client| client.link.traffic()));
+    }
+    stopwatch.describe(&mut report);
+    count_traffic(&mut report, before, link::total(traffic));
+    report.settings.insert("threads", workload.clients().into());
+    go.report(&report)
+}

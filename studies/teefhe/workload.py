@@ -1,0 +1,47 @@
+"""What the workloads share. The user is party 0, with all inputs and the output."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bench2pc.circuits import Seats
+from bench2pc.tasks import Task
+
+RINGS = (2048, 4096, 8192, 16384, 32768)
+
+
+@dataclass(frozen=True)
+class Workload(Task):
+    """Its rings are those that crates/roles/src/plan.rs chooses. They are here to refuse before anything is built."""
+
+    study = "teefhe"
+    seats = Seats(owners=(0,), receivers=(0,))
+
+    @property
+    @abstractmethod
+    def least_ring(self) -> int:
+        """The smallest that holds each single operation."""
+
+    @property
+    @abstractmethod
+    def leveled_ring(self) -> int | None:
+        """The smallest that holds all of it without a refresh, if any does."""
+
+    @property
+    @abstractmethod
+    def multiplications(self) -> int:
+        """Roughly, to plan a run with."""
+
+
+def check_range(name: str, value: int, most: int) -> None:
+    if not 1 <= value <= most:
+        raise ValueError(f"{name} must be from 1 to {most:,}")
+
+
+def to_bits(numbers: Iterable[int], width: int) -> str:
+    """Each in two's complement, with its least significant bit first."""
+    return "".join(f"{number % (1 << width):0{width}b}"[::-1] for number in numbers)
+
+
+def to_numbers(bits: str, width: int) -> list[int]:
+    return [int(bits[start : start + width][::-1], 2) for start in range(0, len(bits), width)]
