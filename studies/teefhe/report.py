@@ -1,0 +1,202 @@
+"""A run's cells against `bfv-leveled`, and beside the paper's tables 4 and 5."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from bench2pc.report import captions
+from bench2pc.report.run import Run
+from bench2pc.report.table import Table
+from bench2pc.report.tables import legend, marks, no_number
+from bench2pc.units import format_number
+
+from . import crossover, paper
+from .arithmetic import BasicOperations, MultiplyChain
+from .regression import LogisticRegression
+from .workload import Workload
+
+# A row of the run's summary, with its workload's parameters and its roles' metrics.
+_Cell = dict[Any, Any]
+
+# By the paper's names. Its software bootstrapping has no counterpart here.
+_OPERATIONS = {
+    "encryption": "encrypt_ms",
+    "decryption": "decrypt_ms",
+    "addition": "add_ms",
+    "multiplication": "multiply_ms",
+    "square": "square_ms",
+    "relinearization": "relinearize_ms",
+    "SGX bootstrapping": "refresh_ms",
+}
+_COUNTS = ("ring", "modulus_bits", "refreshes", "early_refreshes", "declined_offers")
+_TIMES = (*_OPERATIONS.values(), "export_ms", "import_ms", "waiting_ms", "longest_waiting_ms", "blocked_ms")
+_PAPER = (
+    "Paper: Wang et al., 2019, with SEAL 2.3 at 80-bit security on SGX hardware (Xeon E3-1280 v5). "
+    "Ours: the fhe crate at 128 bits."
+)
+
+
+def _cells(run: Run) -> list[_Cell]:
+    first = dict(zip(reversed(run.cell_of_trial.tolist()), reversed(run.records), strict=True))
+    rows = run.cells.assign(**{name: run.metric(name) for name in (*_COUNTS, *_TIMES)}).to_dict("records")
+    return [
+        row | {"family": first[number]["structure"], "sizes": first[number]["parameters"]}
+        for number, row in enumerate(rows)
+        if row["study"] == Workload.study and row["status"] != "unavailable"
+    ]
+
+
+def _notes(cells: Sequence[_Cell]) -> list[str]:
+    if not cells:
+        return []
+    shown = pd.DataFrame(cells)
+    return [*legend(shown), *captions.caveats(shown), *captions.time_caveats(shown)]
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None or pd.isna(value) else format_number(value)
+
+
+def _flagged(cell: _Cell, text: str) -> str:
+    if pd.isna(cell["total_ms"]):
+        return no_number(cell)
+    flags = ", ".join(marks(cell))
+    return text + f" ({flags})" * bool(flags)
+
+
+def _lead(cell: _Cell, cells: Sequence[_Cell]) -> float | None:
+    """The time of `bfv-leveled` in the same setting, over this cell's."""
+    setting = ("subject", "heading", "sizes", "cpu", "kernel", "status")
+    same = (
+        each for each in cells if each["backend"] == "bfv-leveled" and all(each[key] == cell[key] for key in setting)
+    )
+    leveled = next(same, None) if cell["backend"] == "teefhe" and cell["status"] == "ok" else None
+    return None if leveled is None else float(leveled["total_ms"] / cell["total_ms"])
+
+
+def _crossovers(cells: Sequence[_Cell]) -> list[str]:
+    series: dict[tuple[str, str], dict[int, float]] = {}
+    for cell in cells:
+        if cell["family"] == MultiplyChain.family and (lead := _lead(cell, cells)):
+            series.setdefault((cell["label"], cell["heading"]), {})[cell["sizes"]["depth"]] = lead
+    return [
+        f"By the medians, {label} beats bfv-leveled {crossover.describe(leads)} ({heading})."
+        for (label, heading), leads in series.items()
+        if len(leads) > 1
+    ]
+
+
+def _against_leveled(cells: Sequence[_Cell]) -> Table:
+    rows = [
+        [
+            cell["subject"],
+            cell["label"],
+            *(captions.number(cell[name], name) for name in ("ring", "modulus_bits", "refreshes")),
+            _flagged(cell, _number(cell["total_ms"])),
+            _number(_lead(cell, cells)),
+            *map(_number, (cell["one_time_ms"], cell["load_ms"], cell["peak_rss_bytes"] / 2**20)),
+        ]
+        for cell in cells
+    ]
+    header = ["workload", "backend", "ring", "modulus bits", "refreshes", "total, ms", "leveled over this"]
+    notes = [
+        "Medians. The total is encryption, computation, refreshes, transfers and decryption. One-time is key "
+        "generation, attestation, provisioning and the evaluation keys. Load is the building of fhe's tables. "
+        "The memory is the largest role's peak, with those tables.",
+        *_crossovers(cells),
+        *_notes(cells),
+    ]
+    header += ["one-time, ms", "load, ms", "MiB"]
+    groups = [cell["heading"] for cell in cells]
+    return Table("teefhe-against-leveled", "TEEFHE against leveled BFV", header, rows, 2, notes, groups)
+
+
+def _operations(cells: Sequence[_Cell]) -> Table:
+    rows, groups = [], []
+    for cell in cells:
+        ring = cell["sizes"]["ring"]
+        for published in paper.table(4):
+            metric, printed = _OPERATIONS.get(published["operation"]), published[str(ring)]
+            measured = _flagged(cell, _number(cell[metric])) if metric else "not run"
+            theirs = "ring too small" if printed == "-" else f"{float(printed) / 1e3:,.3f}".rstrip("0").rstrip(".")
+            rows.append(
+                [f"{ring:,}", "refresh" if metric == "refresh_ms" else published["operation"], measured, theirs]
+            )
+            groups.append(f"{cell['label']}; {cell['subject']}; {cell['heading']}")
+    notes = [
+        "Medians over the trials, of the median in each. Our encryption uses the secret key, and a product is timed "
+        "without its relinearization. A refresh, which the paper calls SGX bootstrapping, is the whole call into the "
+        "enclave with its copies, and without the link.",
+        _PAPER,
+        *_notes(cells),
+    ]
+    header = ["ring", "operation", "measured, ms", "paper, ms"]
+    return Table("teefhe-operations", "The basic operations beside the paper's table 4", header, rows, 2, notes, groups)
+
+
+def _refreshes(cells: Sequence[_Cell]) -> Table:
+    def row(cell: _Cell) -> list[str]:
+        converting, library = cell["export_ms"] + cell["import_ms"], cell["decrypt_ms"] + cell["encrypt_ms"]
+        figures = map(_number, (converting, library, (cell["refresh_ms"] + converting) / library))
+        return [cell["subject"], cell["label"], _flagged(cell, _number(cell["refresh_ms"])), *figures]
+
+    header = ["workload", "backend", "enclave, ms", "conversions, ms", "fhe, ms", "both over fhe"]
+    notes = [
+        "Enclave: the call, with its copies, unpacking and packing. Conversions: the compute node's, from fhe's types "
+        "and back. fhe: its decryption plus its secret-key encryption, with no encoding and no serialising.",
+        *_notes(cells),
+    ]
+    groups = [cell["heading"] for cell in cells]
+    return Table("teefhe-refresh", "A refresh against fhe", header, [row(cell) for cell in cells], 2, notes, groups)
+
+
+def _published_regression(is_wanted: bool) -> Table:
+    rows = [list(row.values()) for row in paper.table(5)] * is_wanted
+    header = ["system", "ring", "key generation, s", "data preparation, s", "an iteration, s", "memory"]
+    notes = [
+        _PAPER,
+        "Nothing here was measured by us. The work differs from logistic-regression's, which packs all records into "
+        "seven ciphertexts and takes a straight line for the sigmoid. Software only is SEAL with bootstrapping, "
+        "which bfv-leveled is not.",
+    ]
+    return Table("teefhe-published-regression", "The paper's table 5, as published", header, rows, 1, notes)
+
+
+def _waiting(cells: Sequence[_Cell]) -> Table:
+    rows = [
+        [
+            cell["label"],
+            cell["subject"],
+            *(captions.number(cell[name], name) for name in ("refreshes", "early_refreshes", "declined_offers")),
+            _flagged(cell, _number(cell["waiting_ms"])),
+            *(_number(cell[name]) for name in ("longest_waiting_ms", "blocked_ms", "total_ms")),
+        ]
+        for cell in cells
+    ]
+    header = ["backend", "workload", "refreshes", "early", "declined", "mean wait, ms", "longest, ms", "blocked, ms"]
+    notes = [
+        "Medians over the trials. A wait lasts from a request's admission until its answer is sent. Blocked is all the "
+        "time that one client spent on the service, with the link and its offers. The clients, the workers and the "
+        "links share this machine's cores, so a wait includes waiting for a core. The paper's clients had machines "
+        "of their own.",
+        *_notes(cells),
+    ]
+    groups = [cell["heading"] for cell in cells]
+    return Table("teefhe-waiting", "Waiting for a refresh", [*header, "total, ms"], rows, 2, notes, groups)
+
+
+def tables(run: Run) -> list[Table]:
+    cells = _cells(run)
+    basic = [cell for cell in cells if cell["family"] == BasicOperations.family]
+    alone = [
+        cell for cell in cells if cell["family"] != BasicOperations.family and cell["sizes"].get("clients", 1) == 1
+    ]
+    crowded = [cell for cell in cells if cell["backend"] == "teefhe" and cell["sizes"].get("clients", 1) > 1]
+    return [
+        _against_leveled(alone),
+        _refreshes(basic),
+        _operations(basic),
+        _published_regression(any(cell["family"] == LogisticRegression.family for cell in cells)),
+        _waiting(sorted(crowded, key=lambda cell: (cell["label"], cell["sizes"]["depth"], cell["sizes"]["clients"]))),
+    ]

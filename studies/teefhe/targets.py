@@ -1,0 +1,62 @@
+"""The study's rows of `make benchmarks`, on `lan`."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+
+from bench2pc.record import Record
+from benchmarks.targets.bench import Bench, median, runner_for
+from benchmarks.targets.rows import MIB, Row, amount, unmeasured, within
+
+from . import crossover
+
+_CHAIN = "multiply-chain:depth=1000"
+_DEPTHS = (1, 2, 3, 4, 6)
+
+
+def _metrics(record: Record) -> dict[str, float]:
+    return {name: value for report in record["reports"].values() for name, value in report["metrics"].items()}
+
+
+def _sum(records: Sequence[Record], *names: str) -> float:
+    return statistics.median(sum(_metrics(record)[name] for name in names) for record in records)
+
+
+def _refresh(bench: Bench, ring: int, mode: str) -> Row:
+    workload = f"basic-operations:ring={ring}"
+    runner = runner_for("teefhe", workload, mode)
+    work = f"A refresh with its conversions, ring {ring:,}, {mode}"
+    if runner.unavailable:
+        return unmeasured(work, runner.unavailable)
+    [records] = bench.in_turn([bench.trial(workload, runner, "lan")])
+    ours, theirs = _sum(records, "export_ms", "refresh_ms", "import_ms"), _sum(records, "decrypt_ms", "encrypt_ms")
+    return within(work, ours, theirs, "ms", "`fhe`'s decrypt plus encrypt", 2)
+
+
+def _chain(bench: Bench, mode: str) -> Row:
+    """A wrong output ends the benchmark."""
+    runner, work = runner_for("teefhe", _CHAIN, mode), f"`{_CHAIN}` decrypts correctly, {mode}, `lan`, one trial"
+    if runner.unavailable:
+        return unmeasured(work, runner.unavailable)
+    record = bench.trial(_CHAIN, runner, "lan")()
+    ring = _metrics(record)["ring"]
+    return Row(work, f"{amount(record['total_ms'], 'ms')}, ring {ring:,}", "", "", "ring 4,096 or 8,192", ring <= 8192)
+
+
+def _crossover(bench: Bench) -> Row:
+    leads = {}
+    for depth in _DEPTHS:
+        workload = f"multiply-chain:depth={depth}"
+        runners = [runner_for(name, workload) for name in ("teefhe", "bfv-leveled")]
+        ours, leveled = bench.trials(workload, runners, "lan").values()
+        leads[depth] = median(leveled, "total_ms") / median(ours, "total_ms")
+    memory = " and ".join(amount(median(each, "peak_rss_bytes") / MIB, "MiB") for each in (ours, leveled))
+    ratio, wins = f"{leads[depth]:.2f} times faster at {depth}, in {memory}", crossover.first_win(leads) is not None
+    work = "`teefhe` wins a chain, native, `lan`"
+    return Row(work, crossover.describe(leads), "`bfv-leveled`", ratio, "a measured depth", wins)
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    for mode in ("native", "sgx-sim"):
+        yield from (_refresh(bench, ring, mode) for ring in (4096, 8192))
+    yield _chain(bench, "sgx-sim")
+    yield _crossover(bench)
