@@ -145,3 +145,14 @@ def test_a_run_on_several_nodes_says_so():
 def test_a_whole_processs_bytes_are_said_to_include_its_one_time_traffic():
     records = ran("yao", [5]) + ran("mine", [9], timing="whole-process", variant="whole-process")
     assert "mine (whole-process): the bytes include all one-time" in tables.comparison(frames_of(records)[1], BYTES)
+
+
+def test_the_findings_say_if_circuits_have_different_backends():
+    def rivals(*others):
+        second = (each for name in others for each in cell(circuit("sequential", "xor", 100), name, "lan", [1]))
+        run = Run([*ran("yao", [5]), *ran("gmw", [6]), *second])
+        found = findings(run, published.claims(run.trials, run.summary))
+        return [each.details for each in found if each.topic == "Rivals"]
+
+    assert rivals("gmw", "yao") == []
+    assert rivals("sgx") == [("gmw and yao: 1 circuit.", "sgx: 1 circuit.")]

@@ -32,7 +32,7 @@ def findings(run: Run, claims: pd.DataFrame) -> list[Finding]:
     elif run.cells.loc[run.cells["status"] != "unavailable", "label"].nunique() == 1:
         found.append(_alone(measured))
     else:
-        found += [*_times(run), *_cold(run), *_bytes(run)]
+        found += [*_unlike_rivals(run), *_times(run), *_cold(run), *_bytes(run)]
     return [*found, *_enclave(measured), *_claims(claims), _coverage(run)]
 
 
@@ -47,6 +47,15 @@ def _failures(run: Run) -> Iterator[Finding]:
 def _link_misses(run: Run) -> Iterator[Finding]:
     if misses := tuple(f"On {link.network.name}, {miss}." for link in run.links for miss in link.misses):
         yield Finding("Links", "A link was not what was asked for.", misses, True)
+
+
+def _unlike_rivals(run: Run) -> Iterator[Finding]:
+    """A count of wins would otherwise seem to rank backends that never met."""
+    groups = Counter(tuple(sorted(set(each))) for _, each in run.cells.groupby("circuit", sort=False)["backend"])
+    if len(groups) > 1:
+        lead = "The circuits have different backends, so a winner below has beaten only those of its own circuit."
+        details = (f"{captions.listing(names)}: {captions.count(count, 'circuit')}." for names, count in groups.items())
+        yield Finding("Rivals", lead, tuple(details))
 
 
 def _span(values: "pd.Series[float]", column: str) -> str:
