@@ -9,7 +9,6 @@ from bench2pc.builds.enclave import HEAPS_MIB
 from bench2pc.builds.study import Image
 from bench2pc.circuits import Case, Circuit, Seats, Stats
 from bench2pc.errors import UnavailableError
-from bench2pc.networks import Shape
 from bench2pc.sources import Universal, UserFile
 
 # As in crates/protocol.
@@ -66,14 +65,6 @@ class _SharedCircuit(Circuit):
 
 
 @dataclass(frozen=True)
-class _GateCost(Cost):
-    """Every gate is sent as a table, and not the ANDs alone."""
-
-    def link_s(self, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
-        return super().link_s(replace(stats, and_gates=stats.gates), shape, batch)
-
-
-@dataclass(frozen=True)
 class PfeBackend(Backend):
     technique: str = "direct"
 
@@ -81,6 +72,10 @@ class PfeBackend(Backend):
         if isinstance(source, Universal) or (isinstance(source, UserFile) and source.programming):
             return "It hides a function without a universal circuit: give it the function itself."
         return super().refusal(source)
+
+    def costed(self, source: object, stats: Stats) -> Stats:
+        """No gate is free."""
+        return replace(stats, and_gates=stats.gates)
 
     def arranged(self, circuit: Circuit) -> tuple[Backend, Circuit]:
         if circuit.seats != Seats():
@@ -135,6 +130,6 @@ def _backend(technique: str, cost: Cost, lower_bound: Cost) -> PfeBackend:
 DIRECT = _backend("direct", Cost(round_trips=1, start_ms=70, layer_us=0, memory_per_gate=25), Cost(round_trips=1))
 GARBLE = _backend(
     "garble",
-    _GateCost(round_trips=2, bytes_per_and=_TABLE_BYTES, start_ms=70, gate_ns=250, layer_us=0, memory_per_gate=45),
-    _GateCost(round_trips=2, bytes_per_and=_TABLE_BYTES),
+    Cost(round_trips=2, bytes_per_and=_TABLE_BYTES, start_ms=70, gate_ns=250, layer_us=0, memory_per_gate=45),
+    Cost(round_trips=2, bytes_per_and=_TABLE_BYTES),
 )

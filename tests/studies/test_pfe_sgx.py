@@ -229,7 +229,11 @@ def test_the_reference_tables_are_those_of_its_records_and_have_the_papers_circu
     }
     tables = tables_of(reference)
     for file, text in render.table_files(list(tables.values())).items():
-        assert not file.startswith("pfe") or (REFERENCE / "tables" / file).read_text() == text
+        # The report adds a line to each table.
+        assert not file.endswith(".md") or (REFERENCE / "tables" / file).read_text().startswith(text)
+    times = [row for row in tables["pfe-time"].rows if row[0] == "aes128"]
+    for column in (2, 4, 6, 7):
+        assert " | ".join(row[column].split()[0] for row in times) in (ROOT / "docs/pfe.md").read_text()
     published = {row[0]: row for row in tables["pfe-published"].rows}
     assert len(published) == 8 and all(all(row) and len(row) == 9 for row in published.values())
     assert published["AES-nonexpanded"][1:3] == ["13", "195"] and published["Adder32"][1:3] == ["0.2", "83"]
