@@ -50,7 +50,8 @@ def _roles(technique: str, data_owners: int) -> tuple[Role, ...]:
 def _prepare(technique: str, shares: Sequence[int]) -> tuple[Command, ...]:
     keys = (("{program[sgx2pc]}", "keygen", _key(party)) for party in range(len(shares) + 1))
     seats = (f"--data-owner={bits}:{_key(party)}.pub" for party, bits in enumerate(shares, 1))
-    function = ("--circuit={circuit}", "--padding={option[padding]}", f"--function-owner={_key(0)}.pub")
+    padding = ["--padding={option[padding]}"] * (technique == "garble")
+    function = ("--circuit={circuit}", *padding, f"--function-owner={_key(0)}.pub")
     terms = (_PROGRAM, "terms", f"--technique={technique}", "--id={trial_id}", *function, *seats, f"--output={_TERMS}")
     return (*keys, terms)
 
@@ -117,7 +118,7 @@ def _backend(technique: str, cost: Cost, lower_bound: Cost) -> PfeBackend:
         lower_bound=lower_bound,
         option_choices={
             "data_owners": (_BY_GROUP, *range(1, MAX_DATA_OWNERS + 1)),
-            "padding": ("none", "power-of-two"),
+            **({"padding": ("none", "power-of-two")} if technique == "garble" else {}),
         },
         caveat="the function enters the enclave after go, which counts as total and not as load.",
         study="pfe",

@@ -103,6 +103,7 @@ def test_the_terms_hold_keys_and_dimensions_alone(tmp_path, every_gate):
     party = ("--host=127.0.0.1:0", "--insecure-mock-evidence")
     for words, cause in [
         ((*terms, "--data-owner=5:f.pub"), "one key has two seats"),
+        (("terms", "--technique=direct", *terms[2:], "--data-owner=5:d.pub", "--padding=power-of-two"), "is padded"),
         ((*terms, "--data-owner=4:d.pub"), "the circuit has 5 inputs"),
         (("data-owner", *party, "--terms=t.json", "--key=f"), "do not give this role"),
         (("data-owner", *party, "--terms=/dev/zero", "--key=d"), "at most 64 KiB"),

@@ -17,6 +17,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullLocator
 
+from bench2pc import studies
+
 INK, FAINT, GRID, BAND = "#222222", "#555555", "#E0E0E0", "#F3F3F3"
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Each protocol has a hue: ABY's is the darker.
@@ -64,7 +66,10 @@ _NOTE_POINTS, _NOTE_CHARACTERS_PER_INCH, _SHORT_NOTE = 7.5, 17.5, 50
 
 def colour(backend: str) -> str:
     """It depends on the name alone, so it is the same in every figure and every run."""
-    return _COLOURS.get(backend) or _OTHER_COLOURS[zlib.crc32(backend.encode()) % len(_OTHER_COLOURS)]
+    # A study's backends are drawn together, so chance must not give two of them one colour.
+    places = {each.name: place for study in studies.installed().values() for place, each in enumerate(study.backends)}
+    place = places.get(backend, zlib.crc32(backend.encode()))
+    return _COLOURS.get(backend) or _OTHER_COLOURS[place % len(_OTHER_COLOURS)]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 //! Attestation and channels around a service.
 
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
 use core::marker::PhantomData;
 
 use enclave_platform::{
@@ -20,7 +20,8 @@ const WIPED_STACK_BYTES: usize = 96 << 10;
 
 /// A service as an enclave's core, on the platform `P`.
 pub struct Served<S, P> {
-    service: S,
+    /// Boxed, as the frame in which the image starts its core is not wiped.
+    service: Box<S>,
     keys: KeyPair,
     out: Outbox,
     last_opened: ConnectionId,
@@ -30,7 +31,7 @@ pub struct Served<S, P> {
 impl<S: Service, P: Platform> Core for Served<S, P> {
     fn start() -> Result<Self, PlatformError> {
         let out = Outbox { channels: BTreeMap::new(), reply: Vec::new(), random: P::random };
-        let (service, keys) = (S::start()?, KeyPair::generate(P::random)?);
+        let (service, keys) = (Self::start_service()?, KeyPair::generate(P::random)?);
         Ok(Self { service, keys, out, last_opened: 0, platform: PhantomData })
     }
 
@@ -42,6 +43,11 @@ impl<S: Service, P: Platform> Core for Served<S, P> {
 }
 
 impl<S: Service, P: Platform> Served<S, P> {
+    #[inline(never)]
+    fn start_service() -> Result<Box<S>, PlatformError> {
+        S::start().map(Box::new)
+    }
+
     /// Not inlined, so that all its frames lie in the part of the stack that is wiped.
     #[inline(never)]
     fn answer(&mut self, mut request: &[u8]) {

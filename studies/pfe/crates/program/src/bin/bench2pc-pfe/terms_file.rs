@@ -51,6 +51,10 @@ fn seat(text: &str) -> Result<(u32, PathBuf)> {
 }
 
 pub fn write(args: &Args) -> Result<()> {
+    ensure!(
+        args.padding == Padding::None || args.technique == Technique::Garble,
+        "only the technique garble is padded: direct evaluates no idle gate, so its time would show the size"
+    );
     let circuit = formats::read_file(&args.circuit)?;
     let gates = lowering::gates(&circuit);
     let padded = gates.next_power_of_two().min(circuit_form::MAX_GATES).max(gates);
