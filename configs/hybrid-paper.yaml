@@ -1,5 +1,5 @@
 # All of section 8.1 of Choi et al., "A Hybrid Approach to Secure Function Evaluation Using SGX", and the sizes around
-# the one at which the ORAM overtakes the scan. It takes about a quarter of an hour.
+# the one at which the ORAM overtakes the scan. It takes about 12 minutes.
 name: hybrid-paper
 backends: [sgx-naive, sgx-oblivious, {name: sgx-oblivious, options: {memory: oram}}, hybrid, yao]
 enclave: native
@@ -17,5 +17,5 @@ circuits:
 repetitions: 5
 budget: 10 s
 captures: none
-# This skips the four cells of yao that the paper did not finish either. With 3 h, all of them run.
+# This skips the four cells of yao that the paper did not finish either. With 3 h, none is skipped.
 timeout: 240 s

@@ -91,7 +91,7 @@ def _pairs(cells: Sequence[_Cell], one: str, other: str) -> Iterator[tuple[_Cell
     """Cells of two methods that agree in all else. `yao` has no enclave mode, and goes with each."""
 
     def setting(cell: _Cell) -> tuple[object, ...]:
-        return cell.row["subject"], cell.row["heading"], cell.task, cell.row["cpu"], cell.row["kernel"]
+        return cell.row["subject"], cell.row["heading"], cell.task
 
     for first in (cell for cell in cells if cell.method == one):
         for second in (cell for cell in cells if cell.method == other and setting(cell) == setting(first)):
@@ -123,14 +123,16 @@ def _contest(
 
 
 def _crossovers(pairs: Sequence[tuple[_Cell, _Cell]]) -> list[str]:
-    series: dict[tuple[str, int], dict[int, float]] = {}
+    series: dict[tuple[str, int], dict[int, tuple[list[float], list[float]]]] = {}
     for scan, oram in pairs:
-        if isinstance(scan.task, Database) and (ratio := _ratio(scan, oram)):
-            series.setdefault((_group(scan), scan.task.queries), {})[scan.task.entries] = ratio
+        if isinstance(scan.task, Database) and _ratio(scan, oram):
+            one, other = ([cell.row["total_ms_min"], cell.row["total_ms_max"]] for cell in (scan, oram))
+            series.setdefault((_group(scan), scan.task.queries), {})[scan.task.entries] = one, other
     return [
-        f"With {queries:,} queries, the ORAM overtakes the scan {crossover.describe(ratios)} ({group})."
-        for (group, queries), ratios in series.items()
-        if len(ratios) > 2
+        f"With {queries:,} queries, the ORAM overtakes the scan {crossover.describe(times)} ({group}). "
+        "A size counts only if all trials of one were quicker than all of the other."
+        for (group, queries), times in series.items()
+        if len(times) > 2
     ]
 
 

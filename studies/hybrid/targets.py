@@ -22,15 +22,14 @@ def _against_yao(bench: Bench, workload: str, published: int) -> Iterator[Row]:
 
 
 def _oram(bench: Bench) -> Row:
-    ratios = {}
+    times = {}
     for entries in _ENTRIES:
         workload = f"database:entries={entries},queries={_QUERIES}"
         runners = [runner_for("sgx-oblivious", workload, memory=memory) for memory in ("scan", "oram")]
-        scan, oram = bench.trials(workload, runners, "lan").values()
-        ratios[entries] = median(oram, "total_ms") / median(scan, "total_ms")
-    last = ratios[_ENTRIES[-1]]
-    work, ratio = f"The ORAM overtakes the scan, with {_QUERIES:,} queries", f"{last:.3f} times at {_ENTRIES[-1]:,}"
-    return Row(work, crossover.describe(ratios), "the scan", ratio, "a measured size", last < 1)
+        scan, oram = ([each["total_ms"] for each in found] for found in bench.trials(workload, runners, "lan").values())
+        times[entries] = scan, oram
+    work = f"The ORAM overtakes the scan, with {_QUERIES:,} queries"
+    return Row(work, crossover.describe(times), "the scan", "", "at some size", bool(crossover.overtaken_at(times)))
 
 
 def rows(bench: Bench) -> Iterator[Row]:

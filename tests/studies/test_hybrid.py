@@ -208,9 +208,10 @@ def test_the_largest_sizes_fit_the_enclave_and_4_gib(trial, workload, backend, o
 
 
 def test_the_crossover_is_between_measured_sizes():
-    assert crossover.describe({10: 3.0, 20: 0.9, 30: 1.1, 40: 0.5}) == "between 30 and 40 entries"
-    assert crossover.describe({10: 3.0, 20: 1.0}) == "at no size up to 20 entries"
-    assert crossover.describe({10: 0.5, 20: 0.2}) == "at 10 entries or fewer"
+    behind, level, ahead = ([1, 2], [3, 4]), ([1, 3], [2, 2]), ([3, 4], [1, 2])
+    assert crossover.describe({10: behind, 20: ahead, 30: behind, 40: level, 50: ahead}) == "between 30 and 50 entries"
+    assert crossover.describe({10: behind, 20: ahead, 30: level}) == "at no size up to 30 entries"
+    assert crossover.describe({10: level, 20: ahead, 30: ahead}) == "at 20 entries or fewer"
 
 
 def records_in(folder):
