@@ -22,6 +22,11 @@ _PAPER = (
     "Paper: Choi et al., AsiaCCS 2019, table 1. It times whole processes on SGX hardware (i7-6500U, Gigabit Ethernet), "
     "with Frigate's garbled circuits. Its quickest run takes 110 ms. Ours are timed from go."
 )
+_OTHER_WORK = (
+    "Dijkstra's ratios are not for the same work. Our yao searches the outer and the sensitive nodes, while the paper's "
+    "garbled times grow as the square of the outer nodes alone. That raises our ratio, about 4 times at 20 nodes and 1.3 "
+    "times at 1,000. Our hybrid has three rounds, and the paper's two."
+)
 
 
 @dataclass(frozen=True)
@@ -139,9 +144,10 @@ def _crossovers(pairs: Sequence[tuple[_Cell, _Cell]]) -> list[str]:
 def tables(run: Run) -> list[Table]:
     cells = _cells(run)
     garbling, memories = list(_pairs(cells, "hybrid", "yao")), list(_pairs(cells, "scan", "oram"))
+    unlike = [_OTHER_WORK] * any(cell.task.family == "dijkstra" for cell, _ in garbling)
     oram_notes = ["Both times include loading the entries.", *_crossovers(memories)]
     return [
         _times(cells),
-        _contest("hybrid-against-yao", "The time of yao over the hybrid's", garbling, ["hybrid", "yao"], []),
+        _contest("hybrid-against-yao", "The time of yao over the hybrid's", garbling, ["hybrid", "yao"], unlike),
         _contest("hybrid-oram", "The ORAM's time over the scan's", memories, ["scan", "ORAM"], oram_notes),
     ]

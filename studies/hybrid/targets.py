@@ -13,9 +13,10 @@ _ENTRIES = (1000, 2500, 5000, 10_000, 20_000, 40_000)
 
 def _against_yao(bench: Bench, workload: str, published: int) -> Iterator[Row]:
     """A trial of `yao` fills the link for a minute or two, so there is only one."""
-    [hybrid] = bench.in_turn([bench.trial(workload, runner_for("hybrid", workload), "lan")])
+    runner = runner_for("hybrid", workload)
+    [hybrid] = bench.in_turn([bench.trial(workload, runner, "lan")])
     yao = bench.trial(workload, runner_for("yao", workload), "lan")()
-    work = f"`hybrid` on `{workload}`, beside the paper's {published} times"
+    work = f"`{runner.label}` on `{workload}`, LAN, beside the paper's {published} times for a circuit of its own"
     yield faster(work, median(hybrid, "total_ms"), yao["total_ms"], "ms", "`yao`, one trial", published)
     peak_bytes = max(record["peak_rss_bytes"] for record in (yao, *hybrid))
     yield below(f"A role's memory on `{workload}`", peak_bytes / MIB, "MiB", 4096)

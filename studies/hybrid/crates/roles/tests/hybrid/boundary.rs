@@ -38,11 +38,11 @@ fn the_sensitive_queries_never_reach_the_enclave() {
 
 #[test]
 fn the_sensitive_weights_never_reach_the_enclave() {
-    let (graph, mut chance) = (Graph::new(30, 12, 2).unwrap(), Chance::new(5));
+    let (graph, mut chance) = (Graph::new(30, 12, 8).unwrap(), Chance::new(5));
     let (task, outer) = (Task::Dijkstra(graph), chance.bytes(4 * graph.outer_edge_count()));
-    // The two entrances' outer ends, and light weights, so that the path goes through the sensitive part.
-    let ends = node_bytes([0, 5]);
-    let seen = [(); 6].map(|()| {
+    // The sensitive weights are light, so that the path goes through their part.
+    let ends = node_bytes([2, 18]);
+    let seen = [(); 12].map(|()| {
         let mut sensitive = chance.bytes(8 * graph.all_nodes() - outer.len());
         sensitive.iter_mut().skip(3).step_by(4).for_each(|top| *top = 0);
         let inputs = [&ends[..], &[&outer[..], &sensitive].concat()];
@@ -52,11 +52,24 @@ fn the_sensitive_weights_never_reach_the_enclave() {
         assert_eq!(found(sensitive.chunks(4), &given.concat()), 0);
         // Bob's pad follows the outer weights.
         assert_eq!(given[2].split_off(outer.len()).len(), distances_bytes(graph));
-        assert_eq!(given[1..], [ends.clone(), outer.clone(), ends.clone(), Vec::new()]);
-        unwrapped(outputs)
+        let [alices, _] = unwrapped(outputs);
+        let doors = node_bytes(around_the_sensitive_stretch(&alices.unwrap(), graph));
+        assert_eq!(given[1..], [ends.clone(), outer.clone(), doors.clone(), Vec::new()]);
+        doors
     });
-    // So the enclave's view was the same for different sensitive stretches.
-    assert!(seen.iter().any(|outputs| *outputs != seen[0]));
+    // That much does depend on the sensitive weights. Alice, the host, has it from her output.
+    assert!(seen.iter().any(|doors| *doors != seen[0]));
+}
+
+/// The outer nodes at which a path leaves and returns, or its start twice.
+fn around_the_sensitive_stretch(path: &[u8], graph: Graph) -> [usize; 2] {
+    let path: Vec<_> =
+        path.chunks(2).map(|node| usize::from(u16::from_le_bytes([node[0], node[1]]))).collect();
+    let is_sensitive = |node: &usize| (graph.nodes()..graph.all_nodes()).contains(node);
+    match path.iter().position(is_sensitive).zip(path.iter().rposition(is_sensitive)) {
+        Some((first, last)) => [path[first - 1], path[last + 1]],
+        None => [path[0]; 2],
+    }
 }
 
 /// What the receiver gets from the hybrid's first round.
