@@ -23,9 +23,9 @@ _PAPER = (
     "with Frigate's garbled circuits. Its quickest run takes 110 ms. Ours are timed from go."
 )
 _OTHER_WORK = (
-    "Dijkstra's ratios are not for the same work. Our yao searches the outer and the sensitive nodes, while the paper's "
-    "garbled times grow as the square of the outer nodes alone. That raises our ratio, about 4 times at 20 nodes and 1.3 "
-    "times at 1,000. Our hybrid has three rounds, and the paper's two."
+    "Dijkstra's ratios are not for the same work. Our yao searches the outer and the sensitive nodes, while the "
+    "paper's garbled times grow as the square of the outer nodes alone. That raises our ratio, about 4 times at 20 "
+    "nodes and 1.3 times at 1,000. Our hybrid has three rounds, and the paper's two."
 )
 
 

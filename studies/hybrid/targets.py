@@ -29,7 +29,7 @@ def _oram(bench: Bench) -> Row:
         runners = [runner_for("sgx-oblivious", workload, memory=memory) for memory in ("scan", "oram")]
         scan, oram = ([each["total_ms"] for each in found] for found in bench.trials(workload, runners, "lan").values())
         times[entries] = scan, oram
-    work = f"The ORAM overtakes the scan, with {_QUERIES:,} queries"
+    work = f"The ORAM of `{runners[0].label}` overtakes the scan, with {_QUERIES:,} queries, LAN"
     return Row(work, crossover.describe(times), "the scan", "", "at some size", bool(crossover.overtaken_at(times)))
 
 

@@ -40,11 +40,11 @@ fn the_sensitive_queries_never_reach_the_enclave() {
 fn the_sensitive_weights_never_reach_the_enclave() {
     let (graph, mut chance) = (Graph::new(30, 12, 8).unwrap(), Chance::new(5));
     let (task, outer) = (Task::Dijkstra(graph), chance.bytes(4 * graph.outer_edge_count()));
-    // The sensitive weights are light, so that the path goes through their part.
+    // The sensitive weights are lighter, so that the path often goes through their part.
     let ends = node_bytes([2, 18]);
     let seen = [(); 12].map(|()| {
         let mut sensitive = chance.bytes(8 * graph.all_nodes() - outer.len());
-        sensitive.iter_mut().skip(3).step_by(4).for_each(|top| *top = 0);
+        sensitive.iter_mut().skip(3).step_by(4).for_each(|top| *top /= 2);
         let inputs = [&ends[..], &[&outer[..], &sensitive].concat()];
         let all = sensitive.len() / 4;
         assert_eq!(found(sensitive.chunks(4), &in_form(task, Form::Scan, inputs).1.concat()), all);
