@@ -1,0 +1,89 @@
+"""What all studies share: their place in a config, their reference runs, and their distance from the harness."""
+
+import re
+import subprocess
+
+import pytest
+from conftest import ROOT
+
+from bench2pc import config, runners, studies
+from bench2pc.errors import UserError
+from bench2pc.report import figures, render, stored
+from bench2pc.report.run import Run
+from bench2pc.workloads import parse_workload
+
+
+def load(tmp_path, circuit, backends="[sgx-oblivious, yao]"):
+    (path := tmp_path / "c.yaml").write_text(
+        f"name: c\nbackends: {backends}\nnetworks: [lan]\ncircuits:\n  - {circuit}\n"
+    )
+    return config.load(path)
+
+
+def test_a_workloads_lists_give_every_combination_under_the_command_lines_names(tmp_path):
+    found = load(tmp_path, "{workload: database, queries: [20, 1e2], entries: [8, 1_000]}").workloads
+    names = [f"database:entries={entries},queries={queries}" for queries in (20, 100) for entries in (8, 1000)]
+    assert [each.name for each in found] == names
+    assert [each.source for each in found] == [parse_workload(name).source for name in names]
+
+
+@pytest.mark.parametrize(
+    ("circuit", "cause"),
+    [
+        ("{workload: dijkstr, nodes: 20}", "did you mean dijkstra"),
+        ("{workload: dijkstra}", "the key 'nodes' is missing"),
+        ("{workload: dijkstra, nodes: 20, owners: [0, 1]}", "the key 'owners' is unknown"),
+        ("{workload: dijkstra, nodes: many}", r"circuits\[0\].nodes is \"many\""),
+        ("{workload: dijkstra, nodes: 1,000}", "comma"),
+        ("{workload: dijkstra, nodes: 20, backends: [gmw]}", "none of the config's backends"),
+        ("{function: adder, backends: []}", "some of the config's backends"),
+    ],
+)
+def test_a_bad_entry_names_its_line_and_cause(tmp_path, circuit, cause):
+    with pytest.raises(UserError, match=f"line 5: .*{cause}"):
+        load(tmp_path, circuit)
+
+
+def test_a_configs_own_backend_may_have_the_name_of_a_studys(tmp_path):
+    roles = "[{name: a, party: 0, listens: 1, command: [x]}, {name: b, party: 1, connects: [a], command: [x]}]"
+    (backend,) = load(tmp_path, "{function: adder}", f"[{{name: hybrid, roles: {roles}}}]").backends
+    assert (backend.name, backend.study, backend.accepts) == ("hybrid", None, ("circuit",))
+
+
+def test_yao_is_the_studys_only_on_its_workloads_and_nothing_is_built_to_refuse():
+    known, sources = (
+        studies.known_backends(),
+        [parse_workload(name).source for name in ("adder", "millionaires:bits=8")],
+    )
+    assert [studies.definition_for(known["yao"], each).study for each in sources] == [None, "hybrid"]
+    refused = runners.resolve_for(known["gmw"], sources[1], "native")
+    assert (refused.unavailable, refused.files) == ("It runs circuits, and not millionaires.", {})
+
+
+def test_no_enclave_of_a_study_passes_for_hardware():
+    found = runners.survey([each for each in studies.known_backends().values() if each.images], ["sgx-hw"])
+    assert {each.unavailable for each in found} == {"A study's enclaves run in native and sgx-sim only."}
+
+
+def test_the_harness_knows_no_study():
+    files = subprocess.check_output(["git", "ls-files", "bench2pc", "benchmarks", "*Cargo.toml"], cwd=ROOT, text=True)
+    outside = [name for name in files.splitlines() if not name.startswith("studies/")]
+    naming = re.compile(rf"studies[./]({'|'.join(studies.installed())}|common/[a-z])|from studies|import studies\.")
+    assert outside and not [name for name in outside if naming.search((ROOT / name).read_text())]
+
+
+@pytest.mark.parametrize("name", studies.installed())
+def test_each_has_a_config_a_page_and_a_reference_run_whose_tables_are_those_of_its_records(name):
+    study, folder = studies.installed()[name], stored.REFERENCE / name
+    names = [each.name for each in study.backends]
+    assert {each.name for each in config.load(config.locate(name)).backends} >= set(names)
+    assert len(set(map(figures.colour, names))) == len(names)
+    assert f"(docs/{name}.md)" in (ROOT / "README.md").read_text()
+
+    run = Run(stored.load(folder))
+    assert set(run.trials["enclave_mode"].dropna()) == {"sgx-sim"}
+    assert not set(run.trials["status"]) & {"failed", "wrong-output"}
+    sections = render.all_tables(run)
+    files = render.table_files([table for section in sections.values() for table in section])
+    stale = [file for file in files if file.endswith(".md") and (folder / "tables" / file).read_text() != files[file]]
+    assert sections["studies"] and not stale, f"run `bench2pc report {folder}`"
