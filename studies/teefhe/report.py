@@ -65,25 +65,28 @@ def _flagged(cell: _Cell, text: str) -> str:
     return text + f" ({flags})" * bool(flags)
 
 
+def _baseline(cell: _Cell, cells: Sequence[_Cell]) -> _Cell | None:
+    """For a cell of `teefhe`, that of `bfv-leveled` in the same setting, if both have a time."""
+    setting = ("subject", "heading", "sizes", "status")
+    leveled = (each for each in cells if each["backend"] == "bfv-leveled")
+    same = (each for each in leveled if all(each[key] == cell[key] for key in setting))
+    return next(same, None) if cell["backend"] == "teefhe" and cell["status"] == "ok" else None
+
+
 def _lead(cell: _Cell, cells: Sequence[_Cell]) -> float | None:
-    """The time of `bfv-leveled` in the same setting, over this cell's."""
-    setting = ("subject", "heading", "sizes", "cpu", "kernel", "status")
-    same = (
-        each for each in cells if each["backend"] == "bfv-leveled" and all(each[key] == cell[key] for key in setting)
-    )
-    leveled = next(same, None) if cell["backend"] == "teefhe" and cell["status"] == "ok" else None
-    return None if leveled is None else float(leveled["total_ms"] / cell["total_ms"])
+    return float(leveled["total_ms"] / cell["total_ms"]) if (leveled := _baseline(cell, cells)) else None
 
 
 def _crossovers(cells: Sequence[_Cell]) -> list[str]:
-    series: dict[tuple[str, str], dict[int, float]] = {}
+    series: dict[tuple[str, str], dict[int, tuple[list[float], list[float]]]] = {}
     for cell in cells:
-        if cell["family"] == MultiplyChain.family and (lead := _lead(cell, cells)):
-            series.setdefault((cell["label"], cell["heading"]), {})[cell["sizes"]["depth"]] = lead
+        if cell["family"] == MultiplyChain.family and (leveled := _baseline(cell, cells)):
+            ours, theirs = ([each["total_ms_min"], each["total_ms_max"]] for each in (cell, leveled))
+            series.setdefault((cell["label"], cell["heading"]), {})[cell["sizes"]["depth"]] = ours, theirs
     return [
-        f"By the medians, {label} beats bfv-leveled {crossover.describe(leads)} ({heading})."
-        for (label, heading), leads in series.items()
-        if len(leads) > 1
+        f"Every trial of {label} is quicker than all of bfv-leveled {crossover.describe(times)} ({heading})."
+        for (label, heading), times in series.items()
+        if len(times) > 1
     ]
 
 

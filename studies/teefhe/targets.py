@@ -43,16 +43,17 @@ def _chain(bench: Bench, mode: str) -> Row:
 
 
 def _crossover(bench: Bench) -> Row:
-    leads = {}
+    times = {}
     for depth in _DEPTHS:
         workload = f"multiply-chain:depth={depth}"
         runners = [runner_for(name, workload) for name in ("teefhe", "bfv-leveled")]
         ours, leveled = bench.trials(workload, runners, "lan").values()
-        leads[depth] = median(leveled, "total_ms") / median(ours, "total_ms")
-    memory = " and ".join(amount(median(each, "peak_rss_bytes") / MIB, "MiB") for each in (ours, leveled))
-    ratio, wins = f"{leads[depth]:.2f} times faster at {depth}, in {memory}", crossover.first_win(leads) is not None
-    work = "`teefhe` wins a chain, native, `lan`"
-    return Row(work, crossover.describe(leads), "`bfv-leveled`", ratio, "a measured depth", wins)
+        times[depth] = [each["total_ms"] for each in ours], [each["total_ms"] for each in leveled]
+    lead = median(leveled, "total_ms") / median(ours, "total_ms")
+    memory = " against ".join(amount(median(each, "peak_rss_bytes") / MIB, "MiB") for each in (ours, leveled))
+    work, ratio = "`teefhe` wins a chain, native, `lan`", f"{lead:.2f} times faster at {depth}, in {memory}"
+    wins = crossover.first_win(times) is not None
+    return Row(work, crossover.describe(times), "`bfv-leveled`", ratio, "at some depth", wins)
 
 
 def rows(bench: Bench) -> Iterator[Row]:

@@ -228,10 +228,11 @@ def test_a_planted_division_is_found(division):
     assert divisions({KEY_SOURCE: (ROOT / KEY_SOURCE).read_text().replace(old, division)})
 
 
-def test_the_crossover_is_a_measured_depth():
-    assert crossover.describe({1: 0.5, 2: 1.2, 3: 0.9, 5: 2.0, 8: 3.0}) == "from depth 5 on, and not at 3"
-    assert crossover.describe({1: 2.0, 2: 1.0}) == "not at depth 2, the greatest that was measured"
-    assert crossover.describe({4: 2.0, 9: 3.0}) == "from depth 4 on, the least that was measured"
+def test_the_crossover_is_a_measured_depth_at_which_the_trials_lie_apart():
+    win, loss, overlap = ([1, 2], [3, 4]), ([3, 4], [1, 2]), ([1, 3], [2, 9])
+    assert crossover.describe({1: loss, 2: win, 3: overlap, 5: win, 8: win}) == "from depth 5 on, and not at 3"
+    assert crossover.describe({1: win, 2: loss}) == "not at depth 2, the greatest that was measured"
+    assert crossover.describe({4: win, 9: win}) == "from depth 4 on, the least that was measured"
 
 
 def reference(folder):
