@@ -9,5 +9,6 @@ enclave: native
 networks:
   lan: {bandwidth: 1 Gbit/s, rtt: 1 ms}
 circuits:
-  - {workload: multiply-chain, depth: 12, clients: [4, 12, 20, 28]}
+  - {workload: multiply-chain, depth: 50, clients: [4, 12, 20, 28]}
 repetitions: 3
+budget: 6 s

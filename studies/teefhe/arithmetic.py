@@ -12,7 +12,7 @@ from .workload import RINGS, Workload, check_range, to_bits, to_numbers
 MODULUS = 65537
 INPUT_BITS, OUTPUT_BITS = 16, 17
 # The longest chain that each ring holds without a refresh.
-LEVELED_DEPTHS = {4096: 2, 8192: 5, 16384: 11, 32768: 23}
+LEVELED_DEPTHS = {4096: 2, 8192: 6, 16384: 12, 32768: 24}
 
 
 def _draw(chance: random.Random, pairs: int) -> list[str]:

@@ -17,14 +17,15 @@ _PORT = 7766
 _COMMAND = [f"{{program[{_PACKAGE}]}}", "--workload={circuit}"]
 _COMPUTE, _SERVICE = (f"{{address[{role}]}}:{_PORT}" for role in ("compute", "service"))
 _KEY = "{scratch}/user.key"
-# For the dry run, a gate is a multiplication in a ring of 4,096. This is what one is worth in each ring,
-_GATES = {2048: 0.5, 4096: 1, 8192: 3, 16384: 12, 32768: 50}
-# and what building `fhe`'s tables and the keys is.
-_GATES_TO_START = {2048: 0, 4096: 0, 8192: 30, 16384: 300, 32768: 3000}
+# For the dry run, a gate is a multiplication in a ring of 4,096, and an AND is a MiB of memory. For each ring: the
+# gates of one multiplication, those of building `fhe`'s tables and the keys, and the MiB of all that.
+_WORK = {2048: (0.5, 0, 0), 4096: (1, 0, 20), 8192: (3, 30, 150), 16384: (12, 400, 1000), 32768: (60, 5000, 9000)}
+_COST = {"round_trips": 1, "gate_ns": 5e6, "memory_per_and": 1 << 20}
 
 
 def _work(stats: Stats, task: Workload, ring: int) -> Stats:
-    return replace(stats, gates=round(_GATES_TO_START[ring] + _GATES[ring] * task.multiplications))
+    each, to_start, mebibytes = _WORK[ring]
+    return replace(stats, gates=round(to_start + each * task.multiplications), and_gates=mebibytes)
 
 
 class _Teefhe(Backend):
@@ -52,7 +53,7 @@ class _Leveled(Backend):
             ring, depth = max(LEVELED_DEPTHS.items())
             return (
                 f"No 128-bit parameters hold this depth: by the noise estimate, the standard's largest ring "
-                f"({ring:,}) holds {depth} multiplications without a refresh."
+                f"({ring:,}) holds {depth} multiplications without a refresh, with up to 20 primes."
             )
         return super().refusal(source)
 
@@ -95,7 +96,7 @@ def _teefhe() -> Backend:
         "name": "teefhe",
         "enclave": True,
         "option_choices": {"ring": ["auto", *RINGS[1:]], "refresh": ["early", "late"], "workers": [1, 2, 3, 4]},
-        "cost": {"round_trips": 1, "round_trips_per_layer": 2, "gate_ns": 3e6, "layer_us": 1500, "start_ms": 100},
+        "cost": _COST | {"round_trips_per_layer": 2, "layer_us": 1500},
         "prepare": [["{program[sgx2pc]}", "keygen", _KEY]],
         "roles": [
             {"name": "service", "listens": _PORT, "command": hosting},
@@ -114,14 +115,18 @@ def _teefhe() -> Backend:
 
 
 def _leveled() -> Backend:
-    entry = {"name": "bfv-leveled", "cost": {"round_trips": 1, "gate_ns": 3e6}, "roles": _roles(_COMMAND, [], [], [])}
+    entry = {
+        "name": "bfv-leveled",
+        "option_choices": {"modulus": ["shrinking", "fixed"]},
+        "cost": _COST,
+        "roles": _roles([*_COMMAND, "--modulus={option[modulus]}"], [], [], []),
+    }
     return _Leveled.from_entry(
         entry,
         Path(),
         study=Workload.study,
         accepts=(MultiplyChain.family, LogisticRegression.family),
         packages=(_PACKAGE,),
-        caveat="it keeps its whole modulus to the end, and does not switch to smaller ones.",
     )
 
 

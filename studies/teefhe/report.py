@@ -66,9 +66,9 @@ def _flagged(cell: _Cell, text: str) -> str:
 
 
 def _baseline(cell: _Cell, cells: Sequence[_Cell]) -> _Cell | None:
-    """For a cell of `teefhe`, that of `bfv-leveled` in the same setting, if both have a time."""
+    """For a cell of `teefhe`, that of the default `bfv-leveled` in the same setting, if both have a time."""
     setting = ("subject", "heading", "sizes", "status")
-    leveled = (each for each in cells if each["backend"] == "bfv-leveled")
+    leveled = (each for each in cells if each["backend"] == "bfv-leveled" and pd.isna(each["variant"]))
     same = (each for each in leveled if all(each[key] == cell[key] for key in setting))
     return next(same, None) if cell["backend"] == "teefhe" and cell["status"] == "ok" else None
 
@@ -106,7 +106,8 @@ def _against_leveled(cells: Sequence[_Cell]) -> Table:
     notes = [
         "Medians. The total is encryption, computation, refreshes, transfers and decryption. One-time is key "
         "generation, attestation, provisioning and the evaluation keys. Load is the building of fhe's tables. "
-        "The memory is the largest role's peak, with those tables.",
+        "The memory is the largest role's peak, with those tables. A ratio is to the default bfv-leveled, whose "
+        "modulus shrinks.",
         *_crossovers(cells),
         *_notes(cells),
     ]
@@ -147,7 +148,8 @@ def _refreshes(cells: Sequence[_Cell]) -> Table:
     header = ["workload", "backend", "enclave, ms", "conversions, ms", "fhe, ms", "both over fhe"]
     notes = [
         "Enclave: the call, with its copies, unpacking and packing. Conversions: the compute node's, from fhe's types "
-        "and back. fhe: its decryption plus its secret-key encryption, with no encoding and no serialising.",
+        "and back. fhe: its decryption plus its secret-key encryption, with no encoding and no serialising. "
+        "The enclave keeps the key's transform, and so takes 2 NTTs for each prime where fhe takes 6.",
         *_notes(cells),
     ]
     groups = [cell["heading"] for cell in cells]
@@ -179,10 +181,11 @@ def _waiting(cells: Sequence[_Cell]) -> Table:
     ]
     header = ["backend", "workload", "refreshes", "early", "declined", "mean wait, ms", "longest, ms", "blocked, ms"]
     notes = [
-        "Medians over the trials. A wait lasts from a request's admission until its answer is sent. Blocked is all the "
-        "time that one client spent on the service, with the link and its offers. The clients, the workers and the "
-        "links share this machine's cores, so a wait includes waiting for a core. The paper's clients had machines "
-        "of their own.",
+        "Medians over the trials. A wait lasts from the first byte of a ciphertext until its answer is sent. "
+        "Blocked is all the time that one client spent on the service, with the link and its offers.",
+        "The clients, the workers and the links share this machine's cores, so a wait includes waiting for a core. "
+        "The paper's clients had machines of their own. They also send their noise after each operation, and queue "
+        "before their upload. Ours ask only before a product, past half of their budget, and queue after it.",
         *_notes(cells),
     ]
     groups = [cell["heading"] for cell in cells]

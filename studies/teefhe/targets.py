@@ -10,7 +10,7 @@ from benchmarks.targets.rows import MIB, Row, amount, unmeasured, within
 from . import crossover
 
 _CHAIN = "multiply-chain:depth=1000"
-_DEPTHS = (1, 2, 3, 4, 6)
+_DEPTHS = (1, 2, 3, 4, 5)
 
 
 def _metrics(record: Record) -> dict[str, float]:
@@ -29,7 +29,7 @@ def _refresh(bench: Bench, ring: int, mode: str) -> Row:
         return unmeasured(work, runner.unavailable)
     [records] = bench.in_turn([bench.trial(workload, runner, "lan")])
     ours, theirs = _sum(records, "export_ms", "refresh_ms", "import_ms"), _sum(records, "decrypt_ms", "encrypt_ms")
-    return within(work, ours, theirs, "ms", "`fhe`'s decrypt plus encrypt", 2)
+    return within(work, ours, theirs, "ms", "`fhe`'s decrypt plus encrypt, which transform the key anew", 2)
 
 
 def _chain(bench: Bench, mode: str) -> Row:

@@ -76,9 +76,13 @@ def test_a_pool_serves_several_clients_only_when_they_must(trial, mode):
     assert found["ecalls_after_go"] == 8 * (1 if mode == "native" else 2)
 
 
-def test_leveled_bfv_has_no_service_and_a_larger_ring(trial):
-    record = trial("multiply-chain:depth=3,clients=2", "bfv-leveled")
-    assert right(record)["ring"] == 8192 and set(record["reports"]) == {"user", "compute"}
+def test_leveled_bfv_has_no_service_and_a_larger_ring_whose_modulus_shrinks(trial):
+    chain = "multiply-chain:depth=5,clients=2"
+    shrinking, fixed = (trial(chain, "bfv-leveled", modulus=modulus) for modulus in ("shrinking", "fixed"))
+    for record in (shrinking, fixed):
+        assert right(record)["ring"] == 8192 and set(record["reports"]) == {"user", "compute"}
+    assert shrinking["party0_received_bytes"] < 0.6 * fixed["party0_received_bytes"]
+    assert shrinking["one_time_payload_bytes"] > 1.5 * fixed["one_time_payload_bytes"]
 
 
 def test_the_basic_operations_are_checked_and_timed(trial):
@@ -143,7 +147,7 @@ def planned(tmp_path, task, *options):
 def test_the_refusals_agree_with_the_programs_plans(tmp_path):
     depths = [depth + more for depth in LEVELED_DEPTHS.values() for more in (0, 1)]
     for task in [*map(MultiplyChain, depths), *map(LogisticRegression, range(1, 5))]:
-        assert planned(tmp_path, task) == task.leveled_ring
+        assert planned(tmp_path, task) == planned(tmp_path, task, "--modulus=fixed") == task.leveled_ring
         assert planned(tmp_path, task, "--ring=auto") == task.least_ring
         assert bool(LEVELED.refusal(task)) == (task.leveled_ring is None)
         smallest = TEEFHE.with_options({"ring": 4096})
@@ -271,7 +275,7 @@ def test_the_reference_stands_beside_the_paper():
 def test_the_reference_has_the_wait_for_4_to_28_clients():
     records, tables = reference("teefhe/scheduler")
     for clients in (4, 28):
-        chain = f"multiply-chain:depth=12,clients={clients}"
+        chain = f"multiply-chain:depth=50,clients={clients}"
         for variant in ("ring=8192", "refresh=late, ring=8192"):
             shown = number(tables["waiting"], "mean wait, ms", f"teefhe (sgx-sim, {variant})", chain)
             assert shown == pytest.approx(median(records, "waiting_ms", chain, "teefhe", variant, "ok"), rel=0.01)

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use fhe::bfv::{BfvParameters, BfvParametersBuilder, Ciphertext, SecretKey};
+use fhe::bfv::{BfvParameters, BfvParametersBuilder, Ciphertext, SecretKey, traits::TryConvertFrom as _};
 use fhe_math::{
     ntt::NttOperator,
     rq::{Poly, Representation, traits::TryConvertFrom},
     zq::Modulus,
 };
+use prost::Message;
 use teefhe_enclave::{Parameters, VARIANCE, wire};
 use zeroize::Zeroizing;
 
@@ -62,6 +63,22 @@ impl Scheme {
         let polynomial = |residues| Poly::try_convert_from(residues, context, true, Representation::Ntt);
         let [first, second] = wire::expand(&self.parameters, fresh)?.map(polynomial);
         Ok(Ciphertext::new(vec![first?, second?], &self.bfv)?)
+    }
+
+    /// A peer's ciphertext, as `fhe` wrote it. `fhe` itself would take any number of polynomials, in any form.
+    pub fn read(&self, bytes: &[u8]) -> Result<Ciphertext> {
+        let message = fhe::proto::bfv::Ciphertext::decode(bytes).context("a ciphertext is malformed")?;
+        let polynomials = message.c.len() + usize::from(!message.seed.is_empty());
+        ensure!(polynomials == 2, "a ciphertext has {polynomials} polynomials, and not 2");
+        let ciphertext = Ciphertext::try_convert_from(&message, &self.bfv)?;
+        let is_transformed = ciphertext.iter().all(|each| *each.representation() == Representation::Ntt);
+        ensure!(is_transformed, "a ciphertext is not in the form of its transform");
+        Ok(ciphertext)
+    }
+
+    /// The primes that its modulus has lost.
+    pub fn level(&self, ciphertext: &Ciphertext) -> usize {
+        self.parameters.primes.len() - ciphertext[0].ctx().moduli().len()
     }
 
     /// More than `fhe` writes for this many polynomials.

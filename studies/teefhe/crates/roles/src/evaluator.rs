@@ -1,6 +1,6 @@
 //! Computes on ciphertexts, tracks their noise, and has each refreshed before it would be lost.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::noise::{Model, Noise};
 
@@ -22,6 +22,8 @@ pub trait Machine {
     fn multiply(&mut self, a: &Self::Ciphertext, b: Option<&Self::Ciphertext>) -> Result<Self::Ciphertext>;
     /// `a` plus `a` with its slots rotated.
     fn add_rotated(&mut self, a: &Self::Ciphertext, slots: usize) -> Result<Self::Ciphertext>;
+    /// Drops the last prime of its modulus.
+    fn switch_down(&mut self, a: &mut Self::Ciphertext) -> Result<()>;
     /// Asks whether the service is idle enough for an early refresh. If so, [`Self::refresh`] must follow.
     fn offer(&mut self) -> Result<bool>;
     /// A fresh ciphertext of the same plaintext.
@@ -36,17 +38,19 @@ pub struct Value<M: Machine> {
     pub noise: Noise,
 }
 
-/// An operation refreshes its operands in place, so that their later uses profit too.
+/// An operation refreshes or shrinks its operands in place, so that their later uses profit too.
 pub struct Evaluator<M> {
     /// What carries out the operations.
     pub machine: M,
     model: Model,
+    shrinks: bool,
 }
 
 impl<M: Machine> Evaluator<M> {
-    /// The model must be that of the machine's parameters.
-    pub fn new(machine: M, model: Model) -> Self {
-        Self { machine, model }
+    /// The model must be that of the machine's parameters. One that `shrinks` drops each prime that the noise has used
+    /// up, and must never need a refresh.
+    pub fn new(machine: M, model: Model, shrinks: bool) -> Self {
+        Self { machine, model, shrinks }
     }
 
     /// Takes a ciphertext that has just been encrypted.
@@ -61,12 +65,31 @@ impl<M: Machine> Evaluator<M> {
         Ok(())
     }
 
+    fn switch_down(&mut self, value: &mut Value<M>) -> Result<()> {
+        value.noise = self.model.switch_down(value.noise).context("a modulus has only one prime left")?;
+        self.machine.switch_down(&mut value.ciphertext)
+    }
+
+    /// If it shrinks, leaves a result as few primes as its decryption needs.
+    pub fn output(&mut self, value: &mut Value<M>) -> Result<()> {
+        while self.shrinks
+            && self.model.switch_down(value.noise).is_some_and(|lower| self.model.used(lower) <= 1.0)
+        {
+            self.switch_down(value)?;
+        }
+        Ok(())
+    }
+
     /// Refreshes operands, the noisiest first, until the result fits the budget. Returns the result's noise.
     fn make_room<const N: usize>(
         &mut self,
         mut operands: [&mut Value<M>; N],
         result: impl Fn(&Model, [Noise; N]) -> Noise,
     ) -> Result<Noise> {
+        let level = operands.iter().map(|value| value.noise.level).max().unwrap_or(0);
+        for value in &mut operands {
+            (value.noise.level..level).try_for_each(|_| self.switch_down(value))?;
+        }
         loop {
             let noise = result(&self.model, operands.each_ref().map(|value| value.noise));
             if self.model.used(noise) <= 1.0 {
@@ -83,6 +106,11 @@ impl<M: Machine> Evaluator<M> {
     /// As [`Self::make_room`], and then offers what has used much of its budget.
     fn before_product<const N: usize>(&mut self, mut operands: [&mut Value<M>; N]) -> Result<Noise> {
         let product = |model: &Model, noises: [Noise; N]| model.multiply(noises[0], noises[N - 1]);
+        for value in &mut operands {
+            while self.shrinks && self.model.can_spare_a_prime(value.noise) {
+                self.switch_down(value)?;
+            }
+        }
         self.make_room(operands.each_mut().map(|value| &mut **value), product)?;
         for value in &mut operands {
             if self.model.used(value.noise) > EARLY_SHARE && self.machine.offer()? {

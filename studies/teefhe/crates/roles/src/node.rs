@@ -1,6 +1,9 @@
 //! A compute node. It has the evaluation keys, and no secret.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result};
 use fhe::bfv::{Ciphertext, Encoding, EvaluationKey, Plaintext, RelinearizationKey};
@@ -11,22 +14,33 @@ use crate::{
     bridge::Scheme,
     evaluator::Machine,
     link::Link,
+    plan::Needs,
     scheduler::{DONE, OFFER, REQUEST},
     stopwatch::Stopwatch,
 };
 
-/// The user's public keys.
+/// The user's public keys, by level.
 pub struct Keys {
-    relinearization: RelinearizationKey,
-    rotation: Option<EvaluationKey>,
+    products: BTreeMap<usize, RelinearizationKey>,
+    rotations: BTreeMap<usize, EvaluationKey>,
 }
 
 impl Keys {
-    /// From [`crate::user::User::evaluation_keys`].
-    pub fn read(scheme: &Scheme, [relinearization, rotation]: &[Vec<u8>; 2]) -> Result<Self> {
-        let rotation = (!rotation.is_empty()).then(|| EvaluationKey::from_bytes(rotation, &scheme.bfv));
-        let relinearization = RelinearizationKey::from_bytes(relinearization, &scheme.bfv)?;
-        Ok(Self { relinearization, rotation: rotation.transpose()? })
+    /// From [`crate::user::User::evaluation_keys`]. `next` gives each of them, and is told the most bytes it may have.
+    pub fn read(
+        scheme: &Scheme,
+        needs: &Needs,
+        mut next: impl FnMut(usize) -> Result<Vec<u8>>,
+    ) -> Result<Self> {
+        let (most, mut products, mut rotations) =
+            (scheme.most_bytes(scheme.parameters.primes.len()), BTreeMap::new(), BTreeMap::new());
+        for &level in &needs.products {
+            products.insert(level, RelinearizationKey::from_bytes(&next(most)?, &scheme.bfv)?);
+        }
+        for (&level, distances) in &needs.rotations {
+            rotations.insert(level, EvaluationKey::from_bytes(&next(most * distances.len())?, &scheme.bfv)?);
+        }
+        Ok(Self { products, rotations })
     }
 }
 
@@ -83,21 +97,32 @@ impl Machine for Node<'_> {
     }
 
     fn scale(&mut self, a: &Ciphertext, factor: u64) -> Result<Ciphertext> {
-        Ok(a * &Plaintext::try_encode(&[factor], Encoding::poly(), &self.scheme.bfv)?)
+        Ok(a * &Plaintext::try_encode(
+            &[factor],
+            Encoding::poly_at_level(self.scheme.level(a)),
+            &self.scheme.bfv,
+        )?)
     }
 
     fn multiply(&mut self, a: &Ciphertext, b: Option<&Ciphertext>) -> Result<Ciphertext> {
+        let key =
+            self.keys.products.get(&self.scheme.level(a)).context("there is no key for this product")?;
         let mut product = match b {
             Some(b) => self.stopwatch.time("multiply_ms", || a * b),
             None => self.stopwatch.time("square_ms", || a * a),
         };
-        self.stopwatch.time("relinearize_ms", || self.keys.relinearization.relinearizes(&mut product))?;
+        self.stopwatch.time("relinearize_ms", || key.relinearizes(&mut product))?;
         Ok(product)
     }
 
     fn add_rotated(&mut self, a: &Ciphertext, slots: usize) -> Result<Ciphertext> {
-        let key = self.keys.rotation.as_ref().context("the user gave no keys for rotations")?;
+        let key =
+            self.keys.rotations.get(&self.scheme.level(a)).context("there is no key for this rotation")?;
         Ok(self.stopwatch.time("rotate_ms", || key.rotates_columns_by(a, slots))? + a)
+    }
+
+    fn switch_down(&mut self, a: &mut Ciphertext) -> Result<()> {
+        Ok(a.switch_down()?)
     }
 
     fn offer(&mut self) -> Result<bool> {

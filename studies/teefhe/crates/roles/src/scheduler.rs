@@ -1,8 +1,10 @@
 //! The refresh service's scheduler (the paper's section 3.3): one queue, first come first served, and a pool of workers.
 //!
-//! It is outside the enclaves, and sees only ciphertexts.
+//! It is outside the enclaves, and sees only ciphertexts. Unlike the paper's, it leaves the noise threshold to the nodes,
+//! and a task takes its place in the queue when its ciphertext has arrived.
 
 use std::{
+    mem,
     sync::{
         Mutex,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -27,7 +29,7 @@ pub const DONE: u8 = 2;
 /// What the service has done.
 #[derive(Debug, Default)]
 pub struct Tally {
-    /// For each refresh, the time from its admission until its answer was sent.
+    /// For each refresh, early or not, the time from its request's first byte until its answer was sent.
     pub waits: Vec<Duration>,
     /// Refreshes that were admitted on an offer.
     pub early: usize,
@@ -62,26 +64,24 @@ impl Queue {
 
     /// Answers one node until it has finished.
     fn attend(&self, node: &mut Link, submit: Sender<Task>, ciphertext_bytes: usize) -> Result<Tally> {
-        let (mut tally, mut admitted) = (Tally::default(), None);
+        let (mut tally, mut admitted) = (Tally::default(), false);
         loop {
-            match (node.byte()?, admitted.take()) {
-                (OFFER, None) => {
-                    admitted = self.admit_early().then(Instant::now);
-                    *(if admitted.is_some() { &mut tally.early } else { &mut tally.declined }) += 1;
-                    node.write(&[admitted.is_some().into()])?;
+            match (node.byte()?, mem::take(&mut admitted)) {
+                (OFFER, false) => {
+                    admitted = self.admit_early();
+                    *(if admitted { &mut tally.early } else { &mut tally.declined }) += 1;
+                    node.write(&[admitted.into()])?;
                 }
-                (REQUEST, early) => {
-                    let since = early.unwrap_or_else(|| {
-                        self.waiting.fetch_add(1, Relaxed);
-                        Instant::now()
-                    });
+                (REQUEST, is_counted) => {
+                    let since = Instant::now();
+                    self.waiting.fetch_add((!is_counted).into(), Relaxed);
                     let (mut command, (answer, fresh)) = (vec![REFRESH; 1 + ciphertext_bytes], channel());
                     node.read(&mut command[1..])?;
                     submit.send(Task { command, answer })?;
                     node.write(&fresh.recv()??)?;
                     tally.waits.push(since.elapsed());
                 }
-                (DONE, None) => return Ok(tally),
+                (DONE, false) => return Ok(tally),
                 _ => bail!("a node does not follow the protocol"),
             }
         }

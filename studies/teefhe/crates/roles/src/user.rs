@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use enclave_platform::KeyPair;
 use enclave_service::Service;
 use fhe::bfv::{Ciphertext, Encoding, EvaluationKeyBuilder, Plaintext, RelinearizationKey, SecretKey};
-use fhe_traits::{DeserializeParametrized, FheDecoder, FheDecrypter, FheEncoder, FheEncrypter, Serialize};
+use fhe_traits::{FheDecoder, FheDecrypter, FheEncoder, FheEncrypter, Serialize};
 use rand::CryptoRng;
 use study_host::{Channel, Policy};
 use teefhe_enclave::Refresher;
@@ -14,6 +14,7 @@ use teefhe_enclave::Refresher;
 use crate::{
     bridge::{Scheme, key_bytes},
     link::Link,
+    plan::Needs,
     stopwatch::Stopwatch,
     workload::Workload,
 };
@@ -47,15 +48,18 @@ impl<'a, R: CryptoRng> User<'a, R> {
         channel.receive().map(drop)
     }
 
-    /// The relinearisation key, and the keys for these rotations.
-    pub fn evaluation_keys(&mut self, rotations: &[usize]) -> Result<[Vec<u8>; 2]> {
-        let relinearization = RelinearizationKey::new(&self.key, &mut self.random)?.to_bytes();
-        if rotations.is_empty() {
-            return Ok([relinearization, Vec::new()]);
+    /// Each key for products, and then each for rotations.
+    pub fn evaluation_keys(&mut self, needs: &Needs) -> Result<Vec<Vec<u8>>> {
+        let mut keys = Vec::new();
+        for &level in &needs.products {
+            keys.push(RelinearizationKey::new_leveled(&self.key, level, level, &mut self.random)?.to_bytes());
         }
-        let mut builder = EvaluationKeyBuilder::new(&self.key)?;
-        rotations.iter().try_for_each(|&slots| builder.enable_column_rotation(slots).map(drop))?;
-        Ok([relinearization, builder.build(&mut self.random)?.to_bytes()])
+        for (&level, distances) in &needs.rotations {
+            let mut builder = EvaluationKeyBuilder::new_leveled(&self.key, level, level)?;
+            distances.iter().try_for_each(|&slots| builder.enable_column_rotation(slots).map(drop))?;
+            keys.push(builder.build(&mut self.random)?.to_bytes());
+        }
+        Ok(keys)
     }
 
     /// Encrypts `slots`, repeated to fill the plaintext.
@@ -70,7 +74,7 @@ impl<'a, R: CryptoRng> User<'a, R> {
     /// The number that a result has in all of its slots.
     pub fn decrypt(&mut self, result: &Ciphertext) -> Result<u64> {
         let plaintext = self.stopwatch.time("decrypt_ms", || self.key.try_decrypt(result))?;
-        let slots = Vec::<u64>::try_decode(&plaintext, Encoding::simd())?;
+        let slots = Vec::<u64>::try_decode(&plaintext, Encoding::simd_at_level(plaintext.level()))?;
         ensure!(
             slots.iter().all(|&slot| slot == slots[0]),
             "a result's slots differ, so its noise overflowed"
@@ -90,6 +94,6 @@ impl<'a, R: CryptoRng> User<'a, R> {
         encrypted.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(|bytes| nodes.send(&bytes))?;
         let (scheme, count) = (self.scheme, workload.clients() * workload.ciphertexts().1);
         let results = (0..count).map(|_| nodes.receive(scheme.most_bytes(2))).collect::<Result<Vec<_>>>()?;
-        results.iter().map(|bytes| self.decrypt(&Ciphertext::from_bytes(bytes, &scheme.bfv)?)).collect()
+        results.iter().map(|bytes| self.decrypt(&scheme.read(bytes)?)).collect()
     }
 }

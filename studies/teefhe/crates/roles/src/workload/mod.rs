@@ -86,15 +86,6 @@ impl Workload {
         }
     }
 
-    /// The distances by which the program rotates slots.
-    pub fn rotations(self) -> Vec<usize> {
-        if let Self::LogisticRegression { .. } = self {
-            regression::rotations().collect()
-        } else {
-            Vec::new()
-        }
-    }
-
     /// Refuses an input of the wrong size.
     pub fn check_input(self, input: &Bits) -> Result<()> {
         let wanted = match self {
@@ -135,7 +126,17 @@ impl Workload {
         evaluator: &mut Evaluator<M>,
         inputs: Vec<M::Ciphertext>,
     ) -> Result<Vec<Value<M>>> {
-        let mut inputs: Vec<_> = inputs.into_iter().map(|input| evaluator.input(input)).collect();
+        let inputs = inputs.into_iter().map(|input| evaluator.input(input)).collect();
+        let mut results = self.compute(evaluator, inputs)?;
+        results.iter_mut().try_for_each(|result| evaluator.output(result))?;
+        Ok(results)
+    }
+
+    fn compute<M: Machine>(
+        self,
+        evaluator: &mut Evaluator<M>,
+        mut inputs: Vec<Value<M>>,
+    ) -> Result<Vec<Value<M>>> {
         match self {
             Self::MultiplyChain { depth, .. } => {
                 let [x, y] = inputs.first_chunk_mut().context("a chain takes two ciphertexts")?;

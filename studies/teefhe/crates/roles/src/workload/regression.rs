@@ -30,7 +30,7 @@ pub fn plaintext_modulus(iterations: usize) -> Result<u64> {
 }
 
 /// After these, each slot has the sum over all records.
-pub fn rotations() -> impl Iterator<Item = usize> {
+fn rotations() -> impl Iterator<Item = usize> {
     (0..SLOTS.ilog2()).map(|step| 1 << step)
 }
 

@@ -7,7 +7,7 @@ use bench2pc_teefhe::{
 };
 use fhe::bfv::{Ciphertext, Encoding, Plaintext};
 use fhe_math::rq::{Poly, Representation, traits::TryConvertFrom};
-use fhe_traits::{FheDecoder, FheDecrypter, FheEncoder, FheEncrypter};
+use fhe_traits::{FheDecoder, FheDecrypter, FheEncoder, FheEncrypter, Serialize};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 
 use crate::rig::{keyed, noise_bits, scheme};
@@ -32,7 +32,7 @@ fn both_directions(scheme: &Scheme) {
 #[test]
 fn each_decrypts_what_the_other_encrypts() {
     let widest = plan::with_refresh(Workload::LogisticRegression { iterations: 4 }, None).unwrap();
-    [scheme(2048), scheme(4096), Scheme::new(widest).unwrap()].iter().for_each(both_directions);
+    [scheme(2048), scheme(4096), Scheme::new(widest.parameters).unwrap()].iter().for_each(both_directions);
 }
 
 #[test]
@@ -81,4 +81,17 @@ fn keys_errors_and_masks_have_the_distributions_that_security_rests_on() {
     // The published seed decides the mask, and has no part in the errors.
     assert!(first[1] != other_mask[1] && errors(&first) == errors(&other_mask));
     assert!(first[1] == other_errors[1] && errors(&first) != errors(&other_errors));
+}
+
+#[test]
+fn a_ciphertext_of_another_shape_is_refused() {
+    let scheme = scheme(2048);
+    let good = keyed(&scheme, 6).0.encrypt(&[3]).unwrap();
+    let (mut untransformed, cause) =
+        (&good + &good, |bytes: &[u8]| scheme.read(bytes).unwrap_err().to_string());
+    untransformed[0].change_representation(Representation::PowerBasis);
+    assert!(scheme.read(&good.to_bytes()).unwrap()[..] == good[..]);
+    assert!(cause(&(&good * &good).to_bytes()).contains("3 polynomials"));
+    assert!(cause(&untransformed.to_bytes()).contains("not in the form"));
+    assert!(cause(&good.to_bytes()[..99]).contains("malformed"));
 }

@@ -2,7 +2,7 @@
 
 use bench2pc_teefhe::{
     bridge::{Scheme, key_bytes},
-    plan,
+    plan::{self, Plan},
     user::User,
     workload::Workload,
 };
@@ -14,8 +14,12 @@ pub fn chain(depth: usize) -> Workload {
     Workload::MultiplyChain { depth, clients: 1 }
 }
 
+pub fn plan(ring: usize) -> Plan {
+    plan::with_refresh(Workload::BasicOperations { ring, rounds: 1 }, None).unwrap()
+}
+
 pub fn scheme(ring: usize) -> Scheme {
-    Scheme::new(plan::with_refresh(Workload::BasicOperations { ring, rounds: 1 }, None).unwrap()).unwrap()
+    Scheme::new(plan(ring).parameters).unwrap()
 }
 
 pub fn keyed(scheme: &Scheme, seed: u64) -> (User<'_, StdRng>, Key) {

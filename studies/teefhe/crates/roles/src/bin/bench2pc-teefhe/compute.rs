@@ -2,18 +2,16 @@
 
 use std::{net::SocketAddr, thread};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use bench2pc_teefhe::{
     bridge::Scheme,
-    evaluator::Evaluator,
     link::{self, Link},
     node::{Client, Keys, Node},
-    noise::Model,
     stopwatch::Stopwatch,
 };
 use clap::ValueEnum;
-use fhe::bfv::Ciphertext;
-use fhe_traits::{DeserializeParametrized, Serialize};
+
+use fhe_traits::Serialize;
 use runner_protocol::timed;
 use study_host::{count_traffic, milliseconds};
 
@@ -46,24 +44,24 @@ fn work<'a>(
     node: Node<'a>,
     inputs: Vec<Vec<u8>>,
 ) -> Result<(Vec<Vec<u8>>, Node<'a>)> {
-    let inputs = inputs.into_iter().map(|bytes| Ciphertext::from_bytes(&bytes, &scheme.bfv));
-    let mut evaluator = Evaluator::new(node, Model::new(&terms.parameters));
-    let results = terms.workload.run(&mut evaluator, inputs.collect::<Result<_, _>>()?)?;
+    let inputs = inputs.into_iter().map(|bytes| scheme.read(&bytes)).collect::<Result<Vec<_>>>()?;
+    ensure!(inputs.iter().all(|input| scheme.level(input) == 0), "an input lacks some of its primes");
+    let mut evaluator = terms.plan.evaluator(node);
+    let results = terms.workload.run(&mut evaluator, inputs)?;
     evaluator.machine.finish()?;
     Ok((results.into_iter().map(|result| result.ciphertext.to_bytes()).collect(), evaluator.machine))
 }
 
 pub fn run(terms: &Terms, options: &Options) -> Result<()> {
-    let (scheme, load_ns) = timed(|| Scheme::new(terms.parameters.clone()))?;
+    let (scheme, load_ns) = timed(|| Scheme::new(terms.plan.parameters.clone()))?;
     let (workload, early) = (terms.workload, options.refresh == Refresh::Early);
     let ((clients, mut user, keys), one_time_ns) = timed(|| {
         let connect = |service| Link::connect(service).map(|link| Client { link, early });
         let clients = (0..workload.clients()).map(|_| options.service.map(connect).transpose());
         let clients = clients.collect::<Result<Vec<_>>>()?;
         let mut user = Link::accept(&listen(options.listen)?)?;
-        let key_bytes = scheme.most_bytes(terms.parameters.primes.len());
-        let keys = [user.receive(key_bytes)?, user.receive(key_bytes * workload.rotations().len())?];
-        Ok((clients, user, Keys::read(&scheme, &keys)?))
+        let keys = Keys::read(&scheme, &terms.plan.needs, |most| user.receive(most))?;
+        Ok((clients, user, keys))
     })?;
 
     let (before, go) = (user.traffic(), runner_protocol::ready()?);

@@ -12,12 +12,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use bench2pc_teefhe::{plan, workload::Workload};
+use bench2pc_teefhe::{
+    plan::{self, Plan},
+    workload::Workload,
+};
 use clap::{Parser, Subcommand, ValueEnum};
 use runner_protocol::Report;
 use serde_json::Value;
 use study_host::{Allocator, Failure, exit_status};
-use teefhe_enclave::Parameters;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
@@ -32,6 +34,9 @@ struct Args {
     /// With refreshes, the ring. Without this option, the parameters hold the whole workload.
     #[arg(long)]
     ring: Option<Ring>,
+    /// Without refreshes, what becomes of the modulus.
+    #[arg(long, default_value = "shrinking", conflicts_with = "ring")]
+    modulus: Modulus,
     #[command(subcommand)]
     role: Role,
 }
@@ -50,6 +55,14 @@ enum Ring {
     N32768 = 32768,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Modulus {
+    /// It drops each prime that the noise has used up. That takes keys for each level.
+    Shrinking,
+    /// It stays whole.
+    Fixed,
+}
+
 #[derive(Subcommand)]
 enum Role {
     /// Has the key and the data, and gets the output.
@@ -65,7 +78,7 @@ enum Role {
 /// What all roles agree on.
 struct Terms {
     workload: Workload,
-    parameters: Parameters,
+    plan: Plan,
 }
 
 impl Terms {
@@ -73,20 +86,20 @@ impl Terms {
         let text = fs::read_to_string(&args.workload).map_err(Into::into);
         let workload = text.and_then(|text| Workload::parse(&text));
         let workload = workload.with_context(|| args.workload.display().to_string())?;
-        let parameters = match args.ring {
+        let plan = match args.ring {
             Some(Ring::Auto) => plan::with_refresh(workload, None),
             Some(ring) => plan::with_refresh(workload, Some(ring as usize)),
-            None => plan::leveled(workload),
+            None => plan::leveled(workload, args.modulus == Modulus::Shrinking),
         };
-        Ok(Self { workload, parameters: parameters? })
+        Ok(Self { workload, plan: plan? })
     }
 
     fn figures(&self) -> [(&'static str, Value); 4] {
         [
-            ("ring", self.parameters.ring.into()),
-            ("modulus_bits", self.parameters.modulus_bits().into()),
-            ("primes", self.parameters.primes.len().into()),
-            ("plaintext_modulus", self.parameters.plaintext.into()),
+            ("ring", self.plan.parameters.ring.into()),
+            ("modulus_bits", self.plan.parameters.modulus_bits().into()),
+            ("primes", self.plan.parameters.primes.len().into()),
+            ("plaintext_modulus", self.plan.parameters.plaintext.into()),
         ]
     }
 

@@ -36,7 +36,7 @@ pub struct Options {
 fn start_workers(terms: &Terms, options: &Options) -> Result<Vec<Server>> {
     let admit = [&[ADMIT][..], &key_file::read_public(&options.user)?].concat();
     let start = |address: SocketAddr| {
-        let heap_bytes = terms.parameters.heap_bytes();
+        let heap_bytes = terms.plan.parameters.heap_bytes();
         let mut enclave = options.enclave.start::<Enclave<NativePlatform>>("teefhe", heap_bytes)?;
         enclave.command(&admit)?;
         Server::bind(&address.to_string(), enclave)
@@ -90,7 +90,8 @@ fn serve(terms: &Terms, options: &Options, mut workers: Vec<Server>) -> Result<(
     let pool = workers.iter_mut().zip(&mut stopwatches).map(|(worker, stopwatch)| {
         move |command: &[u8]| stopwatch.time("refresh_ms", || worker.enclave().command(command))
     });
-    let tally = scheduler::serve(&mut nodes, pool.collect(), 2 * wire::polynomial_bytes(&terms.parameters))?;
+    let tally =
+        scheduler::serve(&mut nodes, pool.collect(), 2 * wire::polynomial_bytes(&terms.plan.parameters))?;
 
     let (mut report, mut all) = (Report::default(), Stopwatch::default());
     report.one_time_ns = Some(one_time_ns);

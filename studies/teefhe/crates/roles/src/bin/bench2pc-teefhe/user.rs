@@ -35,20 +35,20 @@ pub fn run(terms: &Terms, options: &Options) -> Result<(), Failure> {
     let identity = options.key.as_deref().map(key_file::read_private).transpose().map_err(BadInput)?;
     let workers = options.service.map(|service| worker_addresses(service, options.workers as u16));
     let workers = workers.transpose().map_err(BadInput)?;
-    let (scheme, load_ns) = timed(|| Scheme::new(terms.parameters.clone())).map_err(Computation)?;
+    let (scheme, load_ns) = timed(|| Scheme::new(terms.plan.parameters.clone())).map_err(Computation)?;
 
     let mut report = terms.report();
     let ((mut user, mut nodes), one_time_ns) = timed(|| {
         let ((user, keys), [start, end]) = timed(|| {
             let mut user = User::new(&scheme, rand::rng());
-            user.evaluation_keys(&terms.workload.rotations()).map(|keys| (user, keys))
+            user.evaluation_keys(&terms.plan.needs).map(|keys| (user, keys))
         })?;
         report.metrics.insert("keygen_ms", ((end - start) as f64 / 1e6).into());
         if let Some((workers, identity)) = workers.zip(identity) {
             workers.into_iter().try_for_each(|worker| user.provision(worker, &identity, &policy))?;
         }
         let mut nodes = Link::connect(options.compute)?;
-        keys.iter().try_for_each(|key| nodes.send(key))?;
+        keys.into_iter().try_for_each(|key| nodes.send(&key))?;
         Ok((user, nodes))
     })
     .map_err(Computation)?;
@@ -59,7 +59,7 @@ pub fn run(terms: &Terms, options: &Options) -> Result<(), Failure> {
     go.wait().map_err(Computation)?;
     let (output, total_ns) = timed(|| {
         let results = user.outsource(terms.workload, &terms.workload.encode(&input), &mut nodes)?;
-        Ok(terms.workload.decode(&results, terms.parameters.plaintext))
+        Ok(terms.workload.decode(&results, terms.plan.parameters.plaintext))
     })
     .map_err(Computation)?;
 
