@@ -58,10 +58,11 @@ def _number(value: float | None) -> str:
     return "" if value is None or pd.isna(value) else format_number(value)
 
 
-def _flagged(cell: _Cell, text: str) -> str:
+def _flagged(cell: _Cell, text: str, is_total: bool = False) -> str:
+    """Outliers and instability are judged by the total, so they go with no other figure."""
     if pd.isna(cell["total_ms"]):
         return no_number(cell)
-    flags = ", ".join(marks(cell))
+    flags = ", ".join(marks(cell, of_times=is_total))
     return text + f" ({flags})" * bool(flags)
 
 
@@ -96,7 +97,7 @@ def _against_leveled(cells: Sequence[_Cell]) -> Table:
             cell["subject"],
             cell["label"],
             *(captions.number(cell[name], name) for name in ("ring", "modulus_bits", "refreshes")),
-            _flagged(cell, _number(cell["total_ms"])),
+            _flagged(cell, _number(cell["total_ms"]), is_total=True),
             _number(_lead(cell, cells)),
             *map(_number, (cell["one_time_ms"], cell["load_ms"], cell["peak_rss_bytes"] / 2**20)),
         ]
@@ -183,7 +184,8 @@ def _waiting(cells: Sequence[_Cell]) -> Table:
     notes = [
         "Medians over the trials. A wait lasts from the first byte of a ciphertext until its answer is sent. "
         "Blocked is all the time that one client spent on the service, with the link and its offers.",
-        "The clients, the workers and the links share this machine's cores, so a wait includes waiting for a core. "
+        "The clients, the workers and the links share this machine's cores, and the clients share one link. So a wait "
+        "includes the upload, and a client's wait for a core during it. "
         "The paper's clients had machines of their own. They also send their noise after each operation, and queue "
         "before their upload. Ours ask only before a product, past half of their budget, and queue after it.",
         *_notes(cells),

@@ -246,7 +246,8 @@ def reference(folder):
 
 
 def median(records, name, *cell):
-    chosen = (each for each in records if (each["circuit"], each["backend"], each["variant"], each["status"]) == cell)
+    own = [each for each in records if (each["circuit"], each["backend"], each["variant"]) == cell]
+    chosen = [each for each in own if each["status"] == "ok"] or own
     return statistics.median((each | metrics(each))[name] for each in chosen)
 
 
@@ -258,12 +259,12 @@ def number(table, column, *start):
 def test_the_reference_stands_beside_the_paper():
     records, tables = reference("teefhe")
     chain, basic, ours = "multiply-chain:depth=11", "basic-operations:ring=8192", "teefhe (sgx-sim)"
-    leveled, refreshed = (median(records, "total_ms", chain, name, None, "ok") for name in ("bfv-leveled", "teefhe"))
+    leveled, refreshed = (median(records, "total_ms", chain, name, None) for name in ("bfv-leveled", "teefhe"))
     lead = number(tables["against-leveled"], "leveled over this", chain, ours)
     assert lead == pytest.approx(leveled / refreshed, rel=0.01)
 
     names = ("refresh", "export", "import", "decrypt", "encrypt")
-    times = [median(records, f"{name}_ms", basic, "teefhe", None, "ok") for name in names]
+    times = [median(records, f"{name}_ms", basic, "teefhe", None) for name in names]
     assert number(tables["refresh"], "both over fhe", basic) == pytest.approx(sum(times[:3]) / sum(times[3:]), rel=0.01)
     assert number(tables["operations"], "measured, ms", "8,192", "refresh") == pytest.approx(times[0], rel=0.01)
     assert number(tables["operations"], "paper, ms", "8,192", "refresh") == 43.75
@@ -275,7 +276,7 @@ def test_the_reference_stands_beside_the_paper():
 def test_the_reference_has_the_wait_for_4_to_28_clients():
     records, tables = reference("teefhe/scheduler")
     for clients in (4, 28):
-        chain = f"multiply-chain:depth=50,clients={clients}"
+        chain = f"multiply-chain:depth=16,clients={clients}"
         for variant in ("ring=8192", "refresh=late, ring=8192"):
             shown = number(tables["waiting"], "mean wait, ms", f"teefhe (sgx-sim, {variant})", chain)
-            assert shown == pytest.approx(median(records, "waiting_ms", chain, "teefhe", variant, "ok"), rel=0.01)
+            assert shown == pytest.approx(median(records, "waiting_ms", chain, "teefhe", variant), rel=0.01)

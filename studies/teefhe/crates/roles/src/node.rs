@@ -132,10 +132,11 @@ impl Machine for Node<'_> {
 
     fn refresh(&mut self, a: &Ciphertext) -> Result<Ciphertext> {
         let worn = self.stopwatch.time("export_ms", || self.scheme.export(a))?;
+        // In one write, or the service's wait would include this thread's wait for a core between two.
+        let request = [&[REQUEST], &worn[..]].concat();
         let mut fresh = vec![0; wire::fresh_bytes(&self.scheme.parameters)];
         self.ask(|link| {
-            link.write(&[REQUEST])?;
-            link.write(&worn)?;
+            link.write(&request)?;
             link.read(&mut fresh)
         })?;
         self.stopwatch.time("import_ms", || self.scheme.import(&fresh))

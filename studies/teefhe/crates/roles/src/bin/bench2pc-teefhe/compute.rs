@@ -1,6 +1,6 @@
 //! The compute nodes' role. They share one connection to the user, and each has its own to the service.
 
-use std::{net::SocketAddr, thread};
+use std::{io, net::SocketAddr, thread};
 
 use anyhow::{Result, anyhow, ensure};
 use bench2pc_teefhe::{
@@ -37,6 +37,17 @@ enum Refresh {
     Late,
 }
 
+/// Nodes that outnumber the cores would keep the emulated links and the service from running. So this thread, and those
+/// that it starts, then get only the time that nothing else wants. Returns whether that is so.
+fn give_way(clients: usize) -> Result<bool> {
+    let is_crowded = clients > thread::available_parallelism()?.get();
+    // SAFETY: the parameter is valid for the call, and 0 names this thread.
+    let lower =
+        || unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &libc::sched_param { sched_priority: 0 }) };
+    ensure!(!is_crowded || lower() == 0, "cannot lower the nodes' priority: {}", io::Error::last_os_error());
+    Ok(is_crowded)
+}
+
 /// One node's work, from the user's bytes to those of its results.
 fn work<'a>(
     terms: &Terms,
@@ -64,6 +75,7 @@ pub fn run(terms: &Terms, options: &Options) -> Result<()> {
         Ok((clients, user, keys))
     })?;
 
+    let gives_way = give_way(workload.clients())?;
     let (before, go) = (user.traffic(), runner_protocol::ready()?);
     go.wait()?;
     let (finished, total_ns) = timed(|| {
@@ -98,6 +110,6 @@ pub fn run(terms: &Terms, options: &Options) -> Result<()> {
     }
     stopwatch.describe(&mut report);
     count_traffic(&mut report, before, link::total(traffic));
-    report.settings.insert("threads", workload.clients().into());
+    report.settings.extend([("threads", workload.clients().into()), ("idle_priority", gives_way.into())]);
     go.report(&report)
 }
