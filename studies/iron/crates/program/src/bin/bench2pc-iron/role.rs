@@ -1,0 +1,108 @@
+//! What the roles of both schemes do alike under the runner protocol, so that both are timed alike.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use circuit_form::{MAX_BATCH, bits::Bits};
+use runner_protocol::{Go, Report, timed};
+use study_host::{Failure, Traffic, count_traffic, milliseconds};
+
+use crate::link::Link;
+
+pub trait Role {
+    type Prepared;
+
+    /// All that can be done before anybody connects. A failure here is bad input.
+    fn prepare(&self, report: &mut Report) -> Result<Self::Prepared>;
+    fn run(&self, prepared: Self::Prepared, report: Report) -> Result<()>;
+}
+
+pub fn play(role: &impl Role) -> Result<(), Failure> {
+    let mut report = Report::default();
+    let prepared = role.prepare(&mut report).map_err(Failure::BadInput)?;
+    role.run(prepared, report).map_err(Failure::Computation)
+}
+
+/// Runs `work`, and reports its time as the metric `name`.
+pub fn step<T>(
+    report: &mut Report,
+    name: &'static str,
+    work: impl FnOnce(&mut Report) -> Result<T>,
+) -> Result<T> {
+    let start = Instant::now();
+    let value = work(report)?;
+    report.metrics.insert(name, milliseconds(start.elapsed()).into());
+    Ok(value)
+}
+
+fn count(report: &mut Report, sent_bytes: usize, received_bytes: usize) {
+    let (before, mut after) = (Traffic::default(), Traffic::default());
+    (after.sent_bytes, after.received_bytes) = (sent_bytes as u64, received_bytes as u64);
+    count_traffic(report, before, after);
+}
+
+/// For a role whose work is done before `go`.
+pub fn stand_by(mut report: Report) -> Result<()> {
+    count(&mut report, 0, 0);
+    runner_protocol::ready()?.report(&report)
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Batch {
+    /// The number of instances.
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_BATCH)))]
+    batch: u32,
+}
+
+impl Batch {
+    pub fn instances(&self) -> usize {
+        self.batch as usize
+    }
+
+    /// After `go`, encrypts the instances of `bits` bits each, and sends them.
+    pub fn encrypt(
+        &self,
+        bits: usize,
+        decryptor: &mut Link,
+        mut report: Report,
+        encrypt: impl FnOnce(&Bits) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        let go = runner_protocol::ready()?;
+        let (input, wanted): (Bits, _) = (go.input().parse()?, self.instances() * bits);
+        ensure!(
+            input.len() == wanted,
+            "the encryptor must give {wanted} input bits, but gave {}",
+            input.len()
+        );
+        go.wait()?;
+        let (ciphertexts, span) = timed(|| {
+            let ciphertexts = step(&mut report, "encrypt_ms", |_| encrypt(&input))?;
+            decryptor.send(&ciphertexts).map(|()| ciphertexts)
+        })?;
+        report.total_ns = Some(span);
+        count(&mut report, ciphertexts.len(), 0);
+        go.report(&report)
+    }
+
+    /// After `go`, receives a tuple of `tuple_bytes` for each instance, and then decrypts them. The caller reports.
+    pub fn decrypt<T>(
+        &self,
+        tuple_bytes: usize,
+        encryptor: &mut Link,
+        report: &mut Report,
+        decrypt: impl FnOnce(&[u8], &mut Report) -> Result<(String, T)>,
+    ) -> Result<(Go, T)> {
+        let (go, size) = (runner_protocol::ready()?, self.instances() * tuple_bytes);
+        go.wait()?;
+        let ((output, kept), span) = timed(|| {
+            let mut tuples = vec![0; size];
+            encryptor.fill(&mut tuples)?;
+            step(report, "decrypt_ms", |report| decrypt(&tuples, report))
+        })?;
+        (report.output, report.total_ns) = (Some(output), Some(span));
+        report.metrics.insert("tuple_bytes", tuple_bytes.into());
+        count(report, 0, size);
+        Ok((go, kept))
+    }
+}
