@@ -22,6 +22,11 @@ _PAPER = (
     "Paper: Choi et al., AsiaCCS 2019, table 1. It times whole processes on SGX hardware (i7-6500U, Gigabit Ethernet), "
     "with Frigate's garbled circuits. Its quickest run takes 110 ms. Ours are timed from go."
 )
+_OTHER_WORK = (
+    "Dijkstra's ratios are not for the same work. Our yao searches the outer and the sensitive nodes, while the "
+    "paper's garbled times grow as the square of the outer nodes alone. That raises our ratio, about 4 times at 20 "
+    "nodes and 1.3 times at 1,000. Our hybrid has three rounds, and the paper's two."
+)
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,7 @@ def _pairs(cells: Sequence[_Cell], one: str, other: str) -> Iterator[tuple[_Cell
     """Cells of two methods that agree in all else. `yao` has no enclave mode, and goes with each."""
 
     def setting(cell: _Cell) -> tuple[object, ...]:
-        return cell.row["subject"], cell.row["heading"], cell.task, cell.row["cpu"], cell.row["kernel"]
+        return cell.row["subject"], cell.row["heading"], cell.task
 
     for first in (cell for cell in cells if cell.method == one):
         for second in (cell for cell in cells if cell.method == other and setting(cell) == setting(first)):
@@ -123,23 +128,26 @@ def _contest(
 
 
 def _crossovers(pairs: Sequence[tuple[_Cell, _Cell]]) -> list[str]:
-    series: dict[tuple[str, int], dict[int, float]] = {}
+    series: dict[tuple[str, int], dict[int, tuple[list[float], list[float]]]] = {}
     for scan, oram in pairs:
-        if isinstance(scan.task, Database) and (ratio := _ratio(scan, oram)):
-            series.setdefault((_group(scan), scan.task.queries), {})[scan.task.entries] = ratio
+        if isinstance(scan.task, Database) and _ratio(scan, oram):
+            one, other = ([cell.row["total_ms_min"], cell.row["total_ms_max"]] for cell in (scan, oram))
+            series.setdefault((_group(scan), scan.task.queries), {})[scan.task.entries] = one, other
     return [
-        f"With {queries:,} queries, the ORAM overtakes the scan {crossover.describe(ratios)} ({group})."
-        for (group, queries), ratios in series.items()
-        if len(ratios) > 2
+        f"With {queries:,} queries, the ORAM overtakes the scan {crossover.describe(times)} ({group}). "
+        "A size counts only if all trials of one were quicker than all of the other."
+        for (group, queries), times in series.items()
+        if len(times) > 2
     ]
 
 
 def tables(run: Run) -> list[Table]:
     cells = _cells(run)
     garbling, memories = list(_pairs(cells, "hybrid", "yao")), list(_pairs(cells, "scan", "oram"))
+    unlike = [_OTHER_WORK] * any(cell.task.family == "dijkstra" for cell, _ in garbling)
     oram_notes = ["Both times include loading the entries.", *_crossovers(memories)]
     return [
         _times(cells),
-        _contest("hybrid-against-yao", "The time of yao over the hybrid's", garbling, ["hybrid", "yao"], []),
+        _contest("hybrid-against-yao", "The time of yao over the hybrid's", garbling, ["hybrid", "yao"], unlike),
         _contest("hybrid-oram", "The ORAM's time over the scan's", memories, ["scan", "ORAM"], oram_notes),
     ]

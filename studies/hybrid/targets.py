@@ -13,24 +13,24 @@ _ENTRIES = (1000, 2500, 5000, 10_000, 20_000, 40_000)
 
 def _against_yao(bench: Bench, workload: str, published: int) -> Iterator[Row]:
     """A trial of `yao` fills the link for a minute or two, so there is only one."""
-    [hybrid] = bench.in_turn([bench.trial(workload, runner_for("hybrid", workload), "lan")])
+    runner = runner_for("hybrid", workload)
+    [hybrid] = bench.in_turn([bench.trial(workload, runner, "lan")])
     yao = bench.trial(workload, runner_for("yao", workload), "lan")()
-    work = f"`hybrid` on `{workload}`, beside the paper's {published} times"
+    work = f"`{runner.label}` on `{workload}`, LAN, beside the paper's {published} times for a circuit of its own"
     yield faster(work, median(hybrid, "total_ms"), yao["total_ms"], "ms", "`yao`, one trial", published)
     peak_bytes = max(record["peak_rss_bytes"] for record in (yao, *hybrid))
     yield below(f"A role's memory on `{workload}`", peak_bytes / MIB, "MiB", 4096)
 
 
 def _oram(bench: Bench) -> Row:
-    ratios = {}
+    times = {}
     for entries in _ENTRIES:
         workload = f"database:entries={entries},queries={_QUERIES}"
         runners = [runner_for("sgx-oblivious", workload, memory=memory) for memory in ("scan", "oram")]
-        scan, oram = bench.trials(workload, runners, "lan").values()
-        ratios[entries] = median(oram, "total_ms") / median(scan, "total_ms")
-    last = ratios[_ENTRIES[-1]]
-    work, ratio = f"The ORAM overtakes the scan, with {_QUERIES:,} queries", f"{last:.3f} times at {_ENTRIES[-1]:,}"
-    return Row(work, crossover.describe(ratios), "the scan", ratio, "a measured size", last < 1)
+        scan, oram = ([each["total_ms"] for each in found] for found in bench.trials(workload, runners, "lan").values())
+        times[entries] = scan, oram
+    work = f"The ORAM of `{runners[0].label}` overtakes the scan, with {_QUERIES:,} queries, LAN"
+    return Row(work, crossover.describe(times), "the scan", "", "at some size", bool(crossover.overtaken_at(times)))
 
 
 def rows(bench: Bench) -> Iterator[Row]:
