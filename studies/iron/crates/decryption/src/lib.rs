@@ -3,9 +3,6 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-extern crate alloc;
-
-use alloc::boxed::Box;
 use core::marker::PhantomData;
 
 use enclave_platform::PlatformError;
@@ -31,8 +28,8 @@ pub mod command {
     pub const RELEASE: u8 = 3;
 }
 
-/// Its state is boxed, since the frame that starts an enclave is not wiped and must stay small.
-pub struct Decryption<L>(Box<State>, PhantomData<fn() -> L>);
+/// The service, on the platform `L`.
+pub struct Decryption<L>(State, PhantomData<fn() -> L>);
 
 enum State {
     New,
@@ -44,7 +41,7 @@ impl<L: Local> Service for Decryption<L> {
     const PROTOCOL: &'static [u8] = b"bench2pc iron decryption 1";
 
     fn start() -> Result<Self, PlatformError> {
-        Ok(Self(Box::new(State::New), PhantomData))
+        Ok(Self(State::New, PhantomData))
     }
 
     fn message(&mut self, _: Peer, _: &mut [u8], _: &mut Outbox) -> Result<(), Refusal> {
@@ -53,7 +50,7 @@ impl<L: Local> Service for Decryption<L> {
 
     /// A refusal changes nothing.
     fn command(&mut self, command: &[u8], out: &mut Outbox) -> Result<(), Refusal> {
-        *self.0 = match (&*self.0, command) {
+        self.0 = match (&self.0, command) {
             (State::New, [command::ASK, parameters @ ..]) => {
                 // The report binds them, and the key manager answers for its own alone. So the host cannot pair the
                 // real decryption key with a verifying key of its choice.

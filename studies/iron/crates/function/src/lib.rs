@@ -7,7 +7,6 @@ extern crate alloc;
 
 mod tuples;
 
-use alloc::boxed::Box;
 use core::{marker::PhantomData, mem};
 
 use circuit_form::Decoder;
@@ -40,8 +39,8 @@ pub mod command {
     pub const DECRYPT: u8 = 3;
 }
 
-/// Its state is boxed, since the frame that starts an enclave is not wiped and must stay small.
-pub struct Function<L>(Box<State>, PhantomData<fn() -> L>);
+/// The service, on the platform `L`.
+pub struct Function<L>(State, PhantomData<fn() -> L>);
 
 /// No state leads back to `Loading`, so the key never meets another circuit.
 enum State {
@@ -57,7 +56,7 @@ impl<L: Local> Service for Function<L> {
     const PROTOCOL: &'static [u8] = b"bench2pc iron function 1";
 
     fn start() -> Result<Self, PlatformError> {
-        Ok(Self(Box::new(State::Loading(Decoder::default())), PhantomData))
+        Ok(Self(State::Loading(Decoder::default()), PhantomData))
     }
 
     fn message(&mut self, _: Peer, _: &mut [u8], _: &mut Outbox) -> Result<(), Refusal> {
@@ -67,11 +66,11 @@ impl<L: Local> Service for Function<L> {
     /// It goes on after tuples that it refuses. Any other refusal ends it.
     fn command(&mut self, command: &[u8], out: &mut Outbox) -> Result<(), Refusal> {
         if let (State::Ready(evaluator, context, key), [command::DECRYPT, tuples @ ..]) =
-            (&mut *self.0, command)
+            (&mut self.0, command)
         {
             return tuples::evaluate(evaluator, key, context, tuples, out);
         }
-        *self.0 = match (mem::replace(&mut *self.0, State::Ended), command) {
+        self.0 = match (mem::replace(&mut self.0, State::Ended), command) {
             (State::Loading(decoder), [command::CIRCUIT_CHUNK, chunk @ ..]) => {
                 State::Loading(decoder.feed(chunk).map_err(|_| BAD_CIRCUIT)?)
             }

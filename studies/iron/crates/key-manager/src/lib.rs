@@ -5,9 +5,6 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-extern crate alloc;
-
-use alloc::boxed::Box;
 use core::marker::PhantomData;
 
 use ed25519_dalek::{Signer, SigningKey};
@@ -45,8 +42,8 @@ pub mod command {
     pub const RESTORE: u8 = 0;
 }
 
-/// Its keys are boxed, since the frame that starts an enclave is not wiped and must stay small.
-pub struct KeyManager<L>(Option<Box<Keys>>, PhantomData<fn() -> L>);
+/// The service, on the platform `L`. It has no keys until it is set up or restored.
+pub struct KeyManager<L>(Option<Keys>, PhantomData<fn() -> L>);
 
 struct Keys {
     parameters: Parameters,
@@ -65,7 +62,7 @@ impl<L: Local> Service for KeyManager<L> {
         // No request holds a secret: they are measurements, hashes, public keys and reports.
         secrecy::publish(message);
         if let (None, [message::SET_UP, enclave @ ..]) = (&self.0, &*message) {
-            self.0 = Some(Box::new(Keys::generate::<L>(from.key, *exactly(enclave)?, out)?));
+            self.0 = Some(Keys::generate::<L>(from.key, *exactly(enclave)?, out)?);
         }
         let keys = self.0.as_ref().ok_or(Refusal("the key manager has no keys yet"))?;
         let (parameters, party) = (&keys.parameters, from.connection);
@@ -99,7 +96,7 @@ impl<L: Local> Service for KeyManager<L> {
     fn command(&mut self, command: &[u8], _: &mut Outbox) -> Result<(), Refusal> {
         let (None, [command::RESTORE, sealed @ ..]) = (&self.0, command) else { return Err(OUT_OF_TURN) };
         let (parameters, [decryption, seed]) = unseal_keys::<L, 2>(sealed)?;
-        self.0 = Some(Box::new(Keys { parameters, decryption, signing: SigningKey::from_bytes(&seed) }));
+        self.0 = Some(Keys { parameters, decryption, signing: SigningKey::from_bytes(&seed) });
         Ok(())
     }
 }

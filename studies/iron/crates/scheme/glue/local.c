@@ -62,8 +62,8 @@ bool local_unseal(const uint8_t* sealed, uint32_t size, uint8_t* plain) {
   Sealed given;
   if (size > kMostPlainBytes) return false;
   memcpy(given.bytes, sealed, sizeof given.header + size);
-  // The SDK believes the header. With the signer's key, which any enclave of the host's own signing shares, the
-  // host could plant keys that it knows.
+  // The SDK believes the header. With the signer's key, which any enclave of the host's own signing shares,
+  // the host could plant keys that it knows.
   const sgx_key_request_t* request = &given.header.key_request;
   if (request->key_name != SGX_KEYSELECT_SEAL || request->key_policy != SGX_KEYPOLICY_MRENCLAVE) return false;
   if (given.header.plain_text_offset != size || given.header.aes_data.payload_size != size) return false;
