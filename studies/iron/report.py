@@ -37,9 +37,9 @@ _SOURCE = (
 )
 _DECRYPTION = (
     "Decryption starts when all ciphertexts have arrived. For iron it includes creating the function enclave and local "
-    "attestation, once for the batch. For pairing-ibe the key has been prepared before."
+    "attestation, and for pairing-ibe checking and preparing the key, each once for the batch."
 )
-_NO_ENCLAVE = "native creates no enclave, and its reports and sealing are mocks."
+_NO_ENCLAVE = "native creates no enclave and has mock reports, so its steps are not the paper's. Use sgx-sim for those."
 
 Cell = dict[Any, Any]
 
@@ -110,8 +110,10 @@ def _setup(trials: pd.DataFrame, cells: Sequence[Cell]) -> Table:
     notes = _notes(
         cells,
         "Medians over all workloads and batches. An empty entry was not published, or is no step of that backend.",
-        "The published setup is that of ECDSA and of ElGamal. For iron, our setup includes sealing, and it and key "
-        "generation are each a request over an attested channel within one machine. Provisioning crosses the network.",
+        "The published setup is that of ECDSA and of ElGamal. Ours for iron is timed by the authority, over a channel "
+        "within one machine, and includes sealing and the end of the handshake. Its key generation crosses that "
+        "channel too, while the steps of pairing-ibe are function calls.",
+        "Provisioning crosses the network. It has mock evidence, so it lacks the cost of remote attestation.",
     )
     title = "Iron: one-time work beside the paper's Figure 2, in ms"
     return Table("iron-setup", title, ["step", "published: Iron", *columns], rows, 1, notes, groups, medians)
@@ -156,8 +158,8 @@ def _per_tuple(cells: Sequence[Cell]) -> Table:
         for cell in cells
     ]
     notes = [
-        "Times are the batch's median, divided by its size. A tuple has a ciphertext for each input group, and the size "
-        "is that of one, or their mean.",
+        "Times are the batch's median, divided by its size. A tuple has a ciphertext for each input group, and the "
+        "size is that of one, or their mean.",
         _DECRYPTION,
         "Beside pairing-ibe stands the paper's own baseline, which is Stanford's command-line program for the scheme.",
     ]
@@ -202,7 +204,7 @@ def _multilinear_maps(cells: Sequence[Cell]) -> Iterator[Table]:
     if rows:
         header = ["workload", "published: one decryption", "published: one ciphertext"]
         note = (
-            "Not run here. These are 5Gen's figures for the CLT map at 80-bit security, as B. Fisch et al. (2017) quote "
-            "them in their Figure 4."
+            "Not run here. These are 5Gen's figures for the CLT map at 80-bit security, as B. Fisch et al. (2017) "
+            "quote them in their Figure 4."
         )
         yield Table("iron-5gen", "Multilinear maps, as published", header, list(rows.values()), 1, [note])

@@ -56,7 +56,7 @@ def test_ore_gives_1_when_the_first_is_smaller(trial, mode):
     metrics = record["reports"]["decryptor"]["metrics"]
     steps = [metrics[f"{name}_ms"] for name in ("function_create", "local_attestation", "decrypt_evaluate")]
     assert min(steps) > 0 and sum(steps) <= metrics["decrypt_ms"] < record["total_ms"]
-    assert (record["enclave_create_ms"] or 0) <= steps[0] and metrics["ecalls_after_go"] == metrics["ecalls"]
+    assert record["evaluate_ms"] < steps[2] and (record["enclave_create_ms"] or 0) <= metrics["decryption_create_ms"]
 
 
 @pytest.mark.parametrize(
@@ -123,6 +123,13 @@ def test_sealed_keys_survive_a_restart_of_every_process(trial, monkeypatch, tmp_
 )
 def test_what_it_cannot_run_is_bad_input(arguments, cause):
     done = subprocess.run([sys.executable, "-m", "bench2pc", "trial", *arguments], capture_output=True, text=True)
+    assert done.returncode == 2 and cause in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(("sealed", "cause"), [("missing/keys", "cannot write it"), ("/dev/zero", "were altered")])
+def test_a_file_that_cannot_hold_sealed_keys_is_bad_input_before_any_key_is_made(sealed, cause, tmp_path):
+    words = [build.program("iron", "bench2pc-iron"), "key-manager", "--listen=127.0.0.1:0", f"--sealed={sealed}"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, timeout=30)
     assert done.returncode == 2 and cause in done.stderr, done.stderr
 
 

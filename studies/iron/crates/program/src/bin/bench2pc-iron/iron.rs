@@ -20,7 +20,9 @@ use iron_key_manager::command::RESTORE;
 use iron_scheme::{FunctionIdentity, Measurement, Parameters, Signature};
 use runner_protocol::{Report, now_ns, timed};
 use sgx2pc::enclave::BASE_HEAP_BYTES;
-use study_host::{EnclaveOptions, Policy, Server, Trust, key_file, os_random, wipe_freed_memory};
+use study_host::{
+    EnclaveOptions, Policy, Server, Trust, key_file, milliseconds, os_random, wipe_freed_memory,
+};
 
 use crate::{
     link::{Link, listen},
@@ -112,6 +114,7 @@ pub struct Authority {
 
 /// What the authority has decided.
 pub struct Grant {
+    key_manager: Measurement,
     decryption_enclave: Measurement,
     function: FunctionIdentity,
     decryptor: PublicKey,
@@ -125,6 +128,7 @@ impl Role for Authority {
         let circuit = load(&self.circuit, report)?;
         let enclave = images::Function::measurement(&self.enclave, function_heap_bytes(&circuit))?;
         let grant = Grant {
+            key_manager: images::KeyManager::measurement(&self.enclave, BASE_HEAP_BYTES)?,
             decryption_enclave: images::Decryption::measurement(&self.enclave, BASE_HEAP_BYTES)?,
             function: FunctionIdentity { enclave, circuit: circuit.hash() },
             decryptor: key_file::read_public(&self.decryptor_key)?,
@@ -141,6 +145,8 @@ impl Role for Authority {
         let (start, mut decryptor) = (now_ns(), Link::accept(&listener)?);
         let mut client = Client::connect(&self.key_manager.key_manager, &keys, &policy)?;
         let parameters = step(&mut report, "key_setup_ms", |_| client.set_up(&grant.decryption_enclave))?;
+        // Mock evidence names no enclave. This catches a wrong image, though not a host that lies.
+        ensure!(parameters.key_manager == grant.key_manager, "the key manager is not the one of this build");
         decryptor.send(&parameters.encode())?;
         decryptor.await_signal()?;
         let function_key = step(&mut report, "keygen_ms", |_| client.issue(&grant.function))?;
@@ -236,10 +242,19 @@ impl Role for Decryptor {
             step(report, "local_attestation_ms", |_| {
                 function.attest(&parameters, &mut node.enclave, &function_key)
             })?;
+            function.hosted.mark_ready();
             let count = self.batch.instances();
             Ok((step(report, "decrypt_evaluate_ms", |_| function.decrypt(count, tuples))?, function))
         })?;
+        // Its `evaluate_ms` starts at the mark above, though all of its calls come after `go`. In every backend
+        // `enclave_create_ms` lies outside the total, so here it is the decryption enclave's.
         function.hosted.describe(&mut report);
+        let (usage, created) = (function.hosted.usage(), node.enclave.0.usage().creation);
+        report.metrics.extend([
+            ("ecalls_after_go", usage.calls.into()),
+            ("ecall_bytes_after_go", usage.copied_bytes.into()),
+            ("enclave_create_ms", created.map(milliseconds).into()),
+        ]);
         report.metrics.insert("tuple_ciphertexts", widths(circuit.shape()).count().into());
         go.report(&report)
     }

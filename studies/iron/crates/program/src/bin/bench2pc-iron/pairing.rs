@@ -6,7 +6,7 @@ use anyhow::Result;
 use bench2pc_iron::pairing::{CIPHERTEXT_BYTES, EncryptionKey, IdentityKey, MasterKey, Payload, Tag};
 use circuit_form::bits::Bits;
 use enclave_platform::{KeyPair, PublicKey};
-use runner_protocol::{Report, now_ns, timed};
+use runner_protocol::{Report, now_ns};
 use study_host::{key_file, wipe_freed_memory};
 
 use crate::{
@@ -93,11 +93,14 @@ impl Role for Decryptor {
         let key = authority.receive_key(&keys)?;
         encryptor.signal()?;
         report.one_time_ns = Some([start, now_ns()]);
-        let (key, span) = timed(|| IdentityKey::prepare(self.identity.tag(), &key))?;
-        report.load_ns = Some(span);
+        // There is no circuit to read.
+        report.load_ns = Some([now_ns(); 2]);
 
         let (go, ()) =
-            self.batch.decrypt(CIPHERTEXT_BYTES, &mut encryptor, &mut report, |ciphertexts, _| {
+            self.batch.decrypt(CIPHERTEXT_BYTES, &mut encryptor, &mut report, |ciphertexts, report| {
+                // Once for the batch, as Iron checks its function key.
+                let key =
+                    step(report, "key_prepare_ms", |_| IdentityKey::prepare(self.identity.tag(), &key))?;
                 let outputs = ciphertexts.as_chunks().0.iter().map(|ciphertext| {
                     let payload = key.decrypt(ciphertext);
                     let bits = u64::from(u32::from_le_bytes(payload.unwrap_or_default())) << 1;
