@@ -121,7 +121,7 @@ def enclave(run: Run) -> Table:
         "Calls into the enclave, and the bytes that they copied, are of the whole trial.",
     ]
     if run.cells["study"].notna().any():
-        notes.append("A study's page says what its load is, and its evaluate is all calls into the enclave after go.")
+        notes.append("A study's page says what its load and its evaluate are.")
     return _by_cell("enclave", "The enclave's steps", run.cells[run.cells["enclave_mode"].notna()], columns, notes)
 
 
