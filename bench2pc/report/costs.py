@@ -121,7 +121,10 @@ def enclave(run: Run) -> Table:
         "Calls into the enclave, and the bytes that they copied, are of the whole trial.",
     ]
     if run.cells["study"].notna().any():
-        notes.append("A study's page says what its load and its evaluate are.")
+        notes.append(
+            "A study's page says what its load is. Its evaluate is all calls into the enclave after go, "
+            "unless the page says otherwise."
+        )
     return _by_cell("enclave", "The enclave's steps", run.cells[run.cells["enclave_mode"].notna()], columns, notes)
 
 
