@@ -41,7 +41,8 @@ lint: install
 	cargo clippy --locked --quiet --manifest-path sgx2pc/enclave/Cargo.toml --target-dir target/enclave -- -D warnings
 	cargo fmt --check --manifest-path studies/Cargo.toml --all
 	cargo clippy --workspace --all-targets --locked --quiet --manifest-path studies/Cargo.toml -- -D warnings
-	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* benchmarks/emp/*.cpp tests/constant_time/*.c sgx2pc/enclave/glue/*.c tests/aby_reader/*.cpp
+	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* benchmarks/emp/*.cpp tests/constant_time/*.c sgx2pc/enclave/glue/*.c \
+		studies/*/crates/*/*/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow
 	ABY_PREFIX= $(BIN)/snakemake --lint --cores 1 --configfile configs/quick.yaml --directory build/lint
 
