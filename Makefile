@@ -11,7 +11,7 @@ RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem s
 # Containers often set it, and every step of a run would then compile Snakemake and pandas anew.
 unexport PYTHONDONTWRITEBYTECODE
 # The studies are a workspace of their own, which then reuses what the main one has compiled.
-export CARGO_TARGET_DIR := $(CURDIR)/target
+export CARGO_TARGET_DIR ?= $(CURDIR)/target
 
 .PHONY: install bench test test-slow lint fuzz benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
 .NOTPARALLEL:
@@ -30,8 +30,7 @@ test: install
 test-slow: install
 	$(BIN)/pytest -m slow
 
-lint: install
-	$(BIN)/pip install --quiet --constraint requirements.lock clang-format mypy pandas-stubs ruff snakefmt types-jsonschema types-tabulate
+lint: .venv/linters
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -89,6 +88,10 @@ $(BIN)/python:
 	@command -v cargo > /dev/null || { echo "bench2pc needs Rust 1.89 or later, and cargo is not on PATH" >&2; exit 2; }
 	cargo build --release --workspace --locked
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[test]'
+	touch $@
+
+.venv/linters: .venv/installed
+	$(BIN)/pip install --quiet --constraint requirements.lock clang-format mypy pandas-stubs ruff snakefmt types-jsonschema types-tabulate
 	touch $@
 
 # The gate runs from the checkout, so it need not wait for the whole product to be built.
