@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # The studies are a workspace of their own, which then reuses what the main one has compiled.
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
 
-.PHONY: install bench test test-slow lint fuzz benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
+.PHONY: install bench test test-slow lint lint-sources lint-workflow fuzz benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -30,7 +30,9 @@ test: install
 test-slow: install
 	$(BIN)/pytest -m slow
 
-lint: .venv/linters
+lint: lint-sources lint-workflow
+
+lint-sources: .venv/linters
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -43,6 +45,9 @@ lint: .venv/linters
 	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* benchmarks/emp/*.cpp tests/constant_time/*.c sgx2pc/enclave/glue/*.c \
 		studies/*/crates/*/*/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow
+
+# It plans a run, and so takes the machine's lock.
+lint-workflow: install
 	ABY_PREFIX= $(BIN)/snakemake --lint --cores 1 --configfile configs/quick.yaml --directory build/lint
 
 # Measures each speed and memory target beside its baseline. ONLY names some of the parts, such as ONLY="aby links".

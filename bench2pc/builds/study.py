@@ -39,14 +39,15 @@ def _sources(study: str) -> list[Path]:
 
 
 def program(study: str, name: str) -> Path:
-    """The program of the package `name`."""
+    """The program `name`, of the package that has its name."""
 
     def make(_: Path, built: Path) -> None:
         # Cargo goes by the files' times, so two installations must not share a folder.
         own = cache.root() / f"cargo-{fingerprint(str(bundled.path('')))}"
         target = Path(os.environ.get("CARGO_TARGET_DIR") or own).absolute()
-        build = ("cargo", "build", "--release", "--locked", "--quiet", f"--package={name}", f"--target-dir={target}")
-        cache.run(*build, cwd=bundled.path("studies"))
+        build = ("cargo", "build", "--release", "--locked", "--quiet", f"--target-dir={target}")
+        # With the features of the whole workspace, all studies and their tests share one build of each library.
+        cache.run(*build, "--workspace", f"--bin={name}", cwd=bundled.path("studies"))
         shutil.copy(target / "release" / name, built)
 
     return cache.cached(name, _sources(study), make) / name

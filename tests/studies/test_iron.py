@@ -186,7 +186,7 @@ def test_a_planted_leak_of_an_unsealed_key_fails_the_check(trial, monkeypatch, t
 
 def _protocol_tests(**environment):
     """The Rust tests of the refusals and the restart, which `cargo test` alone runs in `native`."""
-    cargo = ["cargo", "test", "--release", "--locked", "--package=bench2pc-iron", "--test=iron", "protocol::"]
+    cargo = ["cargo", "test", "--release", "--locked", "--workspace", "--test=iron", "protocol::"]
     done = subprocess.run(cargo, cwd=ROOT / "studies", env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0 and " 0 passed" not in done.stdout, done.stdout + done.stderr
 

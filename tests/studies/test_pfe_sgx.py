@@ -177,7 +177,7 @@ def test_a_planted_leak_fails_the_check(trial, every_gate, plant):
 
 def _protocol_tests(**environment):
     """The Rust tests of whole computations, with their forgeries, refusals and long messages."""
-    cargo = ["cargo", "test", "--release", "--locked", "--package=bench2pc-pfe", "--test=pfe", "protocols::"]
+    cargo = ["cargo", "test", "--release", "--locked", "--workspace", "--test=pfe", "protocols::"]
     done = subprocess.run(cargo, cwd=ROOT / "studies", env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0 and " 0 passed" not in done.stdout, done.stdout + done.stderr
 
