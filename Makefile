@@ -7,13 +7,16 @@ INSTRUCTIONS ?= auto
 BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name Cargo.toml \) -print)
+CORE_TESTS := cargo test --workspace --locked --quiet
+STUDY_TESTS := cargo test --workspace --release --locked --quiet --manifest-path studies/Cargo.toml
 
 # Containers often set it, and every step of a run would then compile Snakemake and pandas anew.
 unexport PYTHONDONTWRITEBYTECODE
 # The studies are a workspace of their own, which then reuses what the main one has compiled.
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
 
-.PHONY: install bench test test-slow lint lint-sources lint-workflow fuzz benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
+.PHONY: install bench test compile-core-tests compile-study-tests test-slow lint lint-sources lint-workflow fuzz \
+	benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
 .NOTPARALLEL:
 
 install: .venv/installed
@@ -22,9 +25,17 @@ bench: namespaces install
 	$(BIN)/bench2pc run "$(CONFIG)"
 
 test: install
-	cargo test --workspace --locked --quiet
-	cargo test --workspace --release --locked --quiet --manifest-path studies/Cargo.toml
-	$(BIN)/pytest
+	$(CORE_TESTS)
+	$(BIN)/pytest --ignore=tests/studies
+	$(STUDY_TESTS)
+	$(BIN)/pytest tests/studies
+
+# CI compiles the Rust tests ahead of `make test`, while a core is free.
+compile-core-tests:
+	$(CORE_TESTS) --no-run
+
+compile-study-tests:
+	$(STUDY_TESTS) --no-run
 
 # The tests that CI has no time for, such as those that rebuild a study's enclave with a planted leak.
 test-slow: install
