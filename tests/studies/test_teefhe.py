@@ -276,7 +276,7 @@ def test_the_reference_stands_beside_the_paper():
 def test_the_reference_has_the_wait_for_4_to_28_clients():
     records, tables = reference("teefhe/scheduler")
     for clients in (4, 28):
-        chain = f"multiply-chain:depth=16,clients={clients}"
-        for variant in ("ring=8192", "refresh=late, ring=8192"):
+        chain = f"multiply-chain:depth=32,clients={clients}"
+        for variant in ("ring=8192", "refresh=late, ring=8192", "ring=8192, workers=4"):
             shown = number(tables["waiting"], "mean wait, ms", f"teefhe (sgx-sim, {variant})", chain)
             assert shown == pytest.approx(median(records, "waiting_ms", chain, "teefhe", variant), rel=0.01)
