@@ -7,7 +7,9 @@ INSTRUCTIONS ?= auto
 BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name Cargo.toml \) -print)
-CORE_TESTS := cargo test --workspace --locked --quiet
+# In the release profile, tests and clippy reuse the libraries and macros that `make install` has compiled.
+CLIPPY := cargo clippy --release --locked --quiet
+CORE_TESTS := cargo test --workspace --release --locked --quiet
 STUDY_TESTS := cargo test --workspace --release --locked --quiet --manifest-path studies/Cargo.toml
 
 # Containers often set it, and every step of a run would then compile Snakemake and pandas anew.
@@ -15,7 +17,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # The studies are a workspace of their own, which then reuses what the main one has compiled.
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
 
-.PHONY: install bench test compile-core-tests compile-study-tests test-slow lint lint-sources lint-workflow fuzz \
+.PHONY: install bench test compile-tests test-slow lint lint-sources lint-workflow fuzz \
 	benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
 .NOTPARALLEL:
 
@@ -24,21 +26,21 @@ install: .venv/installed
 bench: namespaces install
 	$(BIN)/bench2pc run "$(CONFIG)"
 
+# The tests that call Cargo come last, because in CI they would wait for its lock.
 test: install
 	$(CORE_TESTS)
-	$(BIN)/pytest --ignore=tests/studies
+	$(BIN)/pytest --ignore=tests/test_constant_time.py --ignore=tests/studies
 	$(STUDY_TESTS)
-	$(BIN)/pytest tests/studies
+	$(BIN)/pytest tests/test_constant_time.py tests/studies
 
 # CI compiles the Rust tests ahead of `make test`, while a core is free.
-compile-core-tests:
+compile-tests:
 	$(CORE_TESTS) --no-run
-
-compile-study-tests:
 	$(STUDY_TESTS) --no-run
 
-# The tests that CI has no time for, such as those that rebuild a study's enclave with a planted leak.
+# The tests that CI has no time for, such as the Rust tests with overflow checks, and a study's planted leaks.
 test-slow: install
+	cargo test --workspace --locked --quiet
 	$(BIN)/pytest -m slow
 
 lint: lint-sources lint-workflow
@@ -48,11 +50,11 @@ lint-sources: .venv/linters
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --locked --quiet -- -D warnings
+	$(CLIPPY) --workspace --all-targets -- -D warnings
 	cargo fmt --all --check --manifest-path sgx2pc/enclave/Cargo.toml
-	cargo clippy --locked --quiet --manifest-path sgx2pc/enclave/Cargo.toml --target-dir target/enclave -- -D warnings
+	$(CLIPPY) --manifest-path sgx2pc/enclave/Cargo.toml -- -D warnings
 	cargo fmt --check --manifest-path studies/Cargo.toml --all
-	cargo clippy --workspace --all-targets --locked --quiet --manifest-path studies/Cargo.toml -- -D warnings
+	$(CLIPPY) --workspace --all-targets --manifest-path studies/Cargo.toml -- -D warnings
 	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* benchmarks/emp/*.cpp tests/constant_time/*.c sgx2pc/enclave/glue/*.c \
 		studies/*/crates/*/*/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow

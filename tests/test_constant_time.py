@@ -43,7 +43,7 @@ def check(library, folder):
     host = folder / "host"
     memcheck_host(library, host)
     done = subprocess.run(
-        ["cargo", "test", "--workspace", "--locked", "--test=constant_time", "--", "--ignored"],
+        ["cargo", "test", "--workspace", "--release", "--locked", "--test=constant_time", "--", "--ignored"],
         cwd=ROOT,
         env={**os.environ, "SGX2PC_TEST_MEMCHECK_HOST": str(host)},
         capture_output=True,
