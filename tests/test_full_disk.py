@@ -31,6 +31,7 @@ def small_disks(tmp_path):
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_a_run_stops_on_a_full_disk_and_resumes_with_room(small_disks):
     project, holder = small_disks
     inside = Path(f"/proc/{holder}/root{project.folder}")

@@ -14,6 +14,7 @@ from bench2pc import disk, programs, temporary
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_a_few_kills_at_random_moments():
     done = subprocess.run([sys.executable, ROOT / "tests/kills.py", "--kills=3"], capture_output=True, text=True)
     assert done.returncode == 0 and "After 3 kills" in done.stdout, done.stdout + done.stderr

@@ -35,6 +35,7 @@ def span(record):
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_two_runs_and_a_trial_take_turns(tmp_path):
     project = Project(tmp_path)
     path, folders = project.write(backends=["yao"]), [tmp_path / "first", tmp_path / "second"]

@@ -46,6 +46,7 @@ def test_it_opens_on_the_reference_and_measures_nothing(name, words, tmp_path):
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_the_switch_measures_a_circuit_file(tmp_path):
     (tmp_path / "and gate.aby").write_text("S 0\nC 1\nA 0 1 2\nO 2\n")
     settings = {

@@ -33,6 +33,7 @@ def program(script=PLAINTEXT, last="{input}", **keys):
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_the_example_runs_from_its_config_alone(tmp_path):
     done = command("bench2pc", "run", EXAMPLE / "config.yaml", "--directory", tmp_path, "--repetitions=1")
     assert done.returncode == 0, done.stderr
