@@ -1,4 +1,8 @@
-"""A cell's records, one JSON object a line. Lines are only ever added, so a finished trial cannot be lost."""
+"""A cell's records, one JSON object a line. Lines are only ever added, so a finished trial cannot be lost.
+
+A journal is no output of a Snakemake rule, because Snakemake deletes those when a job fails. The journals alone decide
+what is left to do.
+"""
 
 import json
 import os

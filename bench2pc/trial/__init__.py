@@ -1,4 +1,11 @@
-"""One trial: one backend evaluates one circuit on one batch of inputs, over one network, and its output is checked."""
+"""One trial: one backend evaluates one circuit on one batch of inputs, over one network, and its output is checked.
+
+`harness_ms` is a trial's time until its record is synced (or complete, without a journal), less the roles' work. That
+work is each role's start until it listens, the last role's start until all are `ready`, and each `go` until the last
+report. The rest is the harness's: `prepare`, converting the circuit, namespaces, the packet ring, `go`'s lead, and the
+wait for an idle link, which can include TCP's delayed ACK of about 40 ms. Making the circuit, evaluating it in the
+clear and starting the testbed's worker serve several trials, and count towards none.
+"""
 
 import itertools
 import os

@@ -1,4 +1,8 @@
-"""Judges whether a trial's times are its own. docs/method.md gives the rule."""
+"""Judges whether a trial's times are its own. docs/method.md gives the rule.
+
+What a trial can have lost has three upper bounds, and the least counts: the time taken from its roles plus the link's
+lateness, its gap to the time that the link needs for the captured traffic, and its gap to the cell's quickest trial.
+"""
 
 import math
 import statistics

@@ -1,4 +1,8 @@
-"""Builds the probe against a tree's crates, with that tree's manifest, lock file and Cargo settings."""
+"""Builds the probe against a tree's crates, with that tree's manifest, lock file and Cargo settings.
+
+Both sides use one probe: the base's, or the working tree's if the base has none. So a new workload is gated from the
+next change on, and the public API that the probe uses must keep working.
+"""
 
 import hashlib
 import json

@@ -1,4 +1,8 @@
-"""Runs one side's probe, for a time or under callgrind for an instruction count."""
+"""Runs one side's probe, for a time or under callgrind for an instruction count.
+
+Valgrind hides the processor features that it lacks, such as VAES and the SHA instructions, so only the time covers code
+that needs them.
+"""
 
 import json
 import os
