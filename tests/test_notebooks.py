@@ -1,5 +1,7 @@
 """The notebooks run from top to bottom: on the reference, and with their switch for measuring on."""
 
+import re
+
 import nbformat
 import pytest
 from conftest import ROOT, needs_namespaces
@@ -10,6 +12,18 @@ from bench2pc import api
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
+def shown(output):
+    kinds = ("text/html", "text/markdown", "text/plain")
+    return output.get("text") or next(output.data[kind] for kind in kinds if kind in output.data)
+
+
+def predictions_checked(text):
+    """The cells of each row of your-circuit's last table, by the measured backend's label."""
+    table = text[text.rindex("<tbody>") :]
+    rows = re.findall(r"<th>([^<]*)</th>\s*((?:<td>[^<]*</td>\s*)+)", table)
+    return {label: re.findall(r"<td>([^<]*)</td>", cells) for label, cells in rows}
+
+
 def executed(name, folder, **parameters):
     """The notebook's text, and how many figures it shows."""
     notebook = nbformat.read(ROOT / f"notebooks/{name}.ipynb", as_version=4)
@@ -17,9 +31,7 @@ def executed(name, folder, **parameters):
     settings.source += "".join(f"\n{key} = {value!r}" for key, value in parameters.items())
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": folder}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    text = "\n".join(
-        output.get("text") or output.data.get("text/html") or output.data["text/plain"] for output in outputs
-    )
+    text = "\n".join(map(shown, outputs))
     return text, sum("image/png" in output.get("data", ()) for output in outputs)
 
 
@@ -47,17 +59,23 @@ def test_it_opens_on_the_reference_and_measures_nothing(name, words, tmp_path):
 
 @needs_namespaces
 @pytest.mark.slow
-def test_the_switch_measures_a_circuit_file(tmp_path):
+def test_the_switch_measures_a_circuit_file_and_checks_each_prediction(tmp_path):
     (tmp_path / "and gate.aby").write_text("S 0\nC 1\nA 0 1 2\nO 2\n")
     settings = {
         "CIRCUIT": "and gate.aby",
         "BANDWIDTH": "1 Gbit/s",
         "RTT": "4 ms",
-        "BACKENDS": ["yao"],
+        "BACKENDS": ["sgx", "yao"],
         "REPETITIONS": 1,
     }
     text, figures = executed("your-circuit", tmp_path, MEASURE=True, **settings)
     assert "Measured on this machine." in text and figures == 1
-    [cell] = api.load(tmp_path / "results/mine").summary().to_dict("records")
+    [cell] = api.load(tmp_path / "results/mine").only(backend="yao").summary().to_dict("records")
     # A table, a block of OTs, three labels, and a byte each for the choice, the decoding and the output.
     assert (cell["circuit"], cell["rtt_ms"], cell["payload_bytes"]) == ("and gate", 4, 32 + 2048 + 48 + 3)
+    # The reference's enclave ran in another mode than the default.
+    checked = predictions_checked(text)
+    assert {label: row[1] for label, row in checked.items()} == {"sgx (native)": "sgx (sgx-sim)", "yao": "yao"}
+    for _, _, measured_ms, predicted_ms, error, measured_bytes, predicted_bytes in checked.values():
+        assert float(error) == pytest.approx(float(predicted_ms) / float(measured_ms) - 1, abs=0.01)
+        assert float(predicted_bytes) == pytest.approx(float(measured_bytes), abs=200)
