@@ -1,4 +1,11 @@
-"""A shortest path between Alice's two nodes, under Bob's weights. She alone gets it."""
+"""A shortest path between Alice's two nodes, under Bob's weights. She alone gets it.
+
+Alice's input is the start and then the end. Bob's is a weight for each edge, in the order of `Graph.edges`, which
+`Dijkstra(20).graph.edges` lists. All but the outer edges' weights are sensitive. The output has a place for each node
+of the graph: the path's nodes, and then `NO_NODE`.
+
+`sensitive` is from 5 to 10,000. `entrances` is even, from 2 to the smaller of `nodes` and `sensitive`.
+"""
 
 import itertools
 import json

@@ -1,4 +1,8 @@
-"""A run's cells beside the paper's table 1."""
+"""A run's cells beside the paper's table 1.
+
+The paper's garbled times for Dijkstra are 1.97 ms times the square of the outer nodes alone, so its circuit seems to
+leave out the sensitive nodes. Ours searches them too.
+"""
 
 import itertools
 from collections.abc import Iterator, Sequence

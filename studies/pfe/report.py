@@ -1,4 +1,7 @@
-"""Sets each function's cells side by side, with and without universal circuits, and beside the paper's figures."""
+"""Sets each function's cells side by side, with and without universal circuits, and beside the paper's figures.
+
+It knows the paper's circuits by their numbers of gates and wires, and compares only their unshaped cells.
+"""
 
 import re
 from collections.abc import Iterator, Sequence

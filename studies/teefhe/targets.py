@@ -1,4 +1,8 @@
-"""The study's rows of `make benchmarks`, on `lan`."""
+"""The study's rows of `make benchmarks`, on `lan`.
+
+A refresh counts the call into the enclave, with its copies and wiping, and the node's conversions from `fhe`'s types
+and back. `fhe`'s decrypt plus encrypt has no encoding or serialising. Both encrypt with the secret key.
+"""
 
 import statistics
 from collections.abc import Iterator, Sequence

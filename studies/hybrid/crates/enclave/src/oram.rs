@@ -3,6 +3,9 @@
 //! A block lies in the stash or on the path to its leaf. An access reads that path, gives the block a fresh leaf, and
 //! evicts along the next two paths of a fixed order. The stash is always scanned whole, and the position map is scanned
 //! or is an ORAM itself. So the only addresses that vary are those of the path that is read.
+//!
+//! A stash overflow stays secret from the host, and gives Bob an error and no answers. The paper's ORAM, a forest of
+//! search trees, is not built: it mixes its nodes in quadratic time, and never overtakes the scan.
 
 use alloc::vec::Vec;
 use core::ops::Range;

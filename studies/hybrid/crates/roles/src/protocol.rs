@@ -1,6 +1,9 @@
 //! The hybrid protocol for any ℓ-way even-odd partition (figure 4), and its dual (section 5.2).
 //!
 //! The two differ only in who gets each round's output: Alice, or in the dual Bob.
+//!
+//! In the paper a round gets all of the last round's output, and the last round gives the result. Here a receiver
+//! passes on only what the next round reads, and keeps the rest, so answers that Bob already has need no OTs.
 
 use anyhow::{Context, Result};
 use circuit_form::{Party, Receivers};

@@ -3,6 +3,9 @@
 //! It encapsulates a key for the same [`Envelope`] that Iron uses. A ciphertext does not name its tag, so as with Iron
 //! a key's holder learns only whether it is its own. Ciphertexts are in the smaller group, G1, and identities in G2, so
 //! that a key's part of the Miller loop is computed once.
+//!
+//! Each decryption is then a subgroup check and one pairing. It cannot tell an altered ciphertext from one for another
+//! tag.
 
 use anyhow::{Result, anyhow};
 use blst::{

@@ -2,6 +2,18 @@
 //! function keys, and how the decryption key passes from one enclave to the next.
 //!
 //! It runs inside the enclaves, so it is `no_std`. Their allocator wipes freed blocks, and each call wipes the stack.
+//!
+//! 1. Setup: the authority attests the key manager, and names the decryption enclave's measurement from its own build.
+//!    The key manager makes an X25519 and an Ed25519 key.
+//! 2. Provisioning: the decryption enclave sends a fresh public key, in a report that binds the parameters. The key
+//!    manager checks both and the measurement, encrypts the decryption key to the fresh key, and signs its answer.
+//! 3. Key generation: a function key is a signature on the parameters, the function enclave's measurement and the
+//!    circuit's hash. Only the authority gets one, and passes it on encrypted to the decryptor.
+//! 4. Encryption: the encryptor gets the parameters from the key manager, and checks that they name its authority.
+//! 5. Decryption: a new function enclave loads the circuit, and reports its hash and a fresh public key. The decryption
+//!    enclave verifies the report and the function key, and answers with the encrypted key in a report of its own.
+//!
+//! The function enclave's measurement includes its heap, which follows the circuit and not the batch.
 #![no_std]
 #![deny(unsafe_code)]
 

@@ -2,6 +2,10 @@
 //!
 //! The evaluator is `sgx2pc-core`'s. Its branches and addresses follow the circuit, which its host knows anyway, and
 //! never the data.
+//!
+//! The host proves that it is the function owner by handing its private key to the enclave, which is on its own
+//! machine. After `go` it loads the circuit, and the data owners send their inputs. The enclave checks the circuit
+//! against the terms, evaluates it, and encrypts the output to each data owner.
 #![no_std]
 #![forbid(unsafe_code)]
 

@@ -2,6 +2,17 @@
 //!
 //! The function owner evaluates, and the enclave checks and decodes the output labels. The function, the inputs and
 //! the entropy are all secret from the host. It is `no_std`, and depends on `pfe-protocol` and what that does.
+//!
+//! 1. Every party sends 32 random bytes, and each data owner its input. The function owner sends each gate as two wire
+//!    numbers and a truth table, and then the output wires.
+//! 2. The enclave checks the wiring. It hashes the parties' random bytes and its own into two AES keys, so that no
+//!    labels ever repeat.
+//! 3. It sends the function owner a label for each constant and input, and four rows for each gate, in pieces.
+//! 4. The function owner evaluates the pieces as they come, and returns the output labels.
+//! 5. The enclave checks and decodes them, and encrypts the output to each data owner. A forged label ends the
+//!    computation, so nobody gets an output and there is no second try.
+//!
+//! The enclave needs 9 bytes of memory for a gate, and the function owner 25.
 #![no_std]
 #![forbid(unsafe_code)]
 

@@ -1,6 +1,14 @@
 //! What both enclaves for private function evaluation share: the terms, the parties' seats and the host's words.
 //!
 //! It runs inside those enclaves, so it is `no_std`. It depends on `enclave-service` and the crates in `common/`.
+//!
+//! The function owner writes the terms: an id, the technique, the numbers of gates and outputs, its own public key, and
+//! each data owner's key and number of input bits. The data owners and a third-party host get the terms, and neither
+//! the circuit nor its hash. An enclave serves one computation on them.
+//!
+//! Each party attests the enclave, proves its key, and names the terms by their hash. The enclave refuses a key without
+//! a seat, other terms, a second submission, and terms in which one key has two seats. So a data owner's input meets
+//! only inputs from the keys that it named, and a function of those dimensions from the owner that it named.
 #![no_std]
 #![forbid(unsafe_code)]
 

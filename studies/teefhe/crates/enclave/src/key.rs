@@ -1,6 +1,8 @@
 //! BFV's decryption and secret-key encryption, one prime at a time.
 //!
 //! A ciphertext `(c0, c1)` of `m` has the phase `c0 + c1 * s = floor(q * m / t) + noise`, modulo `q`.
+//!
+//! The key is kept transformed, so a refresh takes 2 NTTs for each prime where `fhe` takes 6.
 
 use alloc::vec::Vec;
 

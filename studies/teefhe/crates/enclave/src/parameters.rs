@@ -1,4 +1,8 @@
 //! BFV's public parameters, and the bounds that give them 128-bit security.
+//!
+//! The bounds are as Microsoft SEAL tabulates them. They assume a ternary key, and errors with a deviation of about
+//! 3.2. `fhe` draws both with a deviation of 3.16, so its key is wider than assumed. It switches keys without a further
+//! prime.
 
 use alloc::vec::Vec;
 

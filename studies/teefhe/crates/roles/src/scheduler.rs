@@ -2,6 +2,10 @@
 //!
 //! It is outside the enclaves, and sees only ciphertexts. Unlike the paper's, it leaves the noise threshold to the nodes,
 //! and a task takes its place in the queue when its ciphertext has arrived.
+//!
+//! A ciphertext that has to be refreshed is always admitted. Before a product, a node also offers an operand that has
+//! used half of its noise budget. An offer is admitted while fewer than twice the number of workers are waiting. A node
+//! waits for its refresh either way.
 
 use std::{
     mem,

@@ -2,6 +2,9 @@
 //!
 //! A circuit is a program that both ends run. The garbler's tables go out as it makes them and the evaluator uses them
 //! as they come, so either holds only the wires that are live. Half-gates, hash and OT are those of the built-in `yao`.
+//!
+//! In the paper Bob returns the garbled output, and Alice decodes it. Here he returns one bit of each label, as in the
+//! built-in `yao`. He could flip it unnoticed, so this is enough only against a semi-honest Bob.
 
 mod stream;
 pub mod words;

@@ -1,4 +1,6 @@
 //! The database's circuit, and its partition for the dual protocol (section 5.3).
+//!
+//! Every backend answers one query after the other. None sorts them into a batch, which would need fewer gates.
 
 use std::ops::Range;
 

@@ -2,6 +2,10 @@
 //!
 //! In both schemes the keys are made and handed out before `go`, one step at a time, starting when the last role has
 //! connected. After `go` the encryptor encrypts and sends the whole batch, and only then does the decryptor begin.
+//!
+//! Of a record's shared columns, `enclave_create_ms` is the decryption enclave's, and `evaluate_ms` is the calls that
+//! decrypt and evaluate. The calls and the heap are the function enclave's, but in `native` the heap includes the
+//! decryption enclave's. Creating the key manager and the decryption enclave is outside `one_time_ms` and `total_ms`.
 
 mod iron;
 mod link;

@@ -2,6 +2,10 @@
 //!
 //! The function is its owner's private input, as a universal circuit's programming is. So it is read before `go`, but
 //! reaches the enclave only after. Every role reports its span, since the total starts with whichever wakes first.
+//!
+//! `load_ms` is reading the circuit, and in technique 2 making its truth tables. `evaluate_ms` is all time in the
+//! enclave after `go`. The reports also have `function_ms` (technique 1's loading), `garbling_ms` and
+//! `garbled_evaluation_ms`.
 
 use std::path::PathBuf;
 
