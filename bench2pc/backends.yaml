@@ -305,7 +305,7 @@ rivals:
   fixed_key: true
   colour: "#8C6D1F"
   marker: triangle-down
-  cost: {round_trips: 1.5, round_trips_per_layer: 0.5, bytes_per_and: 0.56, start_ms: 40, memory_per_and: 1}
+  cost: {round_trips: 1.5, round_trips_per_layer: 0.5, bytes_per_and: 0.6, start_ms: 40, memory_per_and: 1}
   lower_bound: {round_trips_per_layer: 0.5, bytes_per_and: 0.25}
   roles:
     - name: party0
@@ -321,12 +321,12 @@ rivals:
     steps:
       # ot/ferret/sets.rs: an instance of the smallest set, any whole ones of the largest, and one that suits the rest.
       ots: 2 * 128 * ceil(and_gates / 128)
-      later: max(0, ots - 320512)
-      whole: max(0, ceil(later / 15007744) - 1)
-      last: later - 15007744 * whole
-      depth: 10 + (last > 320512) + (last > 1845248) + (last > 5672960)
-      base: 74036 if depth == 10 else 143942 if depth == 11 else 280384 if depth == 12 else 548988
-      renewal: 10 * 537 + 13 * (1900 * whole - 68 + ceil(base / 8192)) if whole else 10 * ceil(base / 1024)
+      later: max(0, ots - 589824)
+      whole: max(0, ceil(later / 5943296) - 1)
+      last: later - 5943296 * whole
+      depth: 10 + (last > 589824) + (last > 2115584)
+      base: 74036 if depth == 10 else 143942 if depth == 11 else 280384
+      renewal: 10 * 274 + 12 * (1520 * whole - 69 + ceil(base / 4096)) if whole else 10 * ceil(base / 1024)
       levels: 10 * ceil((ots - later) / 1024) + (later and renewal + depth * ceil(last / 2 ** depth))
       setup: {sender: party0, bytes: 16 * levels}
       shares0: {sender: party0, bytes: packed(inputs0)}

@@ -23,7 +23,7 @@ FAULTS = [
     ("each_output_adds", INSTANCE, "let last = «self.set.secret - 1»;", "self.set.secret / 2 - 1"),
     ("each_tree_has_one", INSTANCE, "self.base[secret + «self.grown * depth»..]", "self.grown"),
     ("each_tree_has_one", INSTANCE, "leaves[leaf] ^= «number(1)»;", "ZERO"),
-    ("no_tree_shares", INSTANCE, "code: Prg::new(«public.block()»)", "ZERO"),
+    ("no_tree_shares", INSTANCE, "Prg::new(«public.block()»));", "ZERO"),
     ("no_tree_shares", FERRET, "self.instance.grow(«self.secret.block()», delta", "number(6)"),
     ("no_ot_is_handed_out", FERRET, "Instance::new(set, «base», &mut self.public)", "self.instance.base.iter().cycle().take(set.base()).copied().collect()"),
     ("each_connection_has", FERRET, "(«Prg::fresh()?», Vec::new())", "Prg::new(number(end as u64))"),

@@ -25,7 +25,7 @@ struct Link : emp::IOChannel<Link> {
 
 // Semi-honest, on one thread, and by its quickest call, which copies nothing. A first instance is not timed.
 double NsPerOt(int party, int socket, int instances) {
-  const emp::PrimalLPNParameter set(15564800, 1900, 524288, 13, 870400, 850, 65536, 10);
+  const emp::PrimalLPNParameter set(6225920, 1520, 262144, 12, 870400, 850, 65536, 10);
   Link* link = new Link(socket);
   emp::FerretCOT<Link> ferret(party, 1, &link, false, true, set);
   std::vector<emp::block> ots(set.n);

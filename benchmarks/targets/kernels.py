@@ -52,7 +52,7 @@ def emp_ferret() -> Path:
 
 
 def silent_ots(bench: Bench, emp: Path) -> Iterator[Row]:
-    runs = bench.in_turn([partial(figures_of, *command, 2) for command in ((bench.kernels, "silent"), (emp,))])
+    runs = bench.in_turn([partial(figures_of, *command, 4) for command in ((bench.kernels, "silent"), (emp,))])
     ours, theirs = (median(each, "ns_per_ot") for each in runs)
     yield rows.faster("A silent OT, one thread for each end", ours, theirs, "ns", "emp-ot's Ferret", 3)
 

@@ -46,6 +46,18 @@ pub fn bit(blocks: &[Block], index: usize) -> bool {
     circuit_form::bits::packed_bit(cast_slice(blocks), index) == 1
 }
 
+/// Asks for a block to be brought into the second-level cache, which can wait for many more at once than the first.
+#[inline]
+#[allow(unsafe_code, unused_unsafe, unused_variables, reason = "a hint that only x86-64 is given")]
+pub fn prefetch(block: &Block) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and the hint changes no memory.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(block).cast());
+    }
+}
+
 /// Zeros that cost nothing until they are written. A batch can ask for more than there is.
 pub fn zeros<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
     let mib = count.saturating_mul(size_of::<T>()) >> 20;

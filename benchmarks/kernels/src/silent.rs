@@ -11,7 +11,7 @@ use bench2pc_builtin::{
 use serde_json::{Value, json};
 
 /// What an instance of the largest set hands out.
-const OTS: usize = 15_007_744;
+const OTS: usize = 5_943_296;
 
 /// An end's time, and its last instance's OTs. They are stored, as emp-ot's are. A first instance is not timed.
 fn run(socket: UnixStream, end: End, instances: usize) -> Result<(f64, Vec<Block>)> {

@@ -148,9 +148,14 @@ mod tests {
         blocks[0]
     }
 
-    /// This processor's choice, and its portable twin.
-    fn twins() -> [Cipher; 2] {
-        [Cipher::new(KEY), Cipher::Portable(Portable::new(KEY))]
+    /// This processor's choice, what it would be without AVX-512, and their portable twin.
+    fn twins() -> [Cipher; 3] {
+        let narrow = match Cipher::new(KEY) {
+            #[cfg(target_arch = "x86_64")]
+            Cipher::Vaes(cipher) => Cipher::Vaes(cipher.narrow()),
+            other => other,
+        };
+        [Cipher::new(KEY), narrow, Cipher::Portable(Portable::new(KEY))]
     }
 
     #[test]
@@ -189,8 +194,8 @@ mod tests {
     #[test]
     fn the_generator_goes_on_where_it_stopped() {
         for mut prg in twins().map(|cipher| Prg { cipher, counter: 0 }) {
-            let blocks: Vec<Block> = (0..30).flat_map(|count| prg.blocks(count)).collect();
-            assert_eq!(blocks, (0..435).map(|counter| aes(number(counter))).collect::<Vec<_>>());
+            let blocks: Vec<Block> = (0..70).flat_map(|count| prg.blocks(count)).collect();
+            assert_eq!(blocks, (0..2415).map(|counter| aes(number(counter))).collect::<Vec<_>>());
         }
     }
 }

@@ -3,23 +3,25 @@
 //! The `aes` crate has VAES too, but there the trips through memory take longer than the rounds.
 #![allow(unsafe_code, reason = "calling code for a processor feature that was detected")]
 
-use std::arch::x86_64::{
-    __m128i, __m256i, _mm_aeskeygenassist_si128, _mm_shuffle_epi32, _mm_slli_si128, _mm_xor_si128,
-    _mm256_add_epi64, _mm256_aesenc_epi128, _mm256_aesenclast_epi128, _mm256_and_si256,
-    _mm256_broadcastsi128_si256, _mm256_cmpgt_epi64, _mm256_xor_si256,
-};
+use std::arch::x86_64::*;
 
-use bytemuck::cast;
+use bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
 
 use super::MODULUS;
 use crate::block::{Block, ZERO, number};
 
-/// Registers in flight: enough to hide the instruction's latency, and few enough to keep the hash's inner values.
-const WIDTH: usize = 6;
-
-/// The round keys, twice in each register. It exists only on a processor that has the features.
+/// The round keys. It exists only on a processor that has the features.
 #[derive(Clone)]
-pub struct Vaes([__m256i; 11]);
+pub struct Vaes {
+    keys: [Block; 11],
+    /// Whether it has AVX-512 too.
+    wide: bool,
+}
+
+/// What becomes of a block `x` with the counter `i`: π(i), π(π(x) ⊕ i) ⊕ π(x), or π(x) ⊕ σ(x).
+const COUNTER: u8 = 0;
+const HASH: u8 = 1;
+const CRH: u8 = 2;
 
 impl Vaes {
     pub fn new(key: Block) -> Option<Self> {
@@ -27,128 +29,192 @@ impl Vaes {
             && is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("vaes");
         // SAFETY: the processor has the features.
-        able.then(|| unsafe { expand(cast(key)) })
+        let keys = able.then(|| unsafe { expand(cast(key)) })?;
+        Some(Self { keys: cast(keys), wide: is_x86_feature_detected!("avx512f") })
+    }
+
+    /// The same as on a processor without AVX-512.
+    #[cfg(test)]
+    pub fn narrow(self) -> Self {
+        Self { wide: false, ..self }
     }
 
     pub fn counter_mode(&self, blocks: &mut [Block], first: u64) {
-        // SAFETY: `self` shows that the processor has the features.
-        unsafe { self.apply::<false, 1>(blocks, first) }
+        self.apply::<COUNTER, 1>(blocks, first);
     }
 
     pub fn hash<const N: usize>(&self, blocks: &mut [Block], first_tweak: u64) {
-        // SAFETY: as above.
-        unsafe { self.apply::<true, N>(blocks, first_tweak) }
+        self.apply::<HASH, N>(blocks, first_tweak);
     }
 
     pub fn crh(&self, blocks: &[Block], hashes: &mut [Block]) {
-        // SAFETY: as above.
-        unsafe { self.crh_of_all(blocks, hashes) }
-    }
-
-    #[target_feature(enable = "aes,avx2,vaes")]
-    fn crh_of_all(&self, blocks: &[Block], hashes: &mut [Block]) {
-        let ((groups, rest), (hashes, last)) = (blocks.as_chunks::<{ 2 * WIDTH }>(), hashes.as_chunks_mut());
-        for (&group, hashes) in groups.iter().zip(hashes) {
-            *hashes = cast::<_, [Block; 2 * WIDTH]>(self.crh_of::<WIDTH>(cast(group)));
-        }
-        for (pair, hashes) in rest.chunks(2).zip(last.chunks_mut(2)) {
-            let both: [Block; 2] = cast(self.crh_of([cast([pair[0], pair[pair.len() - 1]])]));
-            (hashes[hashes.len() - 1], hashes[0]) = (both[1], both[0]);
-        }
-    }
-
-    #[inline]
-    #[target_feature(enable = "aes,avx2,vaes")]
-    fn crh_of<const W: usize>(&self, pairs: [__m256i; W]) -> [__m256i; W] {
-        let mut hashes = pairs;
-        self.encrypt(&mut hashes);
-        for (hash, pair) in hashes.iter_mut().zip(pairs) {
-            let carries = _mm256_and_si256(_mm256_cmpgt_epi64(cast([ZERO; 2]), pair), cast([MODULUS; 4]));
-            *hash = _mm256_xor_si256(*hash, _mm256_xor_si256(_mm256_add_epi64(pair, pair), carries));
-        }
-        hashes
+        hashes.copy_from_slice(blocks);
+        self.apply::<CRH, 1>(hashes, 0);
     }
 
     /// The counter goes up by one every `N` blocks.
-    #[target_feature(enable = "aes,avx2,vaes")]
-    fn apply<const HASH: bool, const N: usize>(&self, blocks: &mut [Block], first: u64) {
+    #[inline]
+    fn apply<const WORK: u8, const N: usize>(&self, mut blocks: &mut [Block], mut first: u64) {
         const { assert!(N == 1 || N == 2) };
-        let mut counters = cast([number(first), number(first + 1 / N as u64)]);
-        let step = cast([number(2 / N as u64); 2]);
-        let (pairs, odd) = blocks.as_chunks_mut::<2>();
-        let (groups, pairs) = pairs.as_chunks_mut::<WIDTH>();
-        for group in groups {
-            self.group::<HASH, WIDTH>(group, &mut counters, step);
-        }
-        for pair in pairs {
-            self.group::<HASH, 1>(std::array::from_mut(pair), &mut counters, step);
-        }
-        if let [block] = odd {
-            let mut padded = [[*block, ZERO]];
-            self.group::<HASH, 1>(&mut padded, &mut counters, step);
-            *block = padded[0][0];
+        // SAFETY: `self` shows that the processor has the features.
+        unsafe {
+            if self.wide && blocks.len() >= 32 {
+                blocks = self.most::<WORK, N>(blocks, &mut first);
+            }
+            self.all::<WORK, N>(blocks, &mut first);
         }
     }
 
-    #[inline]
-    #[target_feature(enable = "aes,avx2,vaes")]
-    fn group<const HASH: bool, const W: usize>(
+    /// Returns the blocks that are left. There are enough registers in flight to hide the instruction's latency.
+    #[target_feature(enable = "avx512f,vaes")]
+    fn most<'a, const WORK: u8, const N: usize>(
         &self,
-        pairs: &mut [[Block; 2]; W],
-        counters: &mut __m256i,
-        step: __m256i,
-    ) {
-        // Counter mode is the hash with zeros for the inner values.
-        let mut inner = [cast([ZERO; 2]); W];
-        if HASH {
-            for index in 0..W {
-                inner[index] = cast(pairs[index]);
+        blocks: &'a mut [Block],
+        next: &mut u64,
+    ) -> &'a mut [Block] {
+        // SAFETY: this function has the register's features.
+        unsafe { self.groups::<__m512i, 8, WORK, N>(blocks, next) }
+    }
+
+    /// AVX2 has half as many registers, and they must keep the hash's inner values too.
+    #[target_feature(enable = "avx2,vaes")]
+    fn all<const WORK: u8, const N: usize>(&self, blocks: &mut [Block], next: &mut u64) {
+        // SAFETY: this function has the register's features.
+        unsafe {
+            let rest = self.groups::<__m256i, 6, WORK, N>(blocks, next);
+            if let [block] = self.groups::<__m256i, 1, WORK, N>(rest, next) {
+                let mut padded = [*block, ZERO];
+                self.groups::<__m256i, 1, WORK, N>(&mut padded, next);
+                *block = padded[0];
             }
-            self.encrypt(&mut inner);
-        }
-        let mut outer = inner;
-        for pair in &mut outer {
-            *pair = _mm256_xor_si256(*pair, *counters);
-            *counters = _mm256_add_epi64(*counters, step);
-        }
-        self.encrypt(&mut outer);
-        for index in 0..W {
-            pairs[index] = cast(_mm256_xor_si256(outer[index], inner[index]));
         }
     }
 
-    #[inline]
-    #[target_feature(enable = "aes,avx2,vaes")]
-    fn encrypt<const W: usize>(&self, pairs: &mut [__m256i; W]) {
-        let [first, middle @ .., last] = &self.0;
-        for pair in pairs.iter_mut() {
-            *pair = _mm256_xor_si256(*pair, *first);
-        }
-        for key in middle {
-            for pair in pairs.iter_mut() {
-                *pair = _mm256_aesenc_epi128(*pair, *key);
+    /// Works through `W` registers at a time, and returns the blocks that are left. It needs `R`'s features.
+    #[inline(always)]
+    unsafe fn groups<'a, R: Register, const W: usize, const WORK: u8, const N: usize>(
+        &self,
+        blocks: &'a mut [Block],
+        next: &mut u64,
+    ) -> &'a mut [Block] {
+        let size = size_of::<R>() / size_of::<Block>();
+        let mut groups = blocks.chunks_exact_mut(W * size);
+        let offsets = const { [0, 0, 1 / N as u64, 0, 2 / N as u64, 0, 3 / N as u64, 0] };
+        // SAFETY: the caller has the features.
+        unsafe {
+            let mut counters =
+                R::splat(number(*next)).add(pod_read_unaligned(cast_slice(&offsets[..2 * size])));
+            *next += (groups.len() * W * size / N) as u64;
+            for group in &mut groups {
+                // Counter mode is the hash with zeros for the inner values.
+                let mut inner = [R::zeroed(); W];
+                if WORK != COUNTER {
+                    for index in 0..W {
+                        inner[index] = pod_read_unaligned(cast_slice(&group[index * size..][..size]));
+                    }
+                }
+                if WORK == HASH {
+                    self.encrypt(&mut inner);
+                }
+                let mut outer = inner;
+                for index in 0..W {
+                    if WORK == CRH {
+                        inner[index] = inner[index].double();
+                    } else {
+                        outer[index] = outer[index].xor(counters);
+                        counters = counters.add(R::splat(number((size / N) as u64)));
+                    }
+                }
+                self.encrypt(&mut outer);
+                for index in 0..W {
+                    group[index * size..][..size]
+                        .copy_from_slice(cast_slice(&[outer[index].xor(inner[index])]));
+                }
             }
         }
-        for pair in pairs {
-            *pair = _mm256_aesenclast_epi128(*pair, *last);
+        groups.into_remainder()
+    }
+
+    /// It needs `R`'s features.
+    #[inline(always)]
+    unsafe fn encrypt<R: Register, const W: usize>(&self, registers: &mut [R; W]) {
+        let [first, middle @ .., last] = &self.keys;
+        // SAFETY: the caller has the features.
+        unsafe {
+            for each in registers.iter_mut() {
+                *each = each.xor(R::splat(*first));
+            }
+            for key in middle {
+                for each in registers.iter_mut() {
+                    *each = each.round(R::splat(*key));
+                }
+            }
+            for each in registers {
+                *each = each.last_round(R::splat(*last));
+            }
         }
     }
 }
 
+/// Two or four blocks. Every method needs VAES, and AVX2 or AVX-512.
+trait Register: Pod {
+    unsafe fn splat(block: Block) -> Self;
+    unsafe fn xor(self, other: Self) -> Self;
+    /// In halves of a block.
+    unsafe fn add(self, other: Self) -> Self;
+    /// Each half times x in GF(2^64).
+    unsafe fn double(self) -> Self;
+    unsafe fn round(self, key: Self) -> Self;
+    unsafe fn last_round(self, key: Self) -> Self;
+}
+
+macro_rules! register {
+    ($type:ty: $splat:ident, $and:ident, $signs:expr, $($method:ident = $instruction:ident),*) => {
+        #[allow(unsafe_op_in_unsafe_fn, reason = "the methods need just what their instructions need")]
+        impl Register for $type {
+            #[inline(always)]
+            unsafe fn splat(block: Block) -> Self {
+                $splat(cast(block))
+            }
+
+            #[inline(always)]
+            unsafe fn double(self) -> Self {
+                self.add(self).xor($and($signs(self), Self::splat(Block::splat(MODULUS))))
+            }
+
+            $(#[inline(always)]
+            unsafe fn $method(self, other: Self) -> Self {
+                $instruction(self, other)
+            })*
+        }
+    };
+}
+register!(__m256i: _mm256_broadcastsi128_si256, _mm256_and_si256, signs, xor = _mm256_xor_si256,
+    add = _mm256_add_epi64, round = _mm256_aesenc_epi128, last_round = _mm256_aesenclast_epi128);
+register!(__m512i: _mm512_broadcast_i32x4, _mm512_and_si512, _mm512_srai_epi64::<63>, xor = _mm512_xor_si512,
+    add = _mm512_add_epi64, round = _mm512_aesenc_epi128, last_round = _mm512_aesenclast_epi128);
+
+/// Each half's highest bit, in all of its bits.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn signs(halves: __m256i) -> __m256i {
+    _mm256_cmpgt_epi64(_mm256_setzero_si256(), halves)
+}
+
 /// FIPS 197, section 5.2.
-#[target_feature(enable = "aes,avx2")]
-fn expand(mut key: __m128i) -> Vaes {
+#[target_feature(enable = "aes")]
+fn expand(mut key: __m128i) -> [__m128i; 11] {
     macro_rules! keys {
         ($($constant:literal)*) => {
-            [_mm256_broadcastsi128_si256(key), $({
+            [key, $({
                 let substituted = _mm_shuffle_epi32::<0xff>(_mm_aeskeygenassist_si128::<$constant>(key));
                 // Each word becomes the XOR of those up to it.
                 key = _mm_xor_si128(key, _mm_slli_si128::<4>(key));
                 key = _mm_xor_si128(key, _mm_slli_si128::<8>(key));
                 key = _mm_xor_si128(key, substituted);
-                _mm256_broadcastsi128_si256(key)
+                key
             }),*]
         };
     }
-    Vaes(keys!(0x01 0x02 0x04 0x08 0x10 0x20 0x40 0x80 0x1b 0x36))
+    keys!(0x01 0x02 0x04 0x08 0x10 0x20 0x40 0x80 0x1b 0x36)
 }

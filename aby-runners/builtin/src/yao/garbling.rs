@@ -1,6 +1,8 @@
-//! Garbles and evaluates whole circuits, one instance after the other. No I/O.
+//! Garbles and evaluates whole circuits, one instance or a few at a time. No I/O.
 //!
 //! The evaluator's label for both constants is 0.
+
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -11,11 +13,17 @@ use crate::{
     Schedule,
     block::{Block, ZERO, low_bit, number, zeros},
     cipher::Prg,
-    schedule::run_xors,
+    schedule::{Step, run_xors},
 };
 
-/// Tables go out in pieces of 64 KiB, so that the link works while the garbler does.
-pub(super) const PIECE_BITS: usize = 8 * (64 << 10);
+/// Tables go out in pieces of this many bytes, so that the link works while the garbler does.
+const PIECES: RangeInclusive<usize> = 64 << 10..=256 << 10;
+
+/// How many instances of a batch go side by side. A slot's labels then fill a cache line, and share the work of
+/// finding it.
+const LANES: usize = 4;
+/// A circuit with more slots goes one instance at a time, so that its labels stay in the second-level cache.
+const MOST_SLOTS_IN_LANES: usize = 1 << 13;
 
 /// The garbler's work without its link.
 pub struct GarblingWith<S> {
@@ -39,7 +47,7 @@ impl<S: Scheme> GarblingWith<S> {
     }
 
     pub(super) fn around(gates: S) -> Result<Self> {
-        let piece = vec![ZERO; (PIECE_BITS + most_bits::<S>(BATCH)).div_ceil(128)];
+        let piece = vec![ZERO; (8 * PIECES.end() + most_bits::<S>(BATCH)).div_ceil(128)];
         Ok(Self { prg: Prg::fresh()?, gates, piece })
     }
 
@@ -68,7 +76,7 @@ impl<S: Scheme> GarblingWith<S> {
     pub(super) fn begin<'a>(&mut self, schedule: &'a Schedule) -> Result<(Block, Run<'a, S>)> {
         let (delta, mut run) =
             (self.prg.block() | number(1), Run::new(split_off(&mut self.gates, schedule), schedule)?);
-        run.labels[ONE as usize] = delta;
+        run.one = delta;
         Ok((delta, run))
     }
 }
@@ -79,6 +87,11 @@ pub(super) fn table_bytes<S: Scheme>(schedule: &Schedule, instances: usize) -> u
     let universals = schedule.tables.len() - switches;
     (instances * (S::AND_BITS * ands + S::UNIVERSAL_BITS * universals + S::SWITCH_BITS * switches))
         .div_ceil(8)
+}
+
+/// A small piece is on the link sooner, and large ones take fewer system calls.
+pub(super) fn piece_bytes<S: Scheme>(schedule: &Schedule) -> usize {
+    (table_bytes::<S>(schedule, schedule.batch) / 512).clamp(*PIECES.start(), *PIECES.end())
 }
 
 /// No `count` gates have more.
@@ -109,8 +122,11 @@ impl Tables for (&[Block], usize) {
 pub(super) struct Run<'a, S> {
     schedule: &'a Schedule,
     gates: S,
-    /// Each slot's label for 0 or its active one. So the garbler has `delta` for the constant 1.
+    /// Each slot's label for 0 or its active one, in each of the `lanes`.
     labels: Vec<Block>,
+    lanes: usize,
+    /// The label of the constant 1, for which the garbler has `delta`.
+    one: Block,
     /// The instances so far, and the colours of their outputs' labels.
     done: usize,
     colours: Vec<u8>,
@@ -119,7 +135,25 @@ pub(super) struct Run<'a, S> {
 impl<'a, S: Scheme> Run<'a, S> {
     pub fn new(gates: S, schedule: &'a Schedule) -> Result<Self> {
         let colours = zeros((schedule.batch * schedule.outputs.len()).div_ceil(8))?;
-        Ok(Self { schedule, gates, labels: zeros(schedule.slots)?, done: 0, colours })
+        Ok(Self { schedule, gates, labels: zeros(schedule.slots)?, lanes: 1, one: ZERO, done: 0, colours })
+    }
+
+    /// Starts on the instances from `first`, of which there are up to `count`.
+    fn set_inputs(&mut self, first: usize, count: usize, inputs: &[Vec<Block>; 2]) {
+        let Schedule { slots, tables, .. } = self.schedule;
+        let fits = count >= LANES && tables.is_empty() && *slots <= MOST_SLOTS_IN_LANES;
+        let lanes = if fits { LANES } else { 1 };
+        self.lanes = lanes;
+        self.labels.resize(slots * lanes, ZERO);
+        self.labels[..lanes].fill(ZERO);
+        self.labels[ONE as usize * lanes..][..lanes].fill(self.one);
+        for (slots, given) in self.schedule.inputs.iter().zip(inputs) {
+            for lane in 0..lanes {
+                for (&(_, slot), &label) in slots.iter().zip(&given[(first + lane) * slots.len()..]) {
+                    self.labels[slot as usize * lanes + lane] = label;
+                }
+            }
+        }
     }
 
     /// Garbles the next `count` instances from their inputs' labels for 0. Their tables end at a whole byte.
@@ -131,22 +165,27 @@ impl<'a, S: Scheme> Run<'a, S> {
         piece: &mut [Block],
         mut emit: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let (schedule, delta, mut filled) = (self.schedule, self.labels[ONE as usize], 0);
-        let mut advance = |piece: &mut [Block], filled: usize| match filled {
-            ..PIECE_BITS => Ok(filled),
-            _ => emit(&cast_slice(piece)[..filled / 8]).map(|()| {
+        let (schedule, delta, mut filled) = (self.schedule, self.one, 0);
+        let enough = 8 * piece_bytes::<S>(schedule);
+        let mut advance = |piece: &mut [Block], filled: usize| {
+            if filled < enough {
+                return Ok(filled);
+            }
+            emit(&cast_slice(piece)[..filled / 8]).map(|()| {
                 // A byte that is not full starts the next piece.
                 cast_slice_mut::<_, u8>(piece).copy_within(filled / 8..filled.div_ceil(8), 0);
                 filled % 8
-            }),
+            })
         };
-        for instance in 0..count {
-            let (gates, labels) = (&mut self.gates, &mut self.labels[..]);
-            set_inputs(schedule, instance, inputs, labels);
+        let (first, mut room) = (self.done, [Step::default(); BATCH]);
+        while self.done < first + count {
+            self.set_inputs(self.done - first, first + count - self.done, inputs);
+            let (gates, labels, lanes) = (&mut self.gates, &mut self.labels[..], self.lanes);
             let start = self.done * schedule.input_bits[0];
             let mut positions = schedule.tables.iter().map(|&first| start + first as usize);
             for layer in schedule.layers() {
-                for ands in layer.ands.chunks(BATCH) {
+                for ands in layer.ands.chunks(BATCH / lanes) {
+                    let ands = in_lanes(ands, lanes, &mut room);
                     gates.put_ands(ands, delta, labels, (piece, filled));
                     filled = advance(piece, filled + S::AND_BITS * ands.len())?;
                 }
@@ -163,9 +202,9 @@ impl<'a, S: Scheme> Run<'a, S> {
                     gates.put_switches(switches, bits, delta, labels, (piece, filled));
                     filled = advance(piece, filled + S::SWITCH_BITS * switches.len())?;
                 }
-                run_xors(layer.xors, labels);
+                xors_in_lanes(layer.xors, lanes, labels);
             }
-            self.end_instance();
+            self.take_outputs();
         }
         emit(&cast_slice(piece)[..filled.div_ceil(8)])
     }
@@ -177,11 +216,13 @@ impl<'a, S: Scheme> Run<'a, S> {
         inputs: &[Vec<Block>; 2],
         mut tables: impl Tables,
     ) -> Result<()> {
-        for instance in 0..count {
-            let (gates, labels) = (&mut self.gates, &mut self.labels[..]);
-            set_inputs(self.schedule, instance, inputs, labels);
+        let (first, mut room) = (self.done, [Step::default(); 2 * BATCH]);
+        while self.done < first + count {
+            self.set_inputs(self.done - first, first + count - self.done, inputs);
+            let (gates, labels, lanes) = (&mut self.gates, &mut self.labels[..], self.lanes);
             for layer in self.schedule.layers() {
-                for ands in layer.ands.chunks(2 * BATCH) {
+                for ands in layer.ands.chunks(2 * BATCH / lanes) {
+                    let ands = in_lanes(ands, lanes, &mut room);
                     gates.run_ands(ands, tables.next(S::AND_BITS * ands.len())?, labels);
                 }
                 for &step in layer.universals {
@@ -190,18 +231,21 @@ impl<'a, S: Scheme> Run<'a, S> {
                 for switches in layer.switches.chunks(2 * BATCH) {
                     gates.run_switches(switches, tables.next(S::SWITCH_BITS * switches.len())?, labels);
                 }
-                run_xors(layer.xors, labels);
+                xors_in_lanes(layer.xors, lanes, labels);
             }
-            self.end_instance();
+            self.take_outputs();
         }
         Ok(())
     }
 
-    fn end_instance(&mut self) {
-        let outputs = &self.schedule.outputs;
-        let colour = |index: usize| low_bit(self.labels[outputs[index] as usize]).into();
-        unslice(&mut self.colours, outputs.len(), self.done..self.done + 1, colour);
-        self.done += 1;
+    fn take_outputs(&mut self) {
+        let (outputs, lanes) = (&self.schedule.outputs, self.lanes);
+        let colours = |index: usize| {
+            let labels = &self.labels[outputs[index] as usize * lanes..][..lanes];
+            labels.iter().rfold(0, |word, &label| word << 1 | u64::from(low_bit(label)))
+        };
+        unslice(&mut self.colours, outputs.len(), self.done..self.done + lanes, colours);
+        self.done += lanes;
     }
 
     /// The colours of all instances' outputs.
@@ -211,10 +255,29 @@ impl<'a, S: Scheme> Run<'a, S> {
     }
 }
 
-fn set_inputs(schedule: &Schedule, instance: usize, inputs: &[Vec<Block>; 2], labels: &mut [Block]) {
-    for (slots, given) in schedule.inputs.iter().zip(inputs) {
-        for (&(_, slot), &label) in slots.iter().zip(&given[instance * slots.len()..]) {
-            labels[slot as usize] = label;
+/// Each step once for each lane, on the places of the labels there.
+#[inline]
+fn in_lanes<'a>(steps: &'a [Step], lanes: usize, room: &'a mut [Step]) -> &'a [Step] {
+    if lanes == 1 {
+        return steps;
+    }
+    for (step, copies) in steps.iter().zip(room.as_chunks_mut::<LANES>().0) {
+        let [a, b, out] = [step.a, step.b, step.out].map(|slot| slot * LANES as u32);
+        for (copy, lane) in copies.iter_mut().zip(0..) {
+            *copy = Step { a: a + lane, b: b + lane, out: out + lane };
         }
+    }
+    &room[..LANES * steps.len()]
+}
+
+#[inline]
+fn xors_in_lanes(xors: &[Step], lanes: usize, labels: &mut [Block]) {
+    if lanes == 1 {
+        return run_xors(xors, labels);
+    }
+    let labels = labels.as_chunks_mut::<LANES>().0;
+    for step in xors {
+        let (a, b) = (labels[step.a as usize], labels[step.b as usize]);
+        labels[step.out as usize] = std::array::from_fn(|lane| a[lane] ^ b[lane]);
     }
 }

@@ -3,6 +3,7 @@
 //! Setup makes a random OT for each of the evaluator's inputs, and garbles and sends the circuit. Online, the
 //! input labels are transferred, and the evaluator evaluates. [`GarblerWith::stream`] has no such phases.
 
+mod bit_string;
 mod garbling;
 mod half_gates;
 mod scheme;

@@ -14,7 +14,7 @@ use circuit_form::{Party, bits::Bits};
 
 use super::{
     BATCH, EvaluatorWith, GarblerWith, Scheme, add_own_input,
-    garbling::{PIECE_BITS, Run, Tables, most_bits, split_off, table_bytes},
+    garbling::{Run, Tables, most_bits, piece_bytes, split_off, table_bytes},
     open, send_flips,
 };
 use crate::{
@@ -58,7 +58,7 @@ impl<S: Scheme> GarblerWith<Iknp, S> {
             }
             let more_ots = group.end < schedule.batch && count > 0;
             run.garble(group.len(), &labels, input, &mut self.garbling.piece, |piece| {
-                if piece.len() < PIECE_BITS / 8 {
+                if piece.len() < piece_bytes::<S>(schedule) {
                     unsent.extend_from_slice(piece);
                     return Ok(());
                 }
@@ -97,7 +97,8 @@ impl<S: Scheme> EvaluatorWith<Iknp, S> {
         let bits_of =
             |group: &Range<usize>| group.start * schedule.input_bits[1]..group.end * schedule.input_bits[1];
         let mut run = Run::new(split_off(&mut self.gates, schedule), schedule)?;
-        let mut buffer = vec![ZERO; (PIECE_BITS + most_bits::<S>(2 * BATCH)).div_ceil(128) + 1];
+        let mut buffer =
+            vec![ZERO; (8 * piece_bytes::<S>(schedule) + most_bits::<S>(2 * BATCH)).div_ceil(128) + 1];
         let (mut unasked, mut asked, mut active) =
             (groups(schedule).peekable(), VecDeque::<Vec<Block>>::new(), None);
         for group in groups(schedule) {

@@ -7,14 +7,16 @@ use bytemuck::cast_slice;
 
 use super::sets::Set;
 use crate::{
-    block::{Block, ZERO, low_bit, number, sum},
+    block::{Block, ZERO, low_bit, number, prefetch, sum},
     cipher::{Crh, Prg},
 };
 
 /// How many places of the secret each output adds up, d.
 const WEIGHT: usize = 10;
 /// The outputs whose places are drawn at a time.
-const ROWS: usize = 96;
+const ROWS: usize = 64;
+
+type Places = [Block; ROWS * WEIGHT / 4];
 
 pub struct Instance {
     pub set: Set,
@@ -24,13 +26,18 @@ pub struct Instance {
     pub base: Vec<Block>,
     hash: Crh,
     code: Prg,
+    /// The code's present rows and its next, which are drawn early so that their part of the secret can be fetched.
+    places: [Box<Places>; 2],
 }
 
 impl Instance {
     /// `public` must give both ends the same blocks. The hash's key and the code come from it.
     pub fn new(set: Set, base: Vec<Block>, public: &mut Prg) -> Self {
         assert!(base.len() >= set.base());
-        Self { set, grown: 0, base, hash: Crh::new(public.block()), code: Prg::new(public.block()) }
+        let (hash, mut code) = (Crh::new(public.block()), Prg::new(public.block()));
+        let mut places = [(); 2].map(|()| Box::new([ZERO; _]));
+        code.fill(&mut *places[1]);
+        Self { set, grown: 0, base, hash, code, places }
     }
 
     /// The sender's next tree, from a fresh secret `seed`. It adds a block for each level to `message`.
@@ -82,12 +89,17 @@ impl Instance {
     /// Turns a tree's leaves into correlated OTs, by adding the next rows of the code times the secret.
     pub fn encode(&mut self, leaves: &mut [Block], noisy: Option<usize>) {
         let last = self.set.secret - 1;
-        let (secret, mut places) = (&self.base[..=last], [ZERO; ROWS * WEIGHT / 4]);
+        let secret = &self.base[..=last];
         for outputs in leaves.chunks_mut(ROWS) {
-            self.code.fill(&mut places);
-            for (output, row) in outputs.iter_mut().zip(cast_slice::<_, [u32; WEIGHT]>(&places)) {
-                *output =
-                    row.iter().fold(*output & !number(1), |sum, &place| sum ^ secret[place as usize & last]);
+            self.places.swap(0, 1);
+            self.code.fill(&mut *self.places[1]);
+            let [rows, next_rows] =
+                self.places.each_ref().map(|each| cast_slice::<_, [u32; WEIGHT]>(&**each));
+            for ((output, row), next_row) in outputs.iter_mut().zip(rows).zip(next_rows) {
+                *output = row.iter().zip(next_row).fold(*output & !number(1), |sum, (&place, &next)| {
+                    prefetch(&secret[next as usize & last]);
+                    sum ^ secret[place as usize & last]
+                });
             }
         }
         if let Some(leaf) = noisy {

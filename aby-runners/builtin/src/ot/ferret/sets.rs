@@ -10,11 +10,12 @@ pub struct Set {
     pub depth: usize,
 }
 
-pub const SETS: [Set; 4] = [
+/// emp-ot has a fourth, with a secret of 2^19 blocks. It saves 0.05 bytes an AND, but its 8 MiB miss the cache so often
+/// that an OT takes about half as long again.
+pub const SETS: [Set; 3] = [
     Set { secret: 1 << 16, trees: 850, depth: 10 },
     Set { secret: 1 << 17, trees: 1170, depth: 11 },
     Set { secret: 1 << 18, trees: 1520, depth: 12 },
-    Set { secret: 1 << 19, trees: 1900, depth: 13 },
 ];
 pub const LARGEST: Set = SETS[SETS.len() - 1];
 

@@ -6,7 +6,7 @@ use super::*;
 use crate::{block::low_bit, channel::both};
 
 /// Enough for three instances, of two sets, and for evaluations that end within a tree.
-const COUNTS: [usize; 5] = [128, 5120 + 128, 700_032, 0, 1_500_032];
+const COUNTS: [usize; 5] = [128, 5120 + 128, 1_200_000, 0, 1_600_000];
 
 fn connect(channel: &mut Channel, party: circuit_form::Party) -> Ferret {
     Ferret::connect(channel, [End::Sender, End::Receiver][party as usize], |_| Ok(())).unwrap().0
@@ -163,10 +163,10 @@ fn each_random_ot_is_hashed_with_a_tweak_of_its_own() {
 fn the_sets_are_as_published_and_the_smallest_that_suffices_is_taken() {
     assert_eq!(
         SETS.map(|set| (set.trees * set.leaves(), set.secret.ilog2(), set.trees)),
-        [(870_400, 16, 850), (2_396_160, 17, 1170), (6_225_920, 18, 1520), (15_564_800, 19, 1900)]
+        [(870_400, 16, 850), (2_396_160, 17, 1170), (6_225_920, 18, 1520)]
     );
     assert_eq!(
-        [1, 320_512, 320_513, 5_000_000, 1 << 40].map(Set::suiting),
-        [0, 0, 1, 2, 3].map(|set| SETS[set])
+        [1, 589_824, 589_825, 5_000_000, 1 << 40].map(Set::suiting),
+        [0, 0, 1, 2, 2].map(|set| SETS[set])
     );
 }

@@ -6,11 +6,11 @@
 //! A switch is the garbler's half gate alone. A universal gate is garbled as in [`HalfGates`].
 
 use anyhow::Result;
-use bytemuck::{cast, cast_slice, cast_slice_mut};
-use circuit_form::slices::read_word;
+use bytemuck::{cast, cast_slice};
 
 use super::{
     HalfGates,
+    bit_string::{Writer, read},
     scheme::{BATCH, Place, Scheme},
 };
 use crate::{
@@ -57,29 +57,63 @@ fn spread(bits: u64, index: u32) -> u64 {
     (bits >> index & 1).wrapping_neg()
 }
 
+/// A block of the `left` half of one block and the `right` half of another.
+#[inline]
+fn pick((first, left): (Block, usize), (second, right): (Block, usize)) -> Block {
+    Block::new([first.to_array()[left], second.to_array()[right]])
+}
+
+#[inline]
+fn swap(block: Block) -> Block {
+    pick((block, 1), (block, 0))
+}
+
+/// Each half's lowest bit, in all of its bits. Pairs of bits are kept so: a row's colours, and its control bits.
+#[inline]
+fn masks(block: Block) -> Block {
+    ZERO - (block & Block::splat(1))
+}
+
+/// Two bits as the lowest of two halves.
+#[inline]
+fn pair(bits: u64) -> Block {
+    Block::new([bits, bits >> 1])
+}
+
+/// The reverse.
+#[inline]
+fn bits_of(pair: Block) -> u64 {
+    let [first, second] = pair.to_array();
+    first & 1 | (second & 1) << 1
+}
+
+#[inline]
+fn colours(a: Block, b: Block) -> Block {
+    masks(pick((a, 0), (b, 0)))
+}
+
 /// What the evaluator of a row adds of its own labels, given the row's two control bits. It is the paper's R.
 #[inline]
-fn halves(control: u64, a: Block, b: Block) -> [u64; 2] {
-    let ([a_left, a_right], [b_left, b_right]) = (a.to_array(), b.to_array());
-    let (outer, inner, first, second) =
-        (a_left ^ b_right, a_right ^ b_left, spread(control, 0), spread(control, 1));
-    [
-        (first & (inner ^ a_left)) ^ (second & outer) ^ (!spread(a_left, 0) & b_left),
-        (first & outer) ^ (second & (inner ^ b_right)) ^ (!spread(b_left, 0) & a_right),
-    ]
+fn halves(control: Block, a: Block, b: Block) -> Block {
+    let (control, crossed) = (masks(control), a ^ swap(b));
+    let (first, second) = (pick((control, 0), (control, 0)), pick((control, 1), (control, 1)));
+    (first & (swap(crossed) ^ pick((a, 0), (ZERO, 1))))
+        ^ (second & (crossed ^ pick((ZERO, 0), (b, 1))))
+        ^ (!colours(a, b) & pick((b, 0), (a, 1)))
 }
 
 /// The pads of a row's output halves, and those of its two control bits, from the hashes of a, b and a ⊕ b.
 #[inline]
-fn pads([a, b, sum]: [Block; 3]) -> ([u64; 2], u64) {
-    let ([left, first], [right, second]) = ((a ^ sum).to_array(), (b ^ sum).to_array());
-    ([left, right], first & 1 | (second & 1) << 1)
+fn pads([a, b, sum]: [Block; 3]) -> (Block, Block) {
+    let (a, b) = (a ^ sum, b ^ sum);
+    (pick((a, 0), (b, 0)), pick((a, 1), (b, 1)))
 }
 
 /// A row's control bits, from the table's five and the row's pads.
 #[inline]
-fn control(table: u64, pad: u64, i: u64, j: u64) -> u64 {
-    (table ^ pad ^ (table >> 2 & (i & 1 | j & 2)) ^ (spread(table, 4) & (i ^ j))) & 3
+fn control(table: u64, pad: Block, colours: Block) -> Block {
+    let bits = pair(table);
+    bits ^ pad ^ (bits >> 2 & colours) ^ (Block::splat(table) >> 4 & (colours ^ swap(colours)))
 }
 
 impl ThreeHalves {
@@ -142,9 +176,8 @@ impl Scheme for ThreeHalves {
             // What a row's evaluator gets without the table, less its value times delta.
             let row = |control: u64, a: Block, b: Block, hashes: [Block; 3], is_true: u64| {
                 let (pads, pad) = pads(hashes);
-                let label =
-                    Block::new(halves(control, a, b)) ^ Block::new(pads) ^ (delta & Block::splat(is_true));
-                (label.to_array(), control ^ pad)
+                let label = halves(pair(control), a, b) ^ pads ^ (delta & Block::splat(is_true));
+                (label.to_array(), control ^ bits_of(pad))
             };
             // The fourth row follows from these three.
             let (zero, bits) = row(die, a, b, [a0, b0, sum0], !i & !j);
@@ -169,12 +202,10 @@ impl Scheme for ThreeHalves {
         });
         for ((step, &hashes), at) in ands.iter().zip(hashes).zip((first..).step_by(Self::AND_BITS)) {
             let (a, b) = (labels[step.a as usize], labels[step.b as usize]);
-            let (i, j) = (spread(a.to_array()[0], 0), spread(b.to_array()[0], 0));
-            let ([of_a, of_b, of_sum, bits], (pads, pad)) = (read(tables, at), pads(hashes));
-            let [left, right] = halves(control(bits, pad, i, j), a, b);
-            let shared = of_sum & (i ^ j);
+            let ([own, rest], (pads, pad), colours) = (read(tables, at), pads(hashes), colours(a, b));
+            let shared = pick((rest, 0), (rest, 0)) & (colours ^ swap(colours));
             labels[step.out as usize] =
-                Block::new([left ^ pads[0] ^ (of_a & i) ^ shared, right ^ pads[1] ^ (of_b & j) ^ shared]);
+                halves(control(rest.to_array()[1], pad, colours), a, b) ^ pads ^ (own & colours) ^ shared;
         }
     }
 
@@ -202,7 +233,7 @@ impl Scheme for ThreeHalves {
         let hashes = self.hash(switches, |step, [tweak, ..]| [labels[step.a as usize] ^ tweak]);
         for ((step, &[hash]), at) in switches.iter().zip(hashes).zip((first..).step_by(Self::SWITCH_BITS)) {
             labels[step.out as usize] =
-                hash ^ (Block::new(read(tables, at)) & mask(low_bit(labels[step.a as usize])));
+                hash ^ (read::<1>(tables, at)[0] & mask(low_bit(labels[step.a as usize])));
         }
     }
 
@@ -212,45 +243,7 @@ impl Scheme for ThreeHalves {
     }
 
     fn run_universal(&mut self, step: Step, (tables, at): (&[Block], usize), labels: &mut [Block]) {
-        self.universal.evaluate_universal(step, &cast::<[u64; 6], [Block; 3]>(read(tables, at)), labels);
-    }
-}
-
-#[inline]
-fn read<const N: usize>(tables: &[Block], first: usize) -> [u64; N] {
-    std::array::from_fn(|word| read_word(cast_slice(tables), first + 64 * word))
-}
-
-/// Appends bits to the tables. The word that is not yet full is written when it is dropped.
-struct Writer<'a> {
-    words: &'a mut [u64],
-    bit: usize,
-    pending: u64,
-}
-
-impl<'a> Writer<'a> {
-    #[inline]
-    fn at((tables, bit): Place<'a>) -> Self {
-        let words: &mut [u64] = cast_slice_mut(tables);
-        Self { pending: words[bit / 64] & !(u64::MAX << (bit % 64)), words, bit }
-    }
-
-    /// `value` has no more than `count` bits.
-    #[inline]
-    fn put(&mut self, value: u64, count: usize) {
-        let window = u128::from(value) << (self.bit % 64) | u128::from(self.pending);
-        self.words[self.bit / 64] = window as u64;
-        self.pending = if self.bit % 64 + count >= 64 { window >> 64 } else { window } as u64;
-        self.bit += count;
-    }
-}
-
-impl Drop for Writer<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        if !self.bit.is_multiple_of(64) {
-            self.words[self.bit / 64] = self.pending;
-        }
+        self.universal.evaluate_universal(step, &read::<3>(tables, at), labels);
     }
 }
 

@@ -7,6 +7,10 @@ use crate::block::number;
 
 const GATE: Step = Step { a: 0, b: 1, out: 2 };
 
+fn control_bits(tables: &[Block], gate: usize) -> u64 {
+    read::<2>(tables, 197 * gate)[1].to_array()[1] & 31
+}
+
 fn ends() -> [ThreeHalves; 2] {
     [1, 2].map(|dice| ThreeHalves::new(number(9), Prg::new(number(dice))))
 }
@@ -29,8 +33,8 @@ fn what_the_evaluator_sees_of_the_control_bits_is_alike_for_every_input() {
             let [i, j] = [0, 1].map(|input| u64::from(low_bit(labels[3 * gate + input])));
             let [x, y] = [0, 1].map(|input| low_bit(values[3 * gate + input]));
             assert_eq!(labels[3 * gate + 2], zeros[3 * gate + 2] ^ (delta & mask(x && y)));
-            let bits = read::<4>(&tables, 197 * gate)[3] & 31;
-            let own = control(bits, pads(hashes).1, i.wrapping_neg(), j.wrapping_neg());
+            let bits = control_bits(&tables, gate);
+            let own = bits_of(control(bits, pads(hashes).1, masks(Block::new([i, j]))));
             seen[(i << 3 | j << 2 | u64::from(x) << 1 | u64::from(y)) as usize]
                 [(own << 5 | bits) as usize] += 1;
         }
@@ -76,7 +80,7 @@ fn each_gate_has_a_die_of_its_own() {
         garbler.put_ands(&gates, number(77), &mut [ZERO; 3], (&mut tables, 0));
         evaluator.run_ands(&gates, (&tables, 0), &mut [ZERO; 3]);
         let hashes = evaluator.hashes.as_chunks().0;
-        let die = |gate: usize| control(read::<4>(&tables, 197 * gate)[3], pads(hashes[gate]).1, 0, 0);
+        let die = |gate: usize| bits_of(control(control_bits(&tables, gate), pads(hashes[gate]).1, ZERO));
         (1..BATCH).for_each(|gate| pairs[(4 * die(gate - 1) + die(gate)) as usize] += 1);
     }
     assert!(pairs.iter().all(|count| count.abs_diff(1000) < 150), "{pairs:?}");
