@@ -5,7 +5,7 @@ import pandas as pd
 from bench2pc.records.traits import ADVERSARIES
 from bench2pc.report import captions, statistics, tables
 from bench2pc.report.costs import conditions
-from bench2pc.report.frames import BYTES, PROTOCOL, TIME, VIEWS, Cell
+from bench2pc.report.frames import BYTES, PROTOCOL, TIME, VIEWS, Cell, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -37,7 +37,7 @@ def winners(run: Run) -> Table:
 
     columns, rows, groups = tables.pivot(
         (row["heading"], (row["subject"], row["adversary"]), _CONTESTS[row["view"]], entry(row))
-        for row in found.to_dict("records")
+        for row in rows_of(found)
     )
     notes = ["The number is the runner-up's cost over the winner's. The CSV file has each reason and interval."]
     header, data = ["circuit", "adversary", *columns], found.drop(columns=["subject", "heading", "tied_with"])
@@ -54,8 +54,9 @@ def price(run: Run) -> Table:
         "malicious, best without an enclave": (cells["adversary"] == malicious) & cells["enclave_mode"].isna(),
         "malicious, with an enclave": (cells["adversary"] == malicious) & cells["enclave_mode"].notna(),
     }
+    rivalled = cells["subject"].isin(cells.loc[kinds["malicious, best without an enclave"], "subject"])
     rows, groups = [], []
-    for (heading, subject), own in cells.groupby(["heading", "subject"], sort=False):
+    for (heading, subject), own in cells[rivalled].groupby(["heading", "subject"], sort=False):
         is_ok = own["status"] == "ok"
         entrants = [own[kind[own.index] & is_ok] for kind in kinds.values()]
         # One of these might have been the best.
@@ -63,7 +64,7 @@ def price(run: Run) -> Table:
         if entrants[0].empty or entrants[1].empty:
             continue
         for column, unit in ((TIME.column, "ms"), (BYTES.column, "bytes")):
-            best = [None if each.empty else each.nsmallest(1, column).to_dict("records")[0] for each in entrants]
+            best = [None if each.empty else rows_of(each.nsmallest(1, column))[0] for each in entrants]
             row = [str(subject), unit]
             for cell, missing in zip(best, unknown, strict=True):
                 words = [f"{tables.entry(cell, column)}, {cell['label']}"] if cell else []

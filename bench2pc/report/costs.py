@@ -8,7 +8,7 @@ import pandas as pd
 from bench2pc.records import traits
 from bench2pc.records.record import Record
 from bench2pc.report import captions, tables
-from bench2pc.report.frames import PROTOCOL
+from bench2pc.report.frames import PROTOCOL, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -37,7 +37,7 @@ def _by_cell(name: str, title: str, cells: pd.DataFrame, columns: Mapping[str, s
         name,
         title,
         ["circuit", "backend", "trials", *columns.values()],
-        list(map(row, cells.to_dict("records"))) if columns else [],
+        list(map(row, rows_of(cells))) if columns else [],
         2,
         [*notes, *tables.legend(cells), *conditions(cells, of_times)],
         cells["heading"].tolist() if columns else [],
@@ -58,9 +58,7 @@ def circuits(run: Run) -> Table:
     data = data.drop_duplicates(["circuit", "circuit_hash"])
     if not (data["programming_bits"].astype("float64") > 0).any():
         del columns["programming_bits"]
-    rows = [
-        [row["circuit"], *(captions.number(row[each], each) for each in columns)] for row in data.to_dict("records")
-    ]
+    rows = [[row["circuit"], *(captions.number(row[each], each) for each in columns)] for row in rows_of(data)]
     notes = ["Sizes are of one instance.", *conditions(run.cells, of_times=False)]
     return Table("circuits", "The circuits", ["circuit", *columns.values()], rows, 1, notes, data=data)
 
@@ -89,7 +87,7 @@ def one_time(run: Run) -> Table:
             captions.backend(row) + f" on {row['cpu']}, {row['kernel']}" * several,
             *(captions.number(row[name], name) for name in columns),
         ]
-        for row in data.to_dict("records")
+        for row in rows_of(data)
     ]
     notes = [
         "Connecting, plus attestation or base OTs, over the ok trials of all circuits. "

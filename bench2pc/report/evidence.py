@@ -8,7 +8,7 @@ import pandas as pd
 from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report import captions, frames, tables
 from bench2pc.report.costs import conditions
-from bench2pc.report.frames import BYTES, OUTLIER_SHARE, TIME, UNSTABLE
+from bench2pc.report.frames import BYTES, OUTLIER_SHARE, TIME, UNSTABLE, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.statistics import CLEAR_FACTOR, LEAST_LEAD
 from bench2pc.report.table import Table
@@ -33,7 +33,7 @@ def winners(run: Run) -> Table:
             "" if pd.isna(row["runner_up"]) else row["runner_up"],
             captions.ratio(row),
         ]
-        for row in found.to_dict("records")
+        for row in rows_of(found)
     ]
     notes = [
         f"A winner has {LEAST_FOR_RATIO} ok trials, and every rival's ratio to it has its whole interval above "
@@ -49,7 +49,7 @@ def winners(run: Run) -> Table:
 def ratios(run: Run) -> list[Table]:
     if (baseline := run.baseline) is None:
         return []
-    own = run.cells[run.cells["label"] == baseline["label"]].to_dict("records")
+    own = rows_of(run.cells[run.cells["label"] == baseline["label"]])
     baselines = {(cell["heading"], cell["subject"]): cell for cell in own}
 
     def entry(cell: Any, known: dict[Any, Any]) -> str:
@@ -61,11 +61,10 @@ def ratios(run: Run) -> list[Table]:
     made = []
     for name, column in (("time", TIME.column), ("bytes", BYTES.column)):
         found = run.ratios[column]
-        known = {(row["heading"], row["subject"], row["numerator"]): row for row in found.to_dict("records")}
+        known = {(row["heading"], row["subject"], row["numerator"]): row for row in rows_of(found)}
         others = run.cells[run.cells["label"].isin(found["numerator"])]
         columns, rows, groups = tables.pivot(
-            (cell["heading"], (cell["subject"],), cell["label"], entry(cell, known))
-            for cell in others.to_dict("records")
+            (cell["heading"], (cell["subject"],), cell["label"], entry(cell, known)) for cell in rows_of(others)
         )
         notes = [f"Above 1, {baseline['label']} costs less. {_RATIOS}", *tables.legend(others)]
         if name == "time" and captions.lacks_hardware(baseline):
@@ -104,7 +103,7 @@ def spread(run: Run) -> Table:
     header = ["circuit", "backend", "stopped by", "trials", "median", "mean", "SD", "95% interval"]
     numbers = [name for name in cells.columns if name.startswith((TIME.column, BYTES.column)) and "_per_" not in name]
     data = cells[[*tables.IDENTITY, *numbers, "unstable", "outliers", "stopped_by", "lower_bound_ms"]]
-    rows = list(map(row, cells.to_dict("records")))
+    rows = list(map(row, rows_of(cells)))
     return Table(
         "statistics", "Each cell's time, in ms (total_ms)", header, rows, 3, notes, cells["heading"].tolist(), data
     )
@@ -119,9 +118,9 @@ def exceptions(run: Run) -> Table:
     missing = troubled[troubled["status"] == "unavailable"].drop_duplicates(
         ["backend", "enclave_mode", "variant", "detail"]
     )
-    entries = [(int(row["cell"]), "unavailable", 0, row["detail"]) for row in missing.to_dict("records")]
+    entries = [(int(row["cell"]), "unavailable", 0, row["detail"]) for row in rows_of(missing)]
     ran = troubled[troubled["status"] != "unavailable"].groupby(["cell", "status"], sort=False)
-    for row in ran.agg(trials=("backend", "size"), detail=("detail", "last")).reset_index().to_dict("records"):
+    for row in rows_of(ran.agg(trials=("backend", "size"), detail=("detail", "last")).reset_index()):
         entries.append((row["cell"], row["status"], row["trials"] * (row["status"] != "skipped"), row["detail"]))
     far = frames.outliers(trials)
     for place, ms in zip(run.cell_of_trial[far], trials.loc[far, TIME.column], strict=True):
@@ -130,7 +129,7 @@ def exceptions(run: Run) -> Table:
 
     cells = run.cells.iloc[[cell for cell, *_ in entries]]
     rows, groups = [], []
-    for cell, (_, what, count, detail) in zip(cells.to_dict("records"), entries, strict=True):
+    for cell, (_, what, count, detail) in zip(rows_of(cells), entries, strict=True):
         words = textwrap.shorten(detail, _LONGEST_DETAIL, placeholder=" ...") if isinstance(detail, str) else ""
         everywhere = what == "unavailable"
         rows.append(["" if everywhere else cell["subject"], cell["label"], what, words, str(count or "")])

@@ -9,7 +9,7 @@ import pandas as pd
 from bench2pc.base.units import format_number
 from bench2pc.records.record import FAILURES
 from bench2pc.report import captions, hardware, shapes, views
-from bench2pc.report.frames import BYTES, TIME, VIEWS, count_column, has_batches
+from bench2pc.report.frames import BYTES, TIME, VIEWS, count_column, has_batches, rows_of
 from bench2pc.report.published.verdicts import NOT_MEASURED, tally
 from bench2pc.report.run import Run
 
@@ -200,7 +200,7 @@ def _hardware(wins: pd.DataFrame) -> Iterator[Finding]:
         f"By an estimate, a slowdown of the enclave's computing by {hardware.PLAIN} would undo {plain:,} of its "
         f"{captions.count(len(wins), 'win')} in all views, and one by {hardware.HARDENED} would undo {hardened:,}."
     )
-    closest = wins.loc[wins.groupby("view", sort=False)["estimated_slowdown"].idxmin()].to_dict("records")
+    closest = rows_of(wins.loc[wins.groupby("view", sort=False)["estimated_slowdown"].idxmin()])
     details = (
         f"{VIEWS[row['view']].capitalize()}: a slowdown by {captions.factor(row['estimated_slowdown'])} would undo "
         f"the closest win, that of {row['label']} over {row['rival']} on {row['subject']} over {row['network']}."
@@ -242,10 +242,8 @@ def _enclave(measured: pd.DataFrame) -> Iterator[Finding]:
 
 def _claims(claims: pd.DataFrame) -> Iterator[Finding]:
     if not (judged := claims[claims["verdict"] != NOT_MEASURED]).empty:
-        details = [
-            f"{row['claim']}: {row['verdict']}. Measured: {row['measured']}." for row in judged.to_dict("records")
-        ]
-        if any(map(captions.lacks_hardware, judged.to_dict("records"))):
+        details = [f"{row['claim']}: {row['verdict']}. Measured: {row['measured']}." for row in rows_of(judged)]
+        if any(map(captions.lacks_hardware, rows_of(judged))):
             details.append("The thesis had SGX hardware. This run had none, so its enclave's times are lower bounds.")
         yield Finding("The thesis", tally(list(judged["verdict"]), len(claims)), tuple(details))
 

@@ -127,9 +127,23 @@ def cell_numbers(trials: pd.DataFrame) -> "pd.Series[int]":
     return trials.groupby(list(CELL), sort=False, dropna=False).ngroup()
 
 
+def rows_of(frame: pd.DataFrame) -> list[Cell]:
+    """As `to_dict("records")`, which takes a fifth of a large report's time."""
+    values, names = frame.to_numpy(dtype=object, copy=True), frame.columns.tolist()
+    for place, kind in enumerate(frame.dtypes):
+        if kind == "object" or getattr(kind, "na_value", None) is pd.NA:
+            values[[each is pd.NA for each in values[:, place]], place] = None
+    return [dict(zip(names, row, strict=True)) for row in values.tolist()]
+
+
+def medians_of(summary: pd.DataFrame) -> list[Cell]:
+    """The cells without their means, extremes and intervals, which are half of their columns."""
+    return rows_of(summary.loc[:, ~summary.columns.str.fullmatch(".*_(geomean|low|high|mean|std|min|max)")])
+
+
 def key(row: Any, names: Sequence[str] = CELL) -> tuple[Any, ...]:
     """Of a trial or a cell. None stands for NaN, which would not equal itself."""
-    return tuple(None if pd.isna(row[name]) else row[name] for name in names)
+    return tuple([None if (each := row[name]) is pd.NA or each != each else each for name in names])
 
 
 def pilot(cell: Cell) -> int:
@@ -139,9 +153,12 @@ def pilot(cell: Cell) -> int:
 
 def samples(trials: pd.DataFrame, column: str) -> dict[tuple[Any, ...], list[float]]:
     """By each cell's `key`, the values of its `ok` trials. A cell that has none is left out."""
-    valued = trials[list(CELL)].assign(values=_ok(trials, column)).dropna(subset="values")
-    cells = valued.groupby(list(CELL), sort=False, dropna=False)["values"].agg(list).reset_index()
-    return {key(cell): cell["values"] for cell in cells.to_dict("records")}
+    valued = trials[list(CELL)].assign(value=_ok(trials, column)).dropna(subset="value")
+    found: dict[tuple[Any, ...], list[float]] = {}
+    cells = valued[list(CELL)].astype(object)
+    for cell, value in zip(cells.where(cells.notna(), None).to_numpy().tolist(), valued["value"].tolist(), strict=True):
+        found.setdefault(tuple(cell), []).append(value)
+    return found
 
 
 def summary(trials: pd.DataFrame) -> pd.DataFrame:
@@ -209,13 +226,9 @@ def tolerances(trials: pd.DataFrame) -> "pd.Series[float]":
 def with_link_missed(frame: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     """Marks each row that may be of a cell whose link missed its profile, as far as its columns tell."""
     names = [name for name in ("circuit", "batch", "network") if name in frame]
-    missed = summary.dropna(subset="link_missed").to_dict("records") if "link_missed" in summary else []
+    missed = rows_of(summary.dropna(subset="link_missed")) if "link_missed" in summary else []
     words = {key(cell, names): cell["link_missed"] for cell in missed}
-    found = (
-        [words.get(key(row, names)) for row in frame[names].to_dict("records")]
-        if names
-        else next(iter(words.values()), None)
-    )
+    found = [words.get(key(row, names)) for row in rows_of(frame[names])] if names else next(iter(words.values()), None)
     return frame.assign(link_missed=pd.Series(found, index=frame.index, dtype=object))
 
 

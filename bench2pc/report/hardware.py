@@ -7,7 +7,7 @@ import pandas as pd
 
 from bench2pc.report import captions, statistics, tables
 from bench2pc.report.costs import conditions
-from bench2pc.report.frames import VIEWS, key
+from bench2pc.report.frames import VIEWS, key, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -39,14 +39,14 @@ def _wins(run: Run) -> Iterator[dict[Any, Any]]:
     plain = run.cells["enclave_mode"].isna()
     later = pd.Series([[each.get("evaluate_ms") for each in one.get("further_evaluations", ())] for one in run.records])
     later_ms = later[run.counted].explode().astype("float64").groupby(run.cell_of_trial).median()
-    rows = run.cells.assign(later_ms=later_ms).to_dict("records")
+    rows = rows_of(run.cells.assign(later_ms=later_ms))
     cells = {(*key(cell, statistics.CONTEST), cell["label"]): cell for cell in rows}
     computing = (cell for cell in cells.values() if captions.lacks_hardware(cell) and cell["evaluate_ms"] > 0)
     for label in dict.fromkeys(cell["label"] for cell in computing):
         field = run.cells[plain | (run.cells["label"] == label)]
         for view in VIEWS:
             found = statistics.winners(run.trials, view, field)
-            for row in found[(found["winner"] == label) & found["runner_up"].notna()].to_dict("records"):
+            for row in rows_of(found[(found["winner"] == label) & found["runner_up"].notna()]):
                 own, rival = (cells[*key(row, statistics.CONTEST), name] for name in (label, row["runner_up"]))
                 own = own | {"evaluate_ms": own["later_ms"]} if view == "steady_ms" else own
                 if own["evaluate_ms"] > 0:
@@ -62,7 +62,7 @@ def all_tables(run: Run, found: pd.DataFrame) -> list[Table]:
             VIEWS[row["view"]],
             f"{captions.factor(row['estimated_slowdown'])} ({row['rival']})",
         )
-        for row in found.to_dict("records")
+        for row in rows_of(found)
     )
     notes = [
         "These are estimates, and no measurements. Each is the factor on the enclave's compute time with which the "

@@ -15,7 +15,7 @@ from bench2pc.report import captions, figures, opening, tables
 from bench2pc.report.figures import style
 from bench2pc.report.findings import Finding
 from bench2pc.report.formats import latex, spreadsheet
-from bench2pc.report.frames import BYTES, TIME, VIEWS, has_batches
+from bench2pc.report.frames import BYTES, TIME, VIEWS, has_batches, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -24,6 +24,8 @@ _PARTS = re.compile(r"(?<=[:,])(?=[a-z])")
 _MOST_TRIALS = 30
 # A figure's labels have 8 points, and this many pixels to a point make them as large as the tables' text.
 _PIXELS_PER_POINT = 1.5
+# By each table's name, what `to_save` makes of it.
+Saved = Mapping[str, tuple[str, str]]
 
 
 def _source(name: str) -> str:
@@ -35,10 +37,14 @@ def _packed(content: str | bytes) -> str:
     return base64.b64encode(gzip.compress(plain, 6, mtime=0)).decode()
 
 
+def to_save(csv: str, latex_body: str) -> tuple[str, str]:
+    return _packed(csv), _packed(latex.for_pasting(latex_body))
+
+
 def _behind_entries(run: Run) -> dict[tuple[str, ...], str]:
     """Each cell's interval and trials, by its table, its network's heading, its row's keys and its column."""
     ok, found, batched = run.trials[run.trials["status"] == "ok"], dict[tuple[str, ...], str](), has_batches(run.cells)
-    rows = run.cells.assign(machine=tables.machines(run.summary)).to_dict("records")
+    rows = rows_of(run.cells.assign(machine=tables.machines(run.summary)))
     for column in (*VIEWS, BYTES.column):
         for number, values in ok[column].dropna().groupby(run.cell_of_trial).agg(list).items():
             cell: Any = rows[number]  # type: ignore[call-overload]
@@ -80,6 +86,7 @@ def html(
     tables: Mapping[str, Sequence[Table]],
     drawings: Mapping[figures.Drawn, bytes],
     pdfs: Mapping[figures.Drawn, bytes] | None = None,
+    saved: Saved | None = None,
 ) -> str:
     """`tables` are by section, and `drawings` have each figure's SVG."""
     environment = jinja2.Environment(
@@ -89,7 +96,7 @@ def html(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(parts=_PARTS.split, packed=_packed, csv=spreadsheet.document, latex=latex.fragment)
+    environment.filters.update(parts=_PARTS.split, packed=_packed)
     cells, script = run.cells, _source("page.js")
     circuits = set(map(circuit_label, cells["circuit"], cells["batch"]))
     days = {start[:10] for start in run.trials["started_at"].dropna()}
@@ -102,7 +109,7 @@ def html(
         backends={label: look.colour for label, look in style.looks(cells).items()},
         notices=notices,
         caveats=[*captions.time_caveats(cells), *captions.caveats(cells), captions.setting(cells)],
-        lacks_hardware=any(map(captions.lacks_hardware, cells[cells["n"] > 0].to_dict("records"))),
+        lacks_hardware=any(map(captions.lacks_hardware, rows_of(cells[cells["n"] > 0].drop_duplicates("label")))),
         studies=list(opening.of_studies(run)),
         findings=findings,
         tables=tables,
@@ -111,6 +118,12 @@ def html(
         # In an <img>, an SVG can run nothing and shares no id with another.
         figures={drawn: (base64.b64encode(svg).decode(), _width(svg)) for drawn, svg in drawings.items()},
         pdfs=pdfs or {},
+        saved=saved
+        or {
+            each.name: to_save(spreadsheet.document(each), latex.body(each))
+            for found in tables.values()
+            for each in found
+        },
         styles=_source("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -80,9 +80,9 @@ def all_tables(run: Run, slowdowns: pd.DataFrame | None = None) -> dict[str, lis
     return {name: [completed(each, name) for each in found if each.rows] for name, found in sections.items()}
 
 
-def table_files(found: Sequence[Table]) -> dict[str, str]:
-    """Each file's name and content."""
-    files, bodies = {}, [latex.body(table) for table in found]
+def table_files(found: Sequence[Table], bodies: Sequence[str] = ()) -> dict[str, str]:
+    """Each file's name and content. `bodies` are the tables in LaTeX, if they are at hand."""
+    files, bodies = {}, bodies or [latex.body(table) for table in found]
     for table, body in zip(found, bodies, strict=True):
         # time.md and bytes.md also hold their costs per instance.
         with_shares = (each for each in found if each.name in (table.name, f"{table.name}-per-instance"))
@@ -102,9 +102,7 @@ def render(records: Sequence[Record], results: Path, plots: Path, name: str, not
     disk.write(results / SCREEN, views.screen(run))
 
     sections = all_tables(run, slowdowns := hardware.slowdowns(run))
-    files = table_files([replace(each, notes=[*each.notes, *notices]) for found in sections.values() for each in found])
-    for file, content in files.items():
-        disk.write(results / "tables" / file, content)
+    files, saved = _write_tables(results / "tables", [each for found in sections.values() for each in found], notices)
 
     with temporary.folder(plots) as drafts, disk.naming(plots):
         drawn = figures.draw_all(run.trials, run.summary, drafts, figures.of_studies(run))
@@ -116,7 +114,17 @@ def render(records: Sequence[Record], results: Path, plots: Path, name: str, not
 
     _remove_stale(results / _MANIFEST, {"tables": (results / "tables", files), "figures": (plots, written)})
     opening = findings(run, published.claims(run.trials, run.summary), slowdowns)
-    disk.write(results / PAGE, page.html(run, name, notices, opening, sections, svgs, pdfs))
+    disk.write(results / PAGE, page.html(run, name, notices, opening, sections, svgs, pdfs, saved))
+
+
+def _write_tables(folder: Path, found: Sequence[Table], notices: Sequence[str]) -> tuple[list[str], page.Saved]:
+    """Returns the files' names, and what the page offers to save."""
+    found = [replace(each, notes=[*each.notes, *notices]) for each in found]
+    files = table_files(found, bodies := [latex.body(each) for each in found])
+    for file, content in files.items():
+        disk.write(folder / file, content)
+    pairs = zip((each.name for each in found), bodies, strict=True)
+    return list(files), {name: page.to_save(files[f"{name}.csv"], body) for name, body in pairs}
 
 
 def _remove_stale(manifest: Path, written: Mapping[str, tuple[Path, Collection[str]]]) -> None:

@@ -12,7 +12,7 @@ from bench2pc.records.cell import circuit_label
 from bench2pc.records.record import Record
 from bench2pc.records.record import metric as metric
 from bench2pc.report import captions, frames, statistics, tables
-from bench2pc.report.frames import BYTES, PROTOCOL, TIME, VIEWS, Cell
+from bench2pc.report.frames import BYTES, PROTOCOL, TIME, VIEWS, Cell, rows_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Run:
     @cached_property
     def cells(self) -> pd.DataFrame:
         """The summary, with words for each cell's backend (`label`), circuit (`subject`) and network (`heading`)."""
-        rows = self.summary.to_dict("records")
+        rows = frames.medians_of(self.summary)
         subjects = (circuit_label(row["circuit"], row["batch"]) for row in rows)
         return self.summary.assign(
             label=[captions.backend(row) for row in rows],
@@ -67,7 +67,7 @@ class Run:
         """A study's available cells, each with its workload's `parameters` and with these metrics."""
         parameters = [self.records[first].get("parameters") for first in self.cell_of_trial.drop_duplicates().index]
         cells = self.cells.assign(parameters=pd.Series(parameters), **{name: self.metric(name) for name in metrics})
-        return cells[(cells["study"] == study) & (cells["status"] != "unavailable")].to_dict("records")
+        return rows_of(cells[(cells["study"] == study) & (cells["status"] != "unavailable")])
 
     @cached_property
     def nodes(self) -> "pd.Series[int]":

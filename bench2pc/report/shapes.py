@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bench2pc.report import captions, statistics, tables
-from bench2pc.report.frames import PROTOCOL, TIME, Cell
+from bench2pc.report.frames import PROTOCOL, TIME, Cell, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -30,7 +30,7 @@ def added_to(table: Table, run: Run) -> Table:
         return table
     sizes = {
         name: [_WHOLE(cell[each]) for each in COLUMNS]
-        for cell in cells.drop_duplicates("subject").to_dict("records")
+        for cell in rows_of(cells.drop_duplicates("subject"))
         for name in (cell["subject"], cell["circuit"])
     }
     data = table.data
@@ -56,7 +56,7 @@ def of_wins(run: Run, contests: pd.DataFrame) -> Iterator[str]:
     circuits = run.cells.dropna(subset=list(COLUMNS)).drop_duplicates("subject")
     for winner, won in contests.groupby("winner", sort=False):
         if not (own := circuits[circuits["subject"].isin(won["subject"])]).empty:
-            kinds = list(dict.fromkeys(map(_kind, own.to_dict("records"))))
+            kinds = list(dict.fromkeys(map(_kind, rows_of(own))))
             named = captions.listing(kinds) if len(kinds) <= _MOST_KINDS else f"{len(kinds):,} kinds of"
             depth, bits = (captions.span(own[name], _WHOLE) for name in COLUMNS)
             only = ", none of which has an AND" * (not own["and_gates"].any())
@@ -69,7 +69,7 @@ def rankings(run: Run, heading: str) -> tuple[list[str], list[str]]:
     cells = cells[cells["timing"] == PROTOCOL]
     measured = cells[cells["status"] == "ok"].dropna(subset=list(COLUMNS))
     by_size = measured.sort_values(["and_gates", "gates", "batch"], ascending=[True, True, False], kind="stable")
-    largest = {_kind(cell): cell["subject"] for cell in by_size.to_dict("records")}
+    largest = {_kind(cell): cell["subject"] for cell in rows_of(by_size)}
     kinds = {subject: kind for kind, subject in list(largest.items())[-_MOST_KINDS:]}
     if len(kinds) < 2:
         return [], []
@@ -85,7 +85,7 @@ def rankings(run: Run, heading: str) -> tuple[list[str], list[str]]:
     return [
         f"{one} is ahead of {captions.listing(others)} on {where}, and behind on {elsewhere}."
         for (one, where, elsewhere), others in changes.items()
-    ], [_order(each.sort_values(TIME.column).to_dict("records")) for _, each in cells.groupby("subject", sort=False)]
+    ], [_order(rows_of(each.sort_values(TIME.column))) for _, each in cells.groupby("subject", sort=False)]
 
 
 def _order(cells: Sequence[Cell]) -> str:

@@ -67,11 +67,12 @@ def as_columns(found: Interval) -> dict[str, float]:
 
 def _contests(trials: pd.DataFrame, column: str, summary: pd.DataFrame | None) -> Iterator[list[_Entrant]]:
     cells = frames.summary(trials) if summary is None else summary
-    values, valued = frames.samples(trials, column), trials[trials[column].notna()]
+    values = frames.samples(trials, column)
+    valued = trials.loc[trials[column].notna(), [*frames.CELL, "status", "wall_ms", TIME.column]]
     walls_ms = frames.samples(valued.assign(wall_ms=valued[["wall_ms", TIME.column]].max(axis=1)), "wall_ms")
     jobs: dict[tuple[Any, ...], dict[tuple[Any, ...], list[_Entrant]]] = {}
-    for cell in cells.to_dict("records"):
-        entrant = _Entrant(cell, values.get(frames.key(cell), []), max(walls_ms.get(frames.key(cell), [0])))
+    for cell in frames.medians_of(cells):
+        entrant = _Entrant(cell, values.get(key := frames.key(cell), []), max(walls_ms.get(key, [0])))
         jobs.setdefault(frames.key(cell, JOB), {}).setdefault(frames.key(cell, MACHINE), []).append(entrant)
     for machines in jobs.values():
         # A cell that was not run names no machine, and is a rival on each.

@@ -10,7 +10,7 @@ from bench2pc.base.errors import UserError
 from bench2pc.records.record import PER_INSTANCE, SIZES, TIMES, Record
 from bench2pc.report import captions, tables
 from bench2pc.report.formats import latex, markdown, spreadsheet
-from bench2pc.report.frames import BYTES, TIME, VIEWS, Cell, Measure
+from bench2pc.report.frames import BYTES, TIME, VIEWS, Cell, Measure, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -76,7 +76,7 @@ def table(run: Run, columns: Sequence[str]) -> Table:
         del keys["subject"]
     rows = [
         [*(cell[key] for key in keys), tables.trial_count(cell, timed), *(_entry(cell, each) for each in columns)]
-        for cell in cells.to_dict("records")
+        for cell in rows_of(cells)
     ]
     notes = [
         "Medians of the ok trials. Brackets hold the geometric mean's 95% interval, if three or more trials differ.",

@@ -10,7 +10,7 @@ import pandas as pd
 from bench2pc.report import captions, shapes, tables
 from bench2pc.report.costs import conditions
 from bench2pc.report.formats.markdown import markdown_text
-from bench2pc.report.frames import BYTES, VIEWS, Cell
+from bench2pc.report.frames import BYTES, VIEWS, Cell, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -23,7 +23,7 @@ def frame(run: Run) -> pd.DataFrame:
     """A row for each available cell. A view is empty unless the cell has `ok` trials with it."""
     cells = run.cells[run.cells["status"] != "unavailable"]
     numbers = [f"{view}{end}" for view in VIEWS for end in ("", "_low", "_high")]
-    mock = [captions.lacks_hardware(cell) for cell in cells.to_dict("records")]
+    mock = [captions.lacks_hardware(cell) for cell in rows_of(cells)]
     return cells.assign(**{name: cells[name].where(cells["status"] == "ok") for name in numbers}, lower_bound=mock)[
         ["label", *tables.IDENTITY, *shapes.COLUMNS, *numbers, "lower_bound", "dcap_verify_ms", "steady_detail"]
     ]
@@ -60,7 +60,7 @@ def table(run: Run) -> Table:
 
     rows = [
         [cell["subject"], cell["label"], tables.trial_count(cell), *(entry(cell, view) for view in VIEWS)]
-        for cell in cells.to_dict("records")
+        for cell in rows_of(cells)
     ]
     notes = ["Medians, with the 95% intervals of their geometric means.", *tables.legend(cells), *_notes(cells)]
     header, data = ["circuit", "backend", "trials", *VIEWS.values()], frame(run).drop(columns="label")
@@ -84,7 +84,7 @@ def winners(run: Run) -> Table:
         return str(row["winner"]) + f", by {captions.number(row['ratio'])}" * bool(pd.notna(row["ratio"]))
 
     columns, rows, groups = tables.pivot(
-        (row["heading"], (row["subject"],), VIEWS[row["view"]], entry(row)) for row in found.to_dict("records")
+        (row["heading"], (row["subject"],), VIEWS[row["view"]], entry(row)) for row in rows_of(found)
     )
     notes = ["The number is the runner-up's time over the winner's. The CSV file has each reason and interval."]
     data = found.drop(columns=["subject", "heading", "tied_with"])
@@ -95,9 +95,7 @@ def winners(run: Run) -> Table:
 def screen(run: Run) -> str:
     """A line for each circuit and backend, with two networks across. It follows tables in Markdown."""
     cells = run.cells[run.cells["status"] != "unavailable"]
-    won = {
-        (row["subject"], row["heading"], row["winner"], row["view"]) for row in winners_frame(run).to_dict("records")
-    }
+    won = {(row["subject"], row["heading"], row["winner"], row["view"]) for row in rows_of(winners_frame(run))}
     headings, lines = cells["heading"].unique().tolist(), ["Four views of time: medians, in ms"]
     for start in range(0, len(headings), _NETWORKS_ACROSS):
         across = headings[start : start + _NETWORKS_ACROSS]
@@ -119,7 +117,7 @@ def _block(cells: pd.DataFrame, headings: Sequence[str], won: set[tuple[Any, ...
         return (_time(cell, view) or "-") + (mark + "!" * bool(tables.marks(cell, of_times=False)) or " ")
 
     lines: dict[str, dict[str, dict[str, Cell]]] = {}
-    for cell in cells.to_dict("records"):
+    for cell in rows_of(cells):
         circuit = captions.flagged(markdown_text(cell["subject"]), [shapes.words(cell)])
         lines.setdefault(circuit, {}).setdefault(cell["label"], {})[cell["heading"]] = cell
     header, body = ["", *(f"{name} " for _ in headings for name in VIEWS.values()), "bytes"], dict[str, Any]()

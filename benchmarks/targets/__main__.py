@@ -16,11 +16,11 @@ from bench2pc.base import locks, plugins
 from bench2pc.base.errors import UnavailableError, UserError
 from bench2pc.records import provenance, traits
 from bench2pc.testbed.local.client import LocalTestbed
-from benchmarks.targets import growth, kernels, netlists, rivals, rows, trials
+from benchmarks.targets import growth, kernels, netlists, report, rivals, rows, trials
 from benchmarks.targets.bench import Bench, BenchmarkError, resolve_runners
 from benchmarks.targets.rows import Row
 
-PARTS = "evaluator aby heap links garbling silent three-halves stream netlists harness growth".split()  # noqa: SIM905
+PARTS = "evaluator aby heap links garbling silent three-halves stream netlists report harness growth".split()  # noqa: SIM905
 Part = Callable[[Bench], Iterable[Row]]
 
 
@@ -51,6 +51,7 @@ def _parts() -> dict[str, Part]:
         "three-halves": lambda bench: rivals.three_halves(bench, every),
         "stream": lambda bench: rivals.streaming(bench, every),
         "netlists": netlists.reading,
+        "report": report.rendering,
         "harness": lambda bench: trials.harness(bench, runners),
         "growth": lambda bench: itertools.chain(
             growth.files(bench), growth.backends(bench, runners), growth.capture(bench, runners)

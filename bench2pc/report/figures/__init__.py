@@ -40,8 +40,8 @@ def _sketches(trials: pd.DataFrame, summary: pd.DataFrame, more: Sequence[Sketch
         *scaling.sketches(cells),
         *curves.sweeps(cells),
         *phases.sketches(trials, cells),
-        dots.sketch("time", cells, TIME),
-        dots.sketch("bytes", cells, BYTES),
+        dots.sketch("time", cells, TIME, dots.MOST_ROWS_IN_A_REPORT),
+        dots.sketch("bytes", cells, BYTES, dots.MOST_ROWS_IN_A_REPORT),
         *more,
     ]
 

@@ -13,7 +13,7 @@ from bench2pc.records.cell import circuit_label
 from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report import captions, tables
 from bench2pc.report.figures.style import Look, wrapped
-from bench2pc.report.frames import WHOLE_PROCESS, Cell, Measure, with_batch
+from bench2pc.report.frames import WHOLE_PROCESS, Cell, Measure, medians_of, rows_of, with_batch
 
 _T = TypeVar("_T")
 NAME_CHARACTERS = 45
@@ -35,7 +35,7 @@ def labelled(summary: pd.DataFrame) -> pd.DataFrame:
     """The cells, each with its backend's `label` and its network's, `link`."""
     # An older summary lacks these.
     later = {name: math.nan for name in ("timing", "size", "lower_bound_ms", "timeout_s") if name not in summary}
-    rows = (cells := with_batch(summary).assign(**later).reset_index(drop=True)).to_dict("records")
+    rows = medians_of(cells := with_batch(summary).assign(**later).reset_index(drop=True))
     return cells.assign(label=[captions.backend(row) for row in rows], link=[captions.network(row) for row in rows])
 
 
@@ -62,7 +62,7 @@ class Grid:
     def of(cls, cells: pd.DataFrame, most_rows: int, most_links: int, notes: list[str]) -> "Grid":
         circuits = list(dict.fromkeys(zip(cells["circuit"], cells["batch"], strict=True)))
         rows = {circuit: row for row, circuit in enumerate(first(circuits, most_rows, "circuits", notes))}
-        links = first(cells.drop_duplicates("link").to_dict("records"), most_links, "networks", notes)
+        links = first(rows_of(cells.drop_duplicates("link")), most_links, "networks", notes)
         return cls(rows, {cell["link"]: cell for cell in links})
 
     @property
@@ -96,7 +96,7 @@ def plot_values(
 
 
 def mark_notes(cells: pd.DataFrame, column: str) -> list[str]:
-    grades = {_grade(cell) for cell in cells[cells[column] > 0].to_dict("records")}
+    grades = {_grade(cell) for cell in rows_of(cells.loc[cells[column] > 0, ["status", "n"]])}
     if not grades:
         return ["No cell has a value to draw."]
     notes = ["Medians, with bars over the geometric means' 95% intervals, which a mark can hide."]
@@ -118,7 +118,7 @@ def measure_notes(cells: pd.DataFrame, column: str) -> list[str]:
 def caveats(cells: pd.DataFrame, *, timed: bool) -> list[str]:
     shown = cells[cells["status"] != "unavailable"]
     notes = captions.caveats(shown)
-    if timed and any(map(captions.lacks_hardware, shown.drop_duplicates("label").to_dict("records"))):
+    if timed and any(map(captions.lacks_hardware, rows_of(shown.drop_duplicates("label")))):
         notes.insert(0, "Without SGX hardware, the enclave's compute time is only a lower bound.")
     if timed and len(whole := shown.loc[shown["timing"] == WHOLE_PROCESS, "label"].unique()):
         notes.append(f"{', '.join(whole)}: timed as a whole process, unlike the others.")
@@ -133,7 +133,7 @@ def caveats(cells: pd.DataFrame, *, timed: bool) -> list[str]:
         notes.append(f"Unavailable: {', '.join(missing)}.")
     if not timed:
         notes += captions.bytes_caveats(shown)
-    if mixed := sum(bool(tables.mishaps(cell)) for cell in shown.to_dict("records")):
+    if mixed := sum(bool(tables.mishaps(cell)) for cell in medians_of(shown)):
         notes.append(f"Cells that also had trials time out or go wrong: {mixed:,}. Only their ok trials are drawn.")
     if has_twins(shown):
         notes.append("Some cells come more than once, from unlike machines or circuit files, and are not pooled.")

@@ -15,7 +15,7 @@ from bench2pc.records.cell import circuit_label
 from bench2pc.report import captions
 from bench2pc.report.figures import content, series, style
 from bench2pc.report.figures.content import Sketch
-from bench2pc.report.frames import TIME, Cell, Measure
+from bench2pc.report.frames import TIME, Cell, Measure, rows_of
 from bench2pc.report.statistics import LEAST_LEAD
 
 AXES = {"gates": "Gates", "rtt_ms": "Round trip, ms", "bandwidth_mbit_s": "Bandwidth, Mbit/s", "batch": "Batch"}
@@ -43,7 +43,7 @@ def crossings(cells: pd.DataFrame, column: str) -> Iterator[Crossing]:
     """Where two backends' lines meet, between two values of `x` at which the data puts them in opposite orders."""
     measured = cells[(cells["status"] == "ok") & (cells[column] > 0)]
     lines = [
-        {cell["x"]: cell for cell in own.to_dict("records")}
+        {cell["x"]: cell for cell in rows_of(own)}
         for _, own in measured.groupby("label", sort=False)
         if own["x"].is_unique
     ]

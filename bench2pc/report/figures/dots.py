@@ -10,14 +10,16 @@ from bench2pc.report import captions
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import NAME_CHARACTERS, Grid, Sketch
 from bench2pc.report.figures.style import Look
-from bench2pc.report.frames import TIME, Cell, Measure
+from bench2pc.report.frames import TIME, Cell, Measure, rows_of
 
-_MAX_ROWS, _MAX_PANELS, _MAX_HEIGHT_INCHES = 300, 12, 190
+_MAX_PANELS, _MAX_HEIGHT_INCHES = 12, 190
+# A report's figure is to be read at a glance, or at least in a few screens. One that is made to order can have more.
+MOST_ROWS, MOST_ROWS_IN_A_REPORT = 300, 60
 
 
-def sketch(name: str, cells: pd.DataFrame, measure: Measure) -> Sketch:
+def sketch(name: str, cells: pd.DataFrame, measure: Measure, most_rows: int = MOST_ROWS) -> Sketch:
     notes = content.mark_notes(cells, measure.column)
-    grid = Grid.of(cells, _MAX_ROWS, _MAX_PANELS, notes)
+    grid = Grid.of(cells, most_rows, _MAX_PANELS, notes)
     notes += content.measure_notes(cells, measure.column)
     title = f"{content.quantity(measure, cells)}, for every circuit"
     return Sketch(name, title, notes, lambda: _draw(cells, measure, grid, notes))
@@ -49,7 +51,7 @@ def _draw(cells: pd.DataFrame, measure: Measure, grid: Grid, notes: Sequence[str
         axes.barh(bands, 1, height=1, color=style.BAND, zorder=0, transform=axes.get_yaxis_transform())
         axes.set_title(style.wrapped(link, 48))
         axes.set_xlabel(content.quantity(measure, cells))
-        _marks(axes, cells[cells["link"] == link].to_dict("records"), column, grid, looks)
+        _marks(axes, rows_of(cells[cells["link"] == link]), column, grid, looks)
     return figure
 
 

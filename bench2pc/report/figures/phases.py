@@ -15,7 +15,7 @@ from bench2pc.records.cell import circuit_label
 from bench2pc.report import captions, frames
 from bench2pc.report.figures import content, series, style
 from bench2pc.report.figures.content import Grid, Sketch
-from bench2pc.report.frames import WHOLE_PROCESS, Cell
+from bench2pc.report.frames import WHOLE_PROCESS, Cell, rows_of
 
 _PHASES = {"one_time_ms": "one-time", "load_ms": "load", "setup_ms": "setup", "online_ms": "online"}
 _GREYS = {"one_time_ms": "#DDDDDD", "load_ms": "#999999"}
@@ -38,7 +38,7 @@ def sketches(trials: pd.DataFrame, cells: pd.DataFrame) -> Iterator[Sketch]:
     cold_ms = frames.samples(trials, "cold_ms")
     drawn = [
         cell | {"cold_times": cold_ms.get(frames.key(cell), [])}
-        for cell in shown.drop_duplicates(["circuit", "batch", "label", "link"]).to_dict("records")
+        for cell in rows_of(shown.drop_duplicates(["circuit", "batch", "label", "link"]))
         if (cell["circuit"], cell["batch"]) in grid.rows and cell["link"] in grid.links
     ]
     if any(map(_has_phases, drawn)):

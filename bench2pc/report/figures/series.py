@@ -15,7 +15,7 @@ from matplotlib.transforms import Affine2D, ScaledTranslation
 from bench2pc.records.cell import circuit_label
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.style import Look
-from bench2pc.report.frames import TIME, Cell
+from bench2pc.report.frames import TIME, Cell, rows_of
 
 _KINDS = {"and": "all AND", "xor": "all XOR", "mixed": "AND and XOR"}
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -97,7 +97,7 @@ def _height(cell: Cell, column: str) -> float:
 
 
 def _without_value(cells: pd.DataFrame, column: str) -> list[Cell]:
-    return cells[~(cells[column] > 0) & (cells["status"] != "unavailable")].to_dict("records")
+    return rows_of(cells[~(cells[column] > 0) & (cells["status"] != "unavailable")])
 
 
 def sign_keys(cells: pd.DataFrame, column: str) -> dict[str, Line2D]:
@@ -162,7 +162,7 @@ def panel(axes: Axes, family: Family, cells: pd.DataFrame, column: str, looks: d
             width, order = (2, 3) if look.is_broad else (1.1, 4)
             axes.plot(own["x"], line, color=look.colour, linewidth=width, zorder=order, gid="line")
         valued = own[own[column] > 0]
-        content.plot_values(axes, valued.to_dict("records"), valued["x"].tolist(), column, look, upright=True)
+        content.plot_values(axes, rows_of(valued), valued["x"].tolist(), column, look, upright=True)
     _signs(axes, _without_value(cells, column), column, looks)
 
 

@@ -20,6 +20,7 @@ from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullLoc
 
 from bench2pc.base import plugins
 from bench2pc.records import traits
+from bench2pc.report.frames import rows_of
 
 INK, FAINT, GRID, BAND = "#222222", "#555555", "#E0E0E0", "#F3F3F3"
 
@@ -97,7 +98,7 @@ class Look:
 def looks(cells: pd.DataFrame) -> dict[str, Look]:
     """For each label. A backend's modes and variants have other shades of its colour, and other marks."""
     shown = cells[cells["status"] != "unavailable"].drop_duplicates("label")
-    rows = shown.to_dict("records")
+    rows = rows_of(shown)
     taken = {_MARKERS[marker] for cell in rows if (marker := traits.of(cell).get("marker"))}
     spare, found = itertools.cycle(each for each in _OTHER_MARKERS if each not in taken), dict[str, Look]()
     for cell, place in zip(rows, shown.groupby("backend").cumcount(), strict=True):

@@ -13,9 +13,9 @@ from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report import captions, frames, statistics
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import NAME_CHARACTERS, Grid, Sketch
-from bench2pc.report.frames import BYTES, TIME
+from bench2pc.report.frames import BYTES, TIME, rows_of
 
-_MAX_ROWS, _MAX_NETWORKS = 120, 6
+_MAX_ROWS, _MAX_NETWORKS = 60, 6
 
 
 class _Tile(NamedTuple):
@@ -56,7 +56,7 @@ def sketches(trials: pd.DataFrame, cells: pd.DataFrame) -> Iterator[Sketch]:
 def _tiles(winners: pd.DataFrame, grid: Grid, colours: dict[str, str]) -> dict[tuple[int, int], _Tile]:
     columns = {(link["network"], link["link_type"]): column for column, link in enumerate(grid.links.values())}
     tiles: dict[tuple[int, int], _Tile] = {}
-    for found in winners.to_dict("records"):
+    for found in rows_of(winners):
         row = grid.rows.get((found["circuit"], found["batch"]))
         column = columns.get((found["network"], found["link_type"]))
         if row is None or column is None:

@@ -241,7 +241,10 @@ def body(table: Table) -> str:
 
 def fragment(table: Table) -> str:
     """To paste into a paper."""
-    floats = body(table)
+    return for_pasting(body(table))
+
+
+def for_pasting(floats: str) -> str:
     return _CHARACTER * (r"\benchCharacter" in floats) + floats
 
 

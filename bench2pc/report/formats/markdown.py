@@ -1,5 +1,6 @@
 """Markdown, aligned so that it reads well in a terminal too."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -20,6 +21,7 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_co
     return tabulate(rows, header, tablefmt="pipe", disable_numparse=True, colalign=alignment)
 
 
+@functools.lru_cache(maxsize=4096)
 def _line(words: str) -> str:
     return markdown_text(re.sub(r"[\r\n]+", " ", words))
 

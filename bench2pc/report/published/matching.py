@@ -9,7 +9,7 @@ import pandas as pd
 
 from bench2pc.base.networks import Shape
 from bench2pc.report import frames
-from bench2pc.report.frames import Cell
+from bench2pc.report.frames import Cell, rows_of
 from bench2pc.report.published import thesis
 from bench2pc.report.published.thesis import Circuit
 from bench2pc.report.statistics import CONTEST
@@ -30,7 +30,7 @@ class Match:
 def matches(summary: pd.DataFrame) -> list[Match]:
     """In the thesis's order. It has no batches, no loss and only the default options, but for today's rivals."""
     found = []
-    for cell in summary.to_dict("records"):
+    for cell in rows_of(summary):
         if (
             _name(cell) in (*thesis.BACKENDS, *OURS.values(), *TODAY)
             and cell["status"] != "unavailable"
