@@ -106,6 +106,7 @@ IRON = Iron(
     enclave=True,
     cost=Cost(round_trips=0.5, start_ms=100, layer_us=0, memory_per_gate=25),
     caveat="the total is encryption, sending, creating the function enclave, local attestation and decryption.",
+    traits={"adversary": "semi-honest"},
     study="iron",
     packages=(_PACKAGE,),
     images=(_image("key-manager", (4,)), _image("decryption", (4,)), _image("function", HEAPS_MIB)),
@@ -117,6 +118,7 @@ PAIRING_IBE = PairingIbe(
     cost=Cost(round_trips=0.5, layer_us=0),
     accepts=(Ibe.family,),
     caveat="Boneh-Franklin on BLS12-381, with no circuit. The total is encryption, sending and decryption.",
+    traits={"adversary": "semi-honest"},
     study="iron",
     packages=(_PACKAGE,),
 )

@@ -122,6 +122,7 @@ def _backend(technique: str, cost: Cost, lower_bound: Cost) -> PfeBackend:
             **({"padding": ("none", "power-of-two")} if technique == "garble" else {}),
         },
         caveat="the function enters the enclave after go, which counts as total and not as load.",
+        traits={"adversary": "semi-honest"},
         study="pfe",
         packages=(_PACKAGE,),
         images=(Image(f"pfe-{technique}", f"studies/pfe/crates/{technique}", HEAPS_MIB),),
