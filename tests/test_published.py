@@ -91,6 +91,17 @@ def test_our_own_code_stands_beside_a_claim_and_never_decides_it():
     assert set(published.beside(frames_of(records)[1])["backend"]) == {"sgx"}
 
 
+def test_the_best_of_todays_protocols_shows_what_is_left_of_a_claim_and_never_decides_it():
+    records = cell(WIDE, "sgx", "wan", around(100)) + cell(WIDE, "gmw-silent", "wan", around(5000))
+    records += cell(WIDE, "yao-three-halves", "wan", around(2400), variant="schedule=stream")
+    records += cell(WIDE, "yao-three-halves", "wan", around(2000), status="disturbed")
+    row = claim(records, "19 times")
+    assert row["verdict"] == "not measured in this run" and row["today_ratio"] == pytest.approx(24)
+    assert row["today"].startswith("yao-three-halves (schedule=stream) / sgx (sgx-sim): 24.0")
+    shown = [each["left against the best of today's protocols"] for each in rows(records, "published-claims").values()]
+    assert row["today"] in shown
+
+
 def test_sizes_are_compared_as_the_thesis_counts_them():
     records = cell(HIDDEN, "sgx", "lan", around(2), payload_bytes=60_000, wire_bytes=80_000)
     records += cell(HIDDEN, "aby-yao", "lan", around(500), payload_bytes=24_000_000, wire_bytes=25_000_000)

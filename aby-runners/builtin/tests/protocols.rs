@@ -138,6 +138,12 @@ fn more_inputs_and_ands_than_any_buffer_holds() {
 }
 
 #[test]
+fn enough_tables_for_the_largest_pieces() {
+    let cases = [batch(generate::parallel(Kind::And, 100 * 100).unwrap(), "0,1", Receivers::Both, 1, 551)];
+    NEWER[..3].iter().for_each(|&backend| assert!(run_backend(backend, &cases)[0][0] > 128 << 20));
+}
+
+#[test]
 fn bytes_follow_the_protocols_formulas() {
     let cases = [Kind::And, Kind::Xor]
         .map(|kind| case(generate::parallel(kind, 256 * 256).unwrap(), "0,1", Receivers::Both, 1));
