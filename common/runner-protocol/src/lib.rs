@@ -76,7 +76,7 @@ pub struct Go {
 
 /// Says `ready`, and returns when the harness has named the moment to start.
 pub fn ready() -> Result<Go> {
-    say("ready")?;
+    io::stdout().write_all(b"ready\n")?;
     let input = expect("input")?;
     let at_ns = expect("go")?.parse().context("`go` needs a time in nanoseconds")?;
     Ok(Go { input, at_ns })
@@ -122,14 +122,18 @@ impl Go {
     }
 }
 
+/// An input or an output can be a role's largest piece of memory, so neither is copied here.
 fn tell(report: &Report, repeats: bool) -> Result<()> {
-    let mut object = serde_json::to_value(report)?;
-    (object["protocol"], object["repeats"]) = (VERSION.into(), repeats.into());
-    Ok(say(&object.to_string())?)
-}
-
-fn say(line: &str) -> io::Result<()> {
-    io::stdout().write_all(format!("{line}\n").as_bytes())
+    #[derive(Serialize)]
+    struct Line<'a> {
+        protocol: u32,
+        repeats: bool,
+        #[serde(flatten)]
+        report: &'a Report,
+    }
+    let mut out = io::stdout().lock();
+    serde_json::to_writer(&mut out, &Line { protocol: VERSION, repeats, report })?;
+    Ok(writeln!(out)?)
 }
 
 /// Reads a line that starts with `word`, and returns the rest of it.
@@ -139,5 +143,8 @@ fn expect(word: &str) -> Result<Zeroizing<String>> {
         bail!("the harness left before the end of the trial");
     }
     let rest = line.strip_prefix(word).with_context(|| format!("expected `{word}` from the harness"))?;
-    Ok(Zeroizing::new(rest.trim().to_owned()))
+    let (start, length) = (line.len() - rest.trim_start().len(), rest.trim().len());
+    line.drain(..start);
+    line.truncate(length);
+    Ok(line)
 }
