@@ -46,15 +46,15 @@ pub fn bit(blocks: &[Block], index: usize) -> bool {
     circuit_form::bits::packed_bit(cast_slice(blocks), index) == 1
 }
 
-/// Asks for a block to be brought into the second-level cache, which can wait for many more at once than the first.
+/// Asks for a block to be brought into the first-level cache. On Zen 5, asking for the second is slower than not asking.
 #[inline]
 #[allow(unsafe_code, unused_unsafe, unused_variables, reason = "a hint that only x86-64 is given")]
 pub fn prefetch(block: &Block) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and the hint changes no memory.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(block).cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(block).cast());
     }
 }
 

@@ -13,8 +13,8 @@ use crate::{
 
 /// How many places of the secret each output adds up, d.
 const WEIGHT: usize = 10;
-/// The outputs whose places are drawn at a time.
-const ROWS: usize = 64;
+/// The outputs whose places are drawn at a time. Their part of the secret stays in the first-level cache.
+const ROWS: usize = 16;
 
 type Places = [Block; ROWS * WEIGHT / 4];
 
