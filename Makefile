@@ -46,13 +46,13 @@ test-harness-1: install
 
 test-harness-2: install
 	$(BIN)/pytest $(addprefix --ignore=,$(FIRST_LANE) $(ENCLAVE_TESTS) tests/studies)
+	MAKEFLAGS= $(IDLE) $(BIN)/pytest $(ENCLAVE_TESTS)
 
 # Cargo would warn that it cannot reach the job server of the lanes.
 test-compiled: MAKEFLAGS =
 test-compiled: install
 	$(IDLE) $(CORE_TESTS) --no-run
 	$(CORE_TESTS)
-	$(IDLE) $(BIN)/pytest $(ENCLAVE_TESTS)
 	$(IDLE) $(STUDY_TESTS) --no-run
 	$(STUDY_TESTS)
 	$(IDLE) $(BIN)/pytest --numprocesses=2 tests/studies

@@ -72,7 +72,7 @@ def test_a_layout_has_the_bytes_that_the_backend_sends(trial, backend, workload,
         ("yao", {"schedule": "stream"}, "universal:construction=liu,gates=20", 3),
         ("yao-three-halves", {"schedule": "stream"}, "adder:bits=128", 130),
         ("gmw-silent", {}, "wide:kind=and,gates=1000", 1200),
-        ("gmw-silent", {}, "parallel:kind=and,gates=10000", 470),
+        ("gmw-silent", {}, "wide:kind=and,gates=1000", 4700),
     ],
 )
 def test_so_has_the_layout_of_a_stream_or_of_several_instances_of_ferret(trial, backend, options, workload, batch):

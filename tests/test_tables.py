@@ -231,7 +231,7 @@ def test_winners_are_named_among_equals_and_resisting_a_cheat_has_its_price():
 def test_a_whole_process_has_its_own_timer_beside_it_and_wins_nothing():
     whole = ran("spdz", [5] * 3, timing="whole-process", reports={"party0": {"metrics": {"own_ms": 2.5}}})
     found = tables_of(whole + ran("yao", [10] * 3) + ran("gmw", [30] * 3))
-    assert [list(row[-3:]) for row in found["own-timers"].rows] == [["spdz", "5.00", "2.50"]]
+    assert [list(row[1:5]) for row in found["own-timers"].rows] == [["spdz", "3", "5.00", "2.50"]]
     assert row_of(found["winners-by-view"], CIRCUIT["circuit"])["first"].startswith("yao")
 
 

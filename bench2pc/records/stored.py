@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import sys
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from bench2pc.base import bundled, disk
 from bench2pc.base.errors import UserError
@@ -20,6 +22,11 @@ def save(folder: Path, records: Sequence[Record]) -> None:
     disk.write(folder / FILE, gzip.compress(lines.encode(), compresslevel=6, mtime=0))
 
 
+def _sharing_text(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Nearly all of a record's text is that of other records too, and copies would be half of its memory."""
+    return {sys.intern(name): sys.intern(value) if type(value) is str else value for name, value in pairs}
+
+
 def load(folder: Path) -> list[Record]:
     """Of the last run that ended there. `recovery.load` also takes a folder that has nothing but journals."""
     if not (path := folder / FILE).exists():
@@ -27,6 +34,8 @@ def load(folder: Path) -> list[Record]:
         raise UserError(f"{folder} {fault}. Give a run's results folder, such as results/quick")
     try:
         with gzip.open(path) as lines:
-            return loader.load(path, enumerate(map(json.loads, lines), 1))
+            return loader.load(
+                path, enumerate((json.loads(each, object_pairs_hook=_sharing_text) for each in lines), 1)
+            )
     except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}. Delete it, and `bench2pc run` writes it again") from None

@@ -1,8 +1,9 @@
 """Writes all that a run's records give: the two CSV files, the tables, the figures and report.html."""
 
+import gc
 import json
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,6 +93,18 @@ def table_files(found: Sequence[Table], bodies: Sequence[str] = ()) -> dict[str,
     return files | {"all.tex": latex.document(*bodies)}
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Python's collector would otherwise walk all records so often that it takes a quarter of a large report's time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
 def render(records: Sequence[Record], results: Path, plots: Path, name: str, notices: Sequence[str] = ()) -> None:
     """The same records give the same bytes. `notices` open the page, and end each table's notes."""
     run = Run(records)
@@ -101,9 +114,7 @@ def render(records: Sequence[Record], results: Path, plots: Path, name: str, not
     disk.write(results / "summary.csv", frames.to_csv(run.summary))
     disk.write(results / SCREEN, views.screen(run))
 
-    sections = all_tables(run, slowdowns := hardware.slowdowns(run))
-    files, saved = _write_tables(results / "tables", [each for found in sections.values() for each in found], notices)
-
+    # The figures come first, so that their pixels and the tables are never in memory together.
     with temporary.folder(plots) as drafts, disk.naming(plots):
         drawn = figures.draw_all(run.trials, run.summary, drafts, figures.of_studies(run))
         svgs, pdfs = ({each: (drafts / f"{each.name}.{end}").read_bytes() for each in drawn} for end in ("svg", "pdf"))
@@ -111,6 +122,9 @@ def render(records: Sequence[Record], results: Path, plots: Path, name: str, not
         for file in written:
             disk.sync(drafts / file)
             (drafts / file).replace(plots / file)
+
+    sections = all_tables(run, slowdowns := hardware.slowdowns(run))
+    files, saved = _write_tables(results / "tables", [each for found in sections.values() for each in found], notices)
 
     _remove_stale(results / _MANIFEST, {"tables": (results / "tables", files), "figures": (plots, written)})
     opening = findings(run, published.claims(run.trials, run.summary), slowdowns)

@@ -68,7 +68,9 @@ def as_columns(found: Interval) -> dict[str, float]:
 def _contests(trials: pd.DataFrame, column: str, summary: pd.DataFrame | None) -> Iterator[list[_Entrant]]:
     cells = frames.summary(trials) if summary is None else summary
     values = frames.samples(trials, column)
-    valued = trials.loc[trials[column].notna(), [*frames.CELL, "status", "wall_ms", TIME.column]]
+    # These matter only against a rival that timed out.
+    rivalled = trials["circuit"].isin(cells.loc[cells["status"] == "timeout", "circuit"] if len(cells) else ())
+    valued = trials.loc[rivalled & trials[column].notna(), [*frames.CELL, "status", "wall_ms", TIME.column]]
     walls_ms = frames.samples(valued.assign(wall_ms=valued[["wall_ms", TIME.column]].max(axis=1)), "wall_ms")
     jobs: dict[tuple[Any, ...], dict[tuple[Any, ...], list[_Entrant]]] = {}
     for cell in frames.medians_of(cells):

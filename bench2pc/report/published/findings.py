@@ -68,7 +68,7 @@ class _Run:
         self._samples = {name: frames.samples(trials, name) for name in measures}
 
     def _median(self, cell: Cell, column: str) -> float:
-        return float(statistics.median(self._samples[column][frames.key(cell)]))
+        return float(statistics.median(self._samples[column].get(frames.key(cell), [math.nan])))
 
     def with_one_time(self, cell: Cell) -> float:
         return self._median(cell, "payload_bytes") + self._median(cell, "one_time_payload_bytes")
@@ -115,9 +115,8 @@ def _factor(claim: Claim, run: _Run) -> dict[str, Any]:
         ratio = run.ratio(*best, columns)
         row |= {"today": described(*best, ratio), "link_type": best[0]["link_type"]}
         row |= {"today_ratio": ratio.estimate, "today_low": ratio.low, "today_high": ratio.high}
-        if not claim.link:
-            above, below = (run.with_one_time(cell) for cell in best)
-            row["today"] = f"{row['today']}, or {format_number(above / below)} in payload with one-time traffic"
+        if not claim.link and not math.isnan(in_all := run.with_one_time(best[0]) / run.with_one_time(best[1])):
+            row["today"] = f"{row['today']}, or {format_number(in_all)} in payload with one-time traffic"
     if not (pair := run.pairs.get(claim.rival, claim.circuit, *links)):
         where = f"{claim.circuit}, on {' or '.join(str(thesis.LINKS[link]) for link in links)}"
         return row | {"verdict": NOT_MEASURED, "why": f"It needs ok trials of both {claim.rival} and sgx: {where}."}
