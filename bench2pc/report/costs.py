@@ -8,7 +8,7 @@ import pandas as pd
 from bench2pc.records import traits
 from bench2pc.records.record import Record
 from bench2pc.report import captions, tables
-from bench2pc.report.frames import PROTOCOL, rows_of
+from bench2pc.report.frames import PROTOCOL, medians_of, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -37,7 +37,7 @@ def _by_cell(name: str, title: str, cells: pd.DataFrame, columns: Mapping[str, s
         name,
         title,
         ["circuit", "backend", "trials", *columns.values()],
-        list(map(row, rows_of(cells))) if columns else [],
+        list(map(row, medians_of(cells))) if columns else [],
         2,
         [*notes, *tables.legend(cells), *conditions(cells, of_times)],
         cells["heading"].tolist() if columns else [],

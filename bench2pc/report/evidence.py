@@ -8,7 +8,7 @@ import pandas as pd
 from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report import captions, frames, tables
 from bench2pc.report.costs import conditions
-from bench2pc.report.frames import BYTES, OUTLIER_SHARE, TIME, UNSTABLE, rows_of
+from bench2pc.report.frames import BYTES, OUTLIER_SHARE, TIME, UNSTABLE, medians_of, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.statistics import CLEAR_FACTOR, LEAST_LEAD
 from bench2pc.report.table import Table
@@ -64,7 +64,7 @@ def ratios(run: Run) -> list[Table]:
         known = {(row["heading"], row["subject"], row["numerator"]): row for row in rows_of(found)}
         others = run.cells[run.cells["label"].isin(found["numerator"])]
         columns, rows, groups = tables.pivot(
-            (cell["heading"], (cell["subject"],), cell["label"], entry(cell, known)) for cell in rows_of(others)
+            (cell["heading"], (cell["subject"],), cell["label"], entry(cell, known)) for cell in medians_of(others)
         )
         notes = [f"Above 1, {baseline['label']} costs less. {_RATIOS}", *tables.legend(others)]
         if name == "time" and captions.lacks_hardware(baseline):
@@ -103,7 +103,7 @@ def spread(run: Run) -> Table:
     header = ["circuit", "backend", "stopped by", "trials", "median", "mean", "SD", "95% interval"]
     numbers = [name for name in cells.columns if name.startswith((TIME.column, BYTES.column)) and "_per_" not in name]
     data = cells[[*tables.IDENTITY, *numbers, "unstable", "outliers", "stopped_by", "lower_bound_ms"]]
-    rows = list(map(row, rows_of(cells)))
+    rows = list(map(row, medians_of(cells, TIME.column)))
     return Table(
         "statistics", "Each cell's time, in ms (total_ms)", header, rows, 3, notes, cells["heading"].tolist(), data
     )

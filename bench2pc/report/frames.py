@@ -136,9 +136,10 @@ def rows_of(frame: pd.DataFrame) -> list[Cell]:
     return [dict(zip(names, row, strict=True)) for row in values.tolist()]
 
 
-def medians_of(summary: pd.DataFrame) -> list[Cell]:
-    """The cells without their means, extremes and intervals, which are half of their columns."""
-    return rows_of(summary.loc[:, ~summary.columns.str.fullmatch(".*_(geomean|low|high|mean|std|min|max)")])
+def medians_of(summary: pd.DataFrame, *in_full: str) -> list[Cell]:
+    """The cells without means, extremes and intervals, which are half of their columns, but for those of `in_full`."""
+    spread = summary.columns.str.fullmatch(".*_(geomean|low|high|mean|std|min|max)")
+    return rows_of(summary.loc[:, ~spread | summary.columns.str.startswith(in_full)])
 
 
 def key(row: Any, names: Sequence[str] = CELL) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bench2pc.report import captions, statistics, tables
 from bench2pc.report.costs import conditions
-from bench2pc.report.frames import VIEWS, key, rows_of
+from bench2pc.report.frames import VIEWS, key, medians_of, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -39,7 +39,7 @@ def _wins(run: Run) -> Iterator[dict[Any, Any]]:
     plain = run.cells["enclave_mode"].isna()
     later = pd.Series([[each.get("evaluate_ms") for each in one.get("further_evaluations", ())] for one in run.records])
     later_ms = later[run.counted].explode().astype("float64").groupby(run.cell_of_trial).median()
-    rows = rows_of(run.cells.assign(later_ms=later_ms))
+    rows = medians_of(run.cells.assign(later_ms=later_ms))
     cells = {(*key(cell, statistics.CONTEST), cell["label"]): cell for cell in rows}
     computing = (cell for cell in cells.values() if captions.lacks_hardware(cell) and cell["evaluate_ms"] > 0)
     for label in dict.fromkeys(cell["label"] for cell in computing):

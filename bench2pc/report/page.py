@@ -15,7 +15,7 @@ from bench2pc.report import captions, figures, opening, tables
 from bench2pc.report.figures import style
 from bench2pc.report.findings import Finding
 from bench2pc.report.formats import latex, spreadsheet
-from bench2pc.report.frames import BYTES, TIME, VIEWS, has_batches, rows_of
+from bench2pc.report.frames import BYTES, TIME, VIEWS, has_batches, medians_of, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -44,7 +44,7 @@ def to_save(csv: str, latex_body: str) -> tuple[str, str]:
 def _behind_entries(run: Run) -> dict[tuple[str, ...], str]:
     """Each cell's interval and trials, by its table, its network's heading, its row's keys and its column."""
     ok, found, batched = run.trials[run.trials["status"] == "ok"], dict[tuple[str, ...], str](), has_batches(run.cells)
-    rows = rows_of(run.cells.assign(machine=tables.machines(run.summary)))
+    rows = medians_of(run.cells.assign(machine=tables.machines(run.summary)), *VIEWS, BYTES.column)
     for column in (*VIEWS, BYTES.column):
         for number, values in ok[column].dropna().groupby(run.cell_of_trial).agg(list).items():
             cell: Any = rows[number]  # type: ignore[call-overload]

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bench2pc.report import captions, statistics, tables
-from bench2pc.report.frames import PROTOCOL, TIME, Cell, rows_of
+from bench2pc.report.frames import PROTOCOL, TIME, Cell, medians_of, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -69,7 +69,7 @@ def rankings(run: Run, heading: str) -> tuple[list[str], list[str]]:
     cells = cells[cells["timing"] == PROTOCOL]
     measured = cells[cells["status"] == "ok"].dropna(subset=list(COLUMNS))
     by_size = measured.sort_values(["and_gates", "gates", "batch"], ascending=[True, True, False], kind="stable")
-    largest = {_kind(cell): cell["subject"] for cell in rows_of(by_size)}
+    largest = {_kind(cell): cell["subject"] for cell in medians_of(by_size)}
     kinds = {subject: kind for kind, subject in list(largest.items())[-_MOST_KINDS:]}
     if len(kinds) < 2:
         return [], []

@@ -12,7 +12,16 @@ from bench2pc.records.record import PER_INSTANCE, STATUSES
 from bench2pc.report import captions
 from bench2pc.report.formats import markdown
 from bench2pc.report.formats.markdown import markdown_table, markdown_text
-from bench2pc.report.frames import TIME, UNSTABLE, Cell, Measure, count_column, has_batches, rows_of, with_batch
+from bench2pc.report.frames import (
+    TIME,
+    UNSTABLE,
+    Cell,
+    Measure,
+    count_column,
+    has_batches,
+    medians_of,
+    with_batch,
+)
 from bench2pc.report.statistics import JOB, MACHINE
 from bench2pc.report.table import Table
 
@@ -125,7 +134,7 @@ def _comparison(summary: pd.DataFrame, measure: Measure, name: str) -> Table:
         key = (cell["circuit"] + machine, *[f"{cell['batch']:,}"] * batched)
         return captions.network(cell), key, captions.backend(cell), words
 
-    columns, rows, groups = pivot(map(placed, rows_of(summary), machines(summary)))
+    columns, rows, groups = pivot(map(placed, medians_of(summary), machines(summary)))
     totals = {status: int(summary[count_column(status)].sum()) for status in STATUSES}
     ran = (
         f"{count:,} {status}" for status, count in totals.items() if count and status not in ("unavailable", "skipped")

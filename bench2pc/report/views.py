@@ -10,7 +10,7 @@ import pandas as pd
 from bench2pc.report import captions, shapes, tables
 from bench2pc.report.costs import conditions
 from bench2pc.report.formats.markdown import markdown_text
-from bench2pc.report.frames import BYTES, VIEWS, Cell, rows_of
+from bench2pc.report.frames import BYTES, VIEWS, Cell, medians_of, rows_of
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -23,7 +23,7 @@ def frame(run: Run) -> pd.DataFrame:
     """A row for each available cell. A view is empty unless the cell has `ok` trials with it."""
     cells = run.cells[run.cells["status"] != "unavailable"]
     numbers = [f"{view}{end}" for view in VIEWS for end in ("", "_low", "_high")]
-    mock = [captions.lacks_hardware(cell) for cell in rows_of(cells)]
+    mock = [captions.lacks_hardware(cell) for cell in medians_of(cells)]
     return cells.assign(**{name: cells[name].where(cells["status"] == "ok") for name in numbers}, lower_bound=mock)[
         ["label", *tables.IDENTITY, *shapes.COLUMNS, *numbers, "lower_bound", "dcap_verify_ms", "steady_detail"]
     ]
@@ -60,7 +60,7 @@ def table(run: Run) -> Table:
 
     rows = [
         [cell["subject"], cell["label"], tables.trial_count(cell), *(entry(cell, view) for view in VIEWS)]
-        for cell in rows_of(cells)
+        for cell in medians_of(cells, *VIEWS)
     ]
     notes = ["Medians, with the 95% intervals of their geometric means.", *tables.legend(cells), *_notes(cells)]
     header, data = ["circuit", "backend", "trials", *VIEWS.values()], frame(run).drop(columns="label")
@@ -117,7 +117,7 @@ def _block(cells: pd.DataFrame, headings: Sequence[str], won: set[tuple[Any, ...
         return (_time(cell, view) or "-") + (mark + "!" * bool(tables.marks(cell, of_times=False)) or " ")
 
     lines: dict[str, dict[str, dict[str, Cell]]] = {}
-    for cell in rows_of(cells):
+    for cell in medians_of(cells):
         circuit = captions.flagged(markdown_text(cell["subject"]), [shapes.words(cell)])
         lines.setdefault(circuit, {}).setdefault(cell["label"], {})[cell["heading"]] = cell
     header, body = ["", *(f"{name} " for _ in headings for name in VIEWS.values()), "bytes"], dict[str, Any]()

@@ -10,7 +10,7 @@ from bench2pc.report import captions
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import NAME_CHARACTERS, Grid, Sketch
 from bench2pc.report.figures.style import Look
-from bench2pc.report.frames import TIME, Cell, Measure, rows_of
+from bench2pc.report.frames import TIME, Cell, Measure, medians_of
 
 _MAX_PANELS, _MAX_HEIGHT_INCHES = 12, 190
 # A report's figure is to be read at a glance, or at least in a few screens. One that is made to order can have more.
@@ -51,7 +51,7 @@ def _draw(cells: pd.DataFrame, measure: Measure, grid: Grid, notes: Sequence[str
         axes.barh(bands, 1, height=1, color=style.BAND, zorder=0, transform=axes.get_yaxis_transform())
         axes.set_title(style.wrapped(link, 48))
         axes.set_xlabel(content.quantity(measure, cells))
-        _marks(axes, rows_of(cells[cells["link"] == link]), column, grid, looks)
+        _marks(axes, medians_of(cells[cells["link"] == link], column), column, grid, looks)
     return figure
 
 

@@ -38,7 +38,7 @@ def _rows(match: matching.Match) -> Iterator[dict[str, Any]]:
         values["evaluate_ms"] = thesis.value("enclave_evaluate_ms", backend, match.circuit)
     for metric, value in values.items():
         measured = cell[metric] if cell["status"] == "ok" else math.nan
-        yield cell | {
+        yield {name: cell[name] for name in COLUMNS if name in cell} | {
             "thesis_circuit": str(match.circuit),
             "link": match.link,
             "metric": metric,

@@ -9,7 +9,7 @@ import pandas as pd
 from bench2pc.base.units import format_number, format_time
 from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report import captions
-from bench2pc.report.frames import rows_of
+from bench2pc.report.frames import medians_of, rows_of
 from bench2pc.report.published import matching, thesis
 from bench2pc.report.published.comparison import beside
 from bench2pc.report.published.findings import NEARLY_ALL, claims
@@ -47,7 +47,7 @@ def _conditions(cells: pd.DataFrame) -> list[str]:
 
 
 def _time_conditions(cells: pd.DataFrame) -> list[str]:
-    simulated = any(map(captions.lacks_hardware, rows_of(cells)))
+    simulated = any(map(captions.lacks_hardware, medians_of(cells)))
     bound = ["Without SGX hardware, the enclave's compute time is only a lower bound."] * simulated
     return _conditions(cells) + bound + captions.closing_handshakes(cells)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bench2pc.base.networks import Shape
 from bench2pc.report import frames
-from bench2pc.report.frames import Cell, rows_of
+from bench2pc.report.frames import Cell, medians_of
 from bench2pc.report.published import thesis
 from bench2pc.report.published.thesis import Circuit
 from bench2pc.report.statistics import CONTEST
@@ -17,6 +17,7 @@ from bench2pc.report.statistics import CONTEST
 # For each of ABY's protocols, our own code for the same.
 OURS = {thesis.YAO: "yao", thesis.GMW: "gmw"}
 TODAY = ("gmw-silent", "yao-three-halves", "yao-three-halves (schedule=stream)", "yao (schedule=stream)")
+_COMPARED = ("total_ms", "one_time_ms", "load_ms", "evaluate_ms", *thesis.SIZE_COLUMN.values())
 _MODES = ("sgx-hw", "sgx-sim", "native")
 
 
@@ -30,7 +31,7 @@ class Match:
 def matches(summary: pd.DataFrame) -> list[Match]:
     """In the thesis's order. It has no batches, no loss and only the default options, but for today's rivals."""
     found = []
-    for cell in rows_of(summary):
+    for cell in medians_of(summary, *_COMPARED):
         if (
             _name(cell) in (*thesis.BACKENDS, *OURS.values(), *TODAY)
             and cell["status"] != "unavailable"
