@@ -10,11 +10,12 @@ from bench2pc import api, config
 from bench2pc.records import stored
 from bench2pc.report import captions, frames
 from bench2pc.report.run import Run
+from bench2pc.report.statistics import LEAST_LEAD
 
 RUNS = {
     "thesis": ".",
     "functions": "functions",
-    **{name: name for name in ("held-out", "views", "batches", "computing")},
+    **{name: name for name in ("held-out", "views", "batches", "computing", "field", "thesis-today")},
 }
 
 
@@ -44,18 +45,52 @@ def test_git_has_the_records_the_main_report_and_what_the_docs_link_to_and_no_mo
     assert len(kept) <= 100
 
 
-def test_the_readme_quotes_it():
-    results, readme = api.load(stored.REFERENCE / "views"), (ROOT / "README.md").read_text()
-    cells = results.summary().query("network == 'wan'")
-    quoted = re.findall(r"^\| `(?:parallel|wide)`, [^|]*\| (.*) \|$", readme.replace("≥", ""), re.MULTILINE)
-    assert [row.split(" | ") for row in quoted] == [
-        [
-            captions.number(cell[column], column) + " †" * (cell["n"] < 3 and column in frames.VIEWS)
-            for cell in cells[cells["structure"] == structure].to_dict("records")
-        ]
-        for structure in ("parallel", "wide")
-        for column in (*frames.VIEWS, "payload_bytes")
-    ]
-    slowdowns = results.slowdowns()["estimated_slowdown"]
+def rows_under(page, heading):
+    """The entries of the table whose header starts so."""
+    table = (ROOT / page).read_text().partition(f"\n{heading}")[2].partition("\n\n")[0]
+    return [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
+
+
+@pytest.fixture(scope="module")
+def field():
+    return (
+        api.load(stored.REFERENCE / "field").summary().query("batch == 1 and status == 'ok' and timing == 'protocol'")
+    )
+
+
+def test_the_readme_quotes_it_and_leaves_out_no_better_rival(field):
+    cells, rows = field.query("circuit == 'aes128'"), rows_under("README.md", "| AES-128")
+    labels = [row[0].strip("`") for row in rows]
+    assert {"sgx (sgx-sim)", "aby-yao", "aby-gmw"} < set(labels)
+    for label, (_, *quoted) in zip(labels, rows, strict=True):
+        lan, wan = cells[cells["label"] == label].to_dict("records")
+        times = (
+            " / ".join(captions.at_least(cell, view) + {2: " †", 3: ""}[cell["n"]] for cell in (lan, wan))
+            for view in frames.VIEWS
+        )
+        assert quoted == [lan["adversary"], *times, captions.number(lan["payload_bytes"], "payload_bytes")]
+    measures = [*frames.VIEWS, "payload_bytes"]
+    for _, rivals in cells[cells["enclave_mode"].isna()].groupby(["network", "adversary"]):
+        shown = rivals[rivals["label"].isin(labels)]
+        assert (shown[measures].min() <= (1 + LEAST_LEAD) * rivals[measures].min()).all()
+
+
+def test_the_manual_quotes_what_resisting_a_cheat_costs(field):
+    rows = []
+    for circuit in ("aes128", "sha256"):
+        for network, column, unit in (
+            ("lan", "total_ms", " ms"),
+            ("wan", "total_ms", " ms"),
+            ("lan", "payload_bytes", ""),
+        ):
+            cells = field[(field["circuit"] == circuit) & (field["network"] == network)]
+            kinds = (cells["adversary"] == "semi-honest", cells["backend"] == "emp-ag2pc", cells["backend"] == "sgx")
+            rows.append([captions.number(cells.loc[kind, column].min(), column) + unit for kind in kinds])
+    assert [row[1:] for row in rows_under("docs/frameworks.md", "| | Best semi-honest")] == rows
+
+
+def test_the_manual_quotes_what_hardware_would_undo():
+    slowdowns = api.load(stored.REFERENCE / "views").slowdowns()["estimated_slowdown"]
     plain, hardened = ((slowdowns <= most).sum() for most in (3.4, 19))
-    assert f"undo {plain} of its {len(slowdowns)} wins in that run, and 19 times slower {hardened}." in readme
+    words = f"undo {plain} of the enclave's {len(slowdowns)} wins, and 19 times slower would undo {hardened}."
+    assert words in " ".join((ROOT / "docs/views.md").read_text().split())

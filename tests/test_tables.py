@@ -219,6 +219,8 @@ def test_winners_are_named_among_equals_and_resisting_a_cheat_has_its_price():
     records = [each for name, (kind, ms) in costs.items() for each in ran(name, [ms] * 3, adversary=kind)]
     shaken = tables_of(records + ran("quick", [5], adversary="malicious", status="disturbed"))
     assert shaken["adversary-cost"].rows[0][3] == "80.0, ag; quick was disturbed"
+    slow = tables_of(records + ran("frugal", adversary="malicious", status="skipped", lower_bound_ms=1e5))
+    assert ["frugal was skipped" in row[3] for row in slow["adversary-cost"].rows] == [False, True]
     found = tables_of(records)
     winners, name = found["winners-by-adversary"], CIRCUIT["circuit"]
     assert row_of(winners, name, "semi-honest")["first"] == "yao, by 3.00"

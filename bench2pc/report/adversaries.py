@@ -10,6 +10,7 @@ from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
 _CONTESTS = VIEWS | {BYTES.column: "bytes"}
+_NO_FIGURE = {"disturbed": "was disturbed", "skipped": "was skipped", "timeout": "timed out"}
 
 
 def winners_frame(run: Run) -> pd.DataFrame:
@@ -39,7 +40,10 @@ def winners(run: Run) -> Table:
         (row["heading"], (row["subject"], row["adversary"]), _CONTESTS[row["view"]], entry(row))
         for row in rows_of(found)
     )
-    notes = ["The number is the runner-up's cost over the winner's. The CSV file has each reason and interval."]
+    notes = [
+        "The number is the runner-up's cost over the winner's. The CSV file has each reason and interval.",
+        "Bytes are compared among the backends that finished.",
+    ]
     header, data = ["circuit", "adversary", *columns], found.drop(columns=["subject", "heading", "tied_with"])
     title = "Winners among the backends that resist the same adversary"
     return Table("winners-by-adversary", title, header, rows, len(header), notes + conditions(run.cells), groups, data)
@@ -47,7 +51,7 @@ def winners(run: Run) -> Table:
 
 def price(run: Run) -> Table:
     """Only for circuits that have a malicious rival without an enclave."""
-    cells = run.cells[run.cells["status"].isin(("ok", "disturbed")) & (run.cells["timing"] == PROTOCOL)]
+    cells = run.cells[run.cells["status"].isin(("ok", *_NO_FIGURE)) & (run.cells["timing"] == PROTOCOL)]
     semi_honest, malicious = ADVERSARIES
     kinds = {
         "semi-honest, best": (cells["adversary"] == semi_honest) & cells["enclave_mode"].isna(),
@@ -59,16 +63,17 @@ def price(run: Run) -> Table:
     for (heading, subject), own in cells[rivalled].groupby(["heading", "subject"], sort=False):
         is_ok = own["status"] == "ok"
         entrants = [own[kind[own.index] & is_ok] for kind in kinds.values()]
-        # One of these might have been the best.
-        unknown = [own.loc[kind[own.index] & ~is_ok, "label"].tolist() for kind in kinds.values()]
         if entrants[0].empty or entrants[1].empty:
             continue
         for column, unit in ((TIME.column, "ms"), (BYTES.column, "bytes")):
             best = [None if each.empty else rows_of(each.nsmallest(1, column))[0] for each in entrants]
+            # One of these might have been the best. What is too slow to finish can still send the least.
+            doubted = ~is_ok if column == BYTES.column else own["status"] == "disturbed"
+            unknown = [rows_of(own[kind[own.index] & doubted]) for kind in kinds.values()]
             row = [str(subject), unit]
             for cell, missing in zip(best, unknown, strict=True):
                 words = [f"{tables.entry(cell, column)}, {cell['label']}"] if cell else []
-                row.append("; ".join([*words, *(f"{label} was disturbed" for label in missing)]))
+                row.append("; ".join([*words, *(f"{each['label']} {_NO_FIGURE[each['status']]}" for each in missing)]))
                 if cell is not best[0]:
                     ratio = None if cell is None else statistics.ratio(run.trials, cell, best[0], column)
                     row.append(captions.ratio(statistics.as_columns(ratio)) if ratio else "")
