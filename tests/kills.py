@@ -55,7 +55,7 @@ BLOWS = [
     ("snakemake", "step", signal.SIGKILL),
     ("bench2pc", "group", signal.SIGTERM),
 ]
-VICTIMS = {"snakemake": "-m snakemake", "step": "pipeline.steps", "worker": "testbed.worker"}
+VICTIMS = {"snakemake": "-m snakemake", "step": "pipeline.steps", "worker": "testbed.local.worker"}
 ENDINGS = {
     ".png": b"IEND\xaeB`\x82",
     ".svg": b"</svg>\n",
@@ -249,9 +249,13 @@ def main():
                 kill = functools.partial(victim.kill, phase, program=program, whom=whom, number=number)
                 delay_s = draw.uniform(0, PHASES[phase][1])
                 # A signal that came too late does not count.
-                while not kill(delay_s):
+                for _ in range(20):
+                    if kill(delay_s):
+                        break
                     delay_s /= 2
                     victim.give_work("measure")
+                else:
+                    sys.exit(f"No signal ever found the {whom} of {program}.")
                 what = f"{number.name} to the {whom} of {program}, {delay_s:.2f} s into {phase}"
                 print(f"{count:2}. {what}: {len(victim.records())} records", flush=True)
             print(f"After {options.kills} kills, all {victim.finish()} trials are there, once each.")

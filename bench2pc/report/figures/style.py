@@ -62,7 +62,7 @@ METADATA: dict[str, dict[str, Any]] = {
     "pdf": dict.fromkeys(("CreationDate", "Creator", "Producer")),
 }
 _DPI, _MAX_PIXELS = 150, 30e6
-_NOTE_POINTS, _NOTE_CHARACTERS_PER_INCH, _SHORT_NOTE = 7.5, 17.5, 50
+_NOTE_POINTS, _NOTE_CHARACTERS_PER_INCH, _SHORT_NOTE = 7.5, 17, 50
 
 
 def colour(backend: str) -> str:
