@@ -102,6 +102,17 @@ def test_a_bar_is_split_by_the_phases_shares():
     assert "100 ms (n = 1)" in words(figure) and "timeout" in words(figure) and "the largest" in words(figure)
 
 
+def test_a_bar_includes_creating_the_enclave_and_has_the_tables_interval():
+    phases = {"enclave_create_ms": 60, "one_time_ms": 10, "load_ms": 20, "setup_ms": 0, "online_ms": 10, "pilot": 3}
+    records = cell(FILE, "sgx", "lan", [10] * 6, **phases)
+    records = [each | {"cold_ms": ms} for each, ms in zip(records, (100, 100.1, 99.9, 70, 130, 100), strict=True)]
+    figure, (row,) = drawn("phases", records), frames_of(records)[1].to_dict("records")
+    ends = {each.get_gid(): each.get_paths()[0].vertices[:, 0].max() for each in figure.axes[0].collections}
+    assert ends == pytest.approx({"enclave_create_ms": 0.6, "one_time_ms": 0.7, "load_ms": 0.9, "online_ms": 1})
+    assert f"100 ms ({row['cold_ms_low']:.1f} to {row['cold_ms_high']:.0f})" in words(figure)
+    assert "creating the enclave" in words(figure)
+
+
 def test_modes_have_shades_of_one_colour_and_differ_in_their_marks():
     records = cell(FILE, "sgx", "lan", [1]) + cell(FILE, "sgx", "lan", [2], enclave_mode="native")
     marks = drawn("time", records).axes[0].lines

@@ -1,5 +1,6 @@
 """A run's figures, as files or as matplotlib's objects. Only those that the data supports are made."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,6 +82,8 @@ def draw_all(trials: pd.DataFrame, summary: pd.DataFrame, folder: Path, more: Se
     sketches = _sketches(trials, summary, more)
     for sketch in sketches:
         _write(sketch, folder / sketch.name)
+        # A figure's parts refer to each other, so only the collector frees its pixels.
+        gc.collect(1)
     return [Drawn(sketch.name, sketch.title, " ".join(sketch.notes)) for sketch in sketches]
 
 

@@ -10,21 +10,22 @@ from matplotlib.figure import Figure
 from matplotlib.legend_handler import HandlerTuple
 from matplotlib.patches import Patch
 
-from bench2pc.records import intervals
 from bench2pc.records.cell import circuit_label
-from bench2pc.report import captions, frames
+from bench2pc.report import captions
 from bench2pc.report.figures import content, series, style
 from bench2pc.report.figures.content import Grid, Sketch
 from bench2pc.report.frames import WHOLE_PROCESS, Cell, rows_of
 
+_CREATING = "enclave_create_ms"
 _PHASES = {"one_time_ms": "one-time", "load_ms": "load", "setup_ms": "setup", "online_ms": "online"}
-_GREYS = {"one_time_ms": "#DDDDDD", "load_ms": "#999999"}
+_GREYS = {_CREATING: "#444444", "one_time_ms": "#DDDDDD", "load_ms": "#999999"}
 _MAX_CIRCUITS, _MAX_PANELS = 14, 4
 # Of a panel's width, in bars: the rest holds the time in words.
 _PANEL = 1.75
 
 
 def sketches(trials: pd.DataFrame, cells: pd.DataFrame) -> Iterator[Sketch]:
+    """Everything comes from `cells`. Programs written for release 5a3ecd4 pass `trials` too."""
     smaller = [family.cells[family.cells["x"] < family.cells["x"].max()] for family in series.families(cells)]
     kept = cells.drop([row for part in smaller for row in part.index])
     notes = [
@@ -35,9 +36,8 @@ def sketches(trials: pd.DataFrame, cells: pd.DataFrame) -> Iterator[Sketch]:
     notes += ["Of circuits that differ only in size, the largest is drawn."] * (len(kept) < len(cells))
     shown = kept[kept["status"] != "unavailable"]
     grid = Grid.of(shown, _MAX_CIRCUITS, _MAX_PANELS, notes)
-    cold_ms = frames.samples(trials, "cold_ms")
     drawn = [
-        cell | {"cold_times": cold_ms.get(frames.key(cell), [])}
+        cell | {_CREATING: cell[_CREATING] if cell[_CREATING] > 0 else 0}
         for cell in rows_of(shown.drop_duplicates(["circuit", "batch", "label", "link"]))
         if (cell["circuit"], cell["batch"]) in grid.rows and cell["link"] in grid.links
     ]
@@ -67,9 +67,10 @@ def _draw(cells: Sequence[Cell], grid: Grid, notes: Sequence[str]) -> Figure:
         for label in (None, *labels):
             rows[*circuit, label] = len(rows) + 0.4 * place
     colours = list(dict.fromkeys(style.colour_of(cell) for cell in cells if _has_phases(cell)))
+    creating = {_CREATING: "creating the enclave"} if any(cell[_CREATING] for cell in cells) else {}
     keys = {
         words: tuple(Patch(**_fill(phase, colour)) for colour in colours[: 1 if phase in _GREYS else None])
-        for phase, words in _PHASES.items()
+        for phase, words in (creating | _PHASES).items()
     }
     width = max(6.5, 0.4 + 0.068 * max(len(cell["label"]) for cell in cells) + 3.7 * len(links))
     legend = {"handler_map": {tuple: HandlerTuple(ndivide=None, pad=0)}, "handlelength": 4}
@@ -108,23 +109,22 @@ def _bars(axes: Axes, cells: Sequence[Cell], rows: dict[tuple[str, int, str | No
             words = "no phases" if cell["status"] == "ok" else cell["status"]
             axes.text(0.01, y, words, va="center", size=7, color=style.FAINT, in_layout=False)
             continue
-        left, whole = 0.0, sum(cell[phase] for phase in _PHASES)
-        for phase in _PHASES:
+        left, whole = 0.0, sum(cell[phase] for phase in (_CREATING, *_PHASES))
+        for phase in (_CREATING, *_PHASES):
             if (right := left + cell[phase] / whole) > left:
                 corners = [(left, y - 0.4), (right, y - 0.4), (right, y + 0.4), (left, y + 0.4)]
                 shapes.setdefault((phase, _GREYS.get(phase) or style.colour_of(cell)), []).append(corners)
             left = right
-        axes.text(1.03, y, _time_words(cell["cold_ms"], cell["cold_times"]), va="center", size=7, in_layout=False)
+        axes.text(1.03, y, _time_words(cell), va="center", size=7, in_layout=False)
     for (phase, colour), polygons in shapes.items():
         axes.add_collection(PolyCollection(polygons, **_fill(phase, colour), gid=phase), autolim=False)
 
 
-def _time_words(median_ms: float, times: Sequence[float]) -> str:
-    median = captions.duration(median_ms)
-    if not intervals.possible(times):
-        return f"{median} (n = {len(times)})"
-    found = intervals.geometric_mean(times)
-    low, high = captions.duration(found.low), captions.duration(found.high)
+def _time_words(cell: Cell) -> str:
+    median = captions.duration(cell["cold_ms"])
+    if pd.isna(cell.get("cold_ms_low")):
+        return f"{median} (n = {cell['n']})"
+    low, high = captions.duration(cell["cold_ms_low"]), captions.duration(cell["cold_ms_high"])
     unit = median[median.index(" ") :]
     if low.endswith(unit) and high.endswith(unit):
         low, high = low.removesuffix(unit), high.removesuffix(unit)
