@@ -85,7 +85,7 @@ class Results:
 
     def only(self, backend: Names = (), circuit: Names = (), network: Names = ()) -> "Results":
         """The cells that match. Each argument is a name or a pattern, or several."""
-        return Results(to_order.chosen(self._run, _several(backend), _several(circuit), _several(network)))
+        return Results(list(to_order.chosen(self._run, _several(backend), _several(circuit), _several(network))))
 
     def table(self, measure: Names = (), format: str = "markdown") -> str:
         """What `bench2pc table` prints: Markdown, CSV or LaTeX, with intervals and caveats."""

@@ -1,10 +1,12 @@
 """One loader stands between every stored file and whoever reads it."""
 
 import contextlib
+import itertools
 import json
 import shutil
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
 from conftest import ROOT, needs_namespaces, toy_backend
@@ -15,6 +17,7 @@ from bench2pc.advisor.cells import cells_of
 from bench2pc.base.errors import UserError
 from bench2pc.pipeline import done, policy
 from bench2pc.records import journal, loader, recovery, spreadsheet, stored
+from bench2pc.records.packed import Packed
 from bench2pc.records.record import Record
 from bench2pc.report import frames, render
 from bench2pc.report.run import Run
@@ -57,6 +60,33 @@ def test_a_repeated_line_or_file_counts_once_in_every_encoding(folder):
     assert spreadsheet.read(folder / "trials.csv") == spreadsheet.read(RUN / "trials.csv")
 
 
+@pytest.mark.parametrize("count", [0, 255, 256, 600])
+def test_packed_records_read_as_the_list_does(count):
+    records = [each | {"repetition": number} for number, each in zip(range(count), itertools.cycle(stored.load(RUN)))]
+    packed = Packed(records)
+    assert len(packed) == count and list(packed) == records
+    assert [packed[place] for place in range(-count, count)] == records * 2 and packed[::-7] == records[::-7]
+    with pytest.raises(IndexError):
+        packed[count]
+
+
+def test_a_large_run_is_held_in_a_fraction_of_its_memory_and_a_repeated_trial_counts_once(tmp_path):
+    first = next(each for each in stored.load(RUN) if each["status"] == "ok")
+    records = [first | {"repetition": number} for number in range(2048)]
+    stored.save(tmp_path, records + records[::100])
+    sizes = []
+    for read in (stored.load, stored.packed):
+        tracemalloc.start()
+        found = read(tmp_path)
+        sizes.append(tracemalloc.get_traced_memory()[0])
+        tracemalloc.stop()
+        assert list(found) == records
+    assert sizes[1] < sizes[0] / 3
+    stored.save(tmp_path, [*records, records[300] | {"total_ms": 1.0}])
+    with pytest.raises(UserError, match="line 2049: it is the trial of line 301"):
+        stored.packed(tmp_path)
+
+
 def test_one_trial_with_two_times_is_refused(folder):
     (path := enclaves(folder)).write_text(path.read_text() * 2)
     rewrite(path, 4, {"total_ms": 1.0})
@@ -88,7 +118,7 @@ def test_a_row_of_csv_is_the_record_without_its_objects():
         {"traits": {"colour": "red;}</style>"}},
         {"traits": {"layout": {"steps": {"end0": "open()"}}}},
     ],
-    ids=str,
+    ids=lambda changes: str(changes).replace(str(GONE), "gone"),
 )
 def test_a_bad_field_is_named_with_its_file_and_line(folder, capsys, changes):
     records = rewrite(path := enclaves(folder), 2, changes)

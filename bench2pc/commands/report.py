@@ -36,7 +36,7 @@ def execute(options: argparse.Namespace) -> int:
     # pandas and matplotlib take over a second to import, which no other command needs to pay.
     from bench2pc.report import render
 
-    records, notices = recovery.load(options.folder)
+    records, notices = recovery.packed(options.folder)
     if options.output and _is_another_run(options.output, options.folder):
         raise UserError(
             f"{options.output} holds another run, whose trials.csv would be replaced: give another --output"

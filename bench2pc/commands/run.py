@@ -22,6 +22,7 @@ from bench2pc.base.units import parse_count
 from bench2pc.commands.options import explained
 from bench2pc.pipeline import collect, dry_run, finish, selection, start
 from bench2pc.pipeline.plan import Plan
+from bench2pc.records.packed import Packed
 from bench2pc.workloads.batches import parse_evaluations
 
 _AXES = ("circuit", "network", "backend")
@@ -68,7 +69,7 @@ def execute(options: argparse.Namespace) -> int:
     with contextlib.chdir(options.directory), start.running(plan := selection.narrowed(plan), fresh) as locks:
         _snakemake(plan, locks, profiles)
         if options.json:
-            records = collect.records(plan)
+            records = Packed(collect.each_record(plan))
             counts = {
                 "statuses": Counter(each["status"] for each in records),
                 "measured": finish.measured(plan, records),

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bench2pc.records import recovery
+from bench2pc.records.packed import Packed
 
 if TYPE_CHECKING:
     from bench2pc.report.run import Run
@@ -24,7 +25,7 @@ def chosen(options: argparse.Namespace) -> "tuple[Run, list[str]]":
     from bench2pc.report import to_order
     from bench2pc.report.run import Run
 
-    records, notices = recovery.load(options.folder)
+    records, notices = recovery.packed(options.folder)
     for notice in notices:
         print(notice, file=sys.stderr)
-    return Run(to_order.chosen(Run(records), options.backend, options.circuit, options.network)), list(notices)
+    return Run(Packed(to_order.chosen(Run(records), options.backend, options.circuit, options.network))), notices

@@ -1,6 +1,6 @@
 """Gathers a run's records, in the config's order."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bench2pc.base.units import format_number, format_time
@@ -17,14 +17,16 @@ def links(plan: Plan) -> dict[str, Calibration]:
 
 
 def records(plan: Plan) -> list[Record]:
+    return list(each_record(plan))
+
+
+def each_record(plan: Plan) -> Iterator[Record]:
     """Every attempt, and one record for each cell that is unavailable or skipped."""
     calibrations, config = links(plan), plan.config
     limits: Record = {"repetitions": config.repetitions, "precision": config.precision, "budget_s": config.budget_s}
-    return [
-        loader.checked({**each, **limits})
-        for job, cell in plan.cells
-        for each in _of_cell(plan, job, cell, calibrations[job.link])
-    ]
+    for job, cell in plan.cells:
+        for each in _of_cell(plan, job, cell, calibrations[job.link]):
+            yield loader.checked({**each, **limits})
 
 
 def _of_cell(plan: Plan, job: Job, cell: PlannedCell, link: Calibration) -> list[Mapping[str, Any]]:
@@ -57,5 +59,5 @@ def _of_cell(plan: Plan, job: Job, cell: PlannedCell, link: Calibration) -> list
 def failures(plan: Plan) -> list[Record]:
     """The trials whose last attempt failed or was wrong."""
     cells = (cell for _, cell in plan.cells if cell.selected and not cell.runner.unavailable)
-    last = {(cell.stem, each["repetition"]): each for cell in cells for each in done.records(plan, cell)}
-    return [each for each in last.values() if each["status"] in record.FAILURES]
+    last = ({each["repetition"]: each for each in done.records(plan, cell)} for cell in cells)
+    return [each for trials in last for each in trials.values() if each["status"] in record.FAILURES]

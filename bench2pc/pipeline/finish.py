@@ -9,6 +9,7 @@ from bench2pc.base.units import count
 from bench2pc.pipeline import collect
 from bench2pc.pipeline.plan import Plan
 from bench2pc.records.cell import CellKey, circuit_label
+from bench2pc.records.packed import Packed
 from bench2pc.records.record import NOT_RUN, Record
 
 PAGE = "report.html"
@@ -42,8 +43,10 @@ def remarks(plan: Plan, records: Sequence[Record]) -> Iterator[str]:
         last = max((each["started_at"] for each in records if each["status"] not in NOT_RUN), default=None)
         stored = f"These are stored trials, the last of {last}. `bench2pc run --fresh` measures them again."
         yield f"Nothing was measured. {stored if last else 'Every cell is unavailable or skipped.'}"
-    trials = {(CellKey.of(each), each.get("repetition")): each for each in records}
-    if lost := [each for each in trials.values() if each["status"] == "disturbed"]:
+    trials = {
+        (CellKey.of(each), each.get("repetition")): each if each["status"] == "disturbed" else None for each in records
+    }
+    if lost := list(filter(None, trials.values())):
         empty = {CellKey.of(each) for each in lost} - {CellKey.of(each) for each in records if each["status"] == "ok"}
         yield (
             f"Disturbed in every attempt: {count(len(lost), 'trial')}"
@@ -58,7 +61,7 @@ def _name(record: Record) -> str:
 
 
 def exit_status(plan: Plan) -> int:
-    for remark in remarks(plan, collect.records(plan)):
+    for remark in remarks(plan, Packed(collect.each_record(plan))):
         print(remark, file=sys.stderr)
     if lost := plan.paths.lost_file.exists():
         words = plan.paths.lost_file.read_text().splitlines()[0]

@@ -38,8 +38,8 @@ def render(plan: Plan) -> None:
 
     shutil.rmtree(plan.paths.report_marker.parent, ignore_errors=True)
     links.measure_after(plan)
-    stored.save(plan.paths.results, records := collect.records(plan))
-    render_records(records, plan.paths.results, plan.paths.plots, plan.config.name)
+    stored.save(plan.paths.results, collect.each_record(plan))
+    render_records(stored.packed(plan.paths.results), plan.paths.results, plan.paths.plots, plan.config.name)
     plan.paths.report_marker.parent.mkdir()
     plan.paths.report_marker.touch()
 

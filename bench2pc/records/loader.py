@@ -15,6 +15,7 @@ from bench2pc.base.units import MAX_SEED
 from bench2pc.records import layout
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.cell import pool
+from bench2pc.records.packed import Packed
 from bench2pc.records.record import NOT_RUN, REPORTED, SCHEMA_VERSION, Count, Record, value, values
 
 _OF_ANY_RECORD = ("circuit", "backend", "network", "link_type", "status", "link")
@@ -67,19 +68,23 @@ def amended(record: Record, changes: Record) -> Record:
 def load(
     path: Path, lines: Iterable[tuple[int, Any]], as_text: bool = False, needed: Sequence[str] = ()
 ) -> list[Record]:
+    return list(packed(path, lines, as_text, needed))
+
+
+def packed(path: Path, lines: Iterable[tuple[int, Any]], as_text: bool = False, needed: Sequence[str] = ()) -> Packed:
     """The records on a file's numbered lines. A trial that is there twice, as after `cat`, counts once."""
-    records: list[Record] = []
-    seen: dict[tuple[Any, ...], tuple[int, Record]] = {}
+    records = Packed()
+    seen: dict[tuple[Any, ...], tuple[int, int]] = {}
     for number, fields in lines:
         try:
             record = checked(fields, as_text, needed)
         except ValueError as error:
             raise UserError(f"{path}: line {number}: {error}") from None
         trial = (*pool(record), *values(record, "repetition", "attempt", "started_at"))
-        first_number, first = seen.setdefault(trial, (number, record))
-        if first is record or ("started_at" not in record and record["status"] not in NOT_RUN):
+        first_number, first = seen.setdefault(trial, (number, len(records)))
+        if first == len(records) or ("started_at" not in record and record["status"] not in NOT_RUN):
             records.append(record)
-        elif first != record and "started_at" in record:
+        elif "started_at" in record and records[first] != record:
             raise UserError(f"{path}: line {number}: it is the trial of line {first_number}, but with other values")
     return records
 

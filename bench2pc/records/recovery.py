@@ -28,20 +28,27 @@ _SHARED = {
 
 def load(folder: Path) -> tuple[list[Record], list[str]]:
     """The records, and what a reader must know about them."""
+    records, notices = packed(folder)
+    return list(records), notices
+
+
+def packed(folder: Path) -> tuple[Sequence[Record], list[str]]:
+    """As `load`, in less memory."""
     notices: list[str] = []
-    journals = [found for path in sorted(folder.glob("records/*.jsonl")) if (found := journal.read(path, notices))]
-    everything = {_trial(record): record for found in journals for record in found}
-    if (folder / stored.FILE).exists() or not journals:
-        if not (records := stored.load(folder)):
+    unread = (found for path in sorted(folder.glob("records/*.jsonl")) if (found := journal.read(path, notices)))
+    if (folder / stored.FILE).exists() or not (journals := list(unread)):
+        trials = {_trial(record) for found in unread for record in found}
+        if not (ended := stored.packed(folder)):
             raise UserError(f"{folder} holds no trials")
-        last = max(map(_start, records))
-        if newer := sum(_start(record) > last for record in everything.values()):
+        last = max(map(_start, ended)) if trials else ""
+        if newer := sum(start > last for _, start in trials):
             later = count(newer, "later trial")
             notices.append(
                 f"This shows the last run that ended. records/ has {later}, which a finished run will include."
             )
-        return records, notices
+        return ended, notices
 
+    everything = {_trial(record): record for found in journals for record in found}
     notices.append(
         f"The folder has no {stored.FILE}: its run has not ended, or an earlier version made it. "
         "This shows what is in records/, so cells and trials may be missing."

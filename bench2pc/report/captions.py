@@ -13,7 +13,7 @@ from bench2pc.base.units import format_number
 from bench2pc.records import traits
 from bench2pc.records.cell import backend_label
 from bench2pc.records.record import DEFAULT_TOLERANCE
-from bench2pc.report.frames import WHOLE_PROCESS, medians_of, rows_of
+from bench2pc.report.frames import WHOLE_PROCESS, rows_of
 
 _MODES = {
     "native": "native: the enclave's code ran as an ordinary process, without SGX",
@@ -234,7 +234,7 @@ def warm_windows(summary: pd.DataFrame) -> list[str]:
     warm = summary[summary["max_cwnd_at_go"] > INITIAL_CWND]
     if warm.empty:
         return []
-    names = listing(dict.fromkeys(map(backend, medians_of(warm))))
+    names = listing(dict.fromkeys(map(backend, rows_of(warm.filter(("backend", "enclave_mode", "variant"))))))
     return [
         f"{names}: one-time traffic had widened TCP's window from {INITIAL_CWND} to as much as "
         f"{warm['max_cwnd_at_go'].max():.0f} segments, which can save round trips."

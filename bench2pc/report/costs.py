@@ -1,5 +1,6 @@
 """The tables that say where the time and the bytes go. docs/results.md sets them beside the thesis's."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -54,8 +55,7 @@ def circuits(run: Run) -> Table:
         "programming_bits": "programming bits",
         "outputs": "output bits",
     }
-    data = pd.DataFrame(run.records, columns=["circuit", *columns, "circuit_hash"])
-    data = data.drop_duplicates(["circuit", "circuit_hash"])
+    data = run.trials[["circuit", *columns, "circuit_hash"]].drop_duplicates(["circuit", "circuit_hash"])
     if not (data["programming_bits"].astype("float64") > 0).any():
         del columns["programming_bits"]
     rows = [[row["circuit"], *(captions.number(row[each], each) for each in columns)] for row in rows_of(data)]
@@ -135,15 +135,16 @@ def phases(run: Run) -> Table:
 
 
 def own_timers(run: Run) -> Table:
-    cells = run.cells.assign(own_ms=run.metric("own_ms")).dropna(subset="own_ms")
+    own_ms = run.metric("own_ms") if (run.cells["timing"] != PROTOCOL).any() else math.nan
+    cells = run.cells.assign(own_ms=own_ms).dropna(subset="own_ms")
     columns = {"total_ms": "whole process", "own_ms": "its own timer"}
     notes = ["What a program's own timer covers is up to its makers. It is the greater of the two parties' times."]
     return _by_cell("own-timers", "Whole processes beside their own timers, in ms", cells, columns, notes)
 
 
-def _of_parties(record: Record) -> dict[str, float]:
+def _of_parties(record: Record, counters: traits.PhaseBytes | None) -> dict[str, float]:
     """What only the roles' own reports say."""
-    reports, counters = record.get("reports", {}), traits.of(record).get("phase_bytes")
+    reports = record.get("reports", {})
     start_ns = min((each["total_ns"][0] for each in reports.values() if each.get("total_ns")), default=0)
     found = {}
     for party, role in enumerate(traits.party_roles(record)):
@@ -158,7 +159,11 @@ def _of_parties(record: Record) -> dict[str, float]:
 
 def by_party(run: Run) -> list[Table]:
     sent = {f"party{party}_{each}_sent_bytes": f"{each}, party {party}" for each in _PHASES for party in _PARTIES}
-    rows = [_of_parties(record) if used else {} for record, used in zip(run.records, run.reporting, strict=True)]
+    rows, makers = [], dict[str, None]()
+    for record, used in zip(run.records, run.reporting, strict=True):
+        if counters := traits.of(record).get("phase_bytes"):
+            makers[f"{counters['counted_by']}'s"] = None
+        rows.append(_of_parties(record, counters) if used else {})
     reported = pd.DataFrame(rows, columns=[*(f"party{party}_ms" for party in _PARTIES), *sent])
     cells = run.cells.join(reported.astype("float64").groupby(run.cell_of_trial).median())
     shares = {
@@ -172,9 +177,6 @@ def by_party(run: Run) -> list[Table]:
         "A backend from the config has times here if its roles are named party0 and party1.",
         _MEDIANS,
     ]
-    makers = dict.fromkeys(
-        f"{own['counted_by']}'s" for each in run.records if (own := traits.of(each).get("phase_bytes"))
-    )
     whose = captions.listing(makers or ["the roles'"])
     sent_notes = [
         f"These are {whose} own counters, as a capture cannot tell the phases apart. No other backend has them."

@@ -1,5 +1,6 @@
 """The records as data frames: a row for each trial, and a row for each cell."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -93,15 +94,21 @@ OUTLIER_SHARE = 0.1
 
 
 def trials(records: Sequence[Record]) -> pd.DataFrame:
-    records = list(map(corrected, records))
+    names, rows, missed, traits = [*COLUMNS, *_LATER], [], [], []
+    for record in map(corrected, records):
+        rows.append(list(map(record.get, names, itertools.repeat(math.nan))))
+        missed.append(link_missed(record))
+        traits.append({name: each for name, each in record.get("traits", {}).items() if name in IN_COLUMNS})
+    fields = pd.DataFrame(rows, columns=names, dtype=object)
+    del rows
     types = dict.fromkeys((*TIMES, *_NETWORK), "float64") | dict.fromkeys(_WHOLE, "UInt64")
-    frame = pd.DataFrame(records, columns=COLUMNS, dtype=object)
-    frame = frame.astype({name: kind for name, kind in types.items() if name in frame})
-    later = pd.DataFrame(records, columns=list(_LATER), dtype=object)
+    frame = fields[list(COLUMNS)].astype({name: kind for name, kind in types.items() if name in COLUMNS})
+    later = fields[list(_LATER)]
     seats = {name: later[name].map(lambda parties: " ".join(map(str, parties)), na_action="ignore") for name in SEATS}
-    missed = pd.Series(map(link_missed, records), dtype=object)
-    own = pd.DataFrame([record.get("traits", {}) for record in records], columns=IN_COLUMNS).dropna(axis=1, how="all")
-    return _with_later(with_batch(frame).join(later.assign(**seats, link_missed=missed))).join(own)
+    later = later.assign(**seats, link_missed=pd.Series(missed, dtype=object))
+    own = pd.DataFrame(traits, columns=IN_COLUMNS).dropna(axis=1, how="all")
+    # Without the copy, the columns of text would keep all of `fields` alive.
+    return _with_later(with_batch(frame).join(later)).join(own).copy()
 
 
 def _with_later(trials: pd.DataFrame) -> pd.DataFrame:
@@ -155,10 +162,11 @@ def pilot(cell: Cell) -> int:
 def samples(trials: pd.DataFrame, column: str) -> dict[tuple[Any, ...], list[float]]:
     """By each cell's `key`, the values of its `ok` trials. A cell that has none is left out."""
     valued = trials[list(CELL)].assign(value=_ok(trials, column)).dropna(subset="value")
-    found: dict[tuple[Any, ...], list[float]] = {}
-    cells = valued[list(CELL)].astype(object)
-    for cell, value in zip(cells.where(cells.notna(), None).to_numpy().tolist(), valued["value"].tolist(), strict=True):
-        found.setdefault(tuple(cell), []).append(value)
+    numbers = cell_numbers(valued)
+    found: dict[tuple[Any, ...], list[float]] = {key(row): [] for row in rows_of(valued[~numbers.duplicated()])}
+    by_number = list(found.values())
+    for number, value in zip(numbers.tolist(), valued["value"].tolist(), strict=True):
+        by_number[number].append(value)
     return found
 
 

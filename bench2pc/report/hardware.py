@@ -37,7 +37,8 @@ def slowdowns(run: Run) -> pd.DataFrame:
 
 def _wins(run: Run) -> Iterator[dict[Any, Any]]:
     plain = run.cells["enclave_mode"].isna()
-    later = pd.Series([[each.get("evaluate_ms") for each in one.get("further_evaluations", ())] for one in run.records])
+    records = run.records if run.cells["steady_ms"].notna().any() else ()
+    later = pd.Series([[each.get("evaluate_ms") for each in one.get("further_evaluations", ())] for one in records])
     later_ms = later[run.counted].explode().astype("float64").groupby(run.cell_of_trial).median()
     rows = medians_of(run.cells.assign(later_ms=later_ms))
     cells = {(*key(cell, statistics.CONTEST), cell["label"]): cell for cell in rows}

@@ -1,5 +1,6 @@
 """A run's records, with what several tables and findings derive from them. Each is computed once."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from bench2pc.report.frames import BYTES, PROTOCOL, TIME, VIEWS, Cell, rows_of
 
 @dataclass(frozen=True)
 class Run:
+    # Those of a large run are packed, so each pass over them costs time, and a list of them costs memory.
     records: Sequence[Record]
 
     @cached_property
@@ -76,7 +78,8 @@ class Run:
 
     @cached_property
     def links(self) -> list[Calibration]:
-        return list(dict.fromkeys(Calibration.from_json(each["link"]) for each in self.records if each.get("link")))
+        stretches = itertools.groupby(each.get("link") for each in self.records)
+        return list(dict.fromkeys(Calibration.from_json(link) for link, _ in stretches if link))
 
     @cached_property
     def winners(self) -> dict[str, pd.DataFrame]:

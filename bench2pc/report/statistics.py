@@ -11,6 +11,7 @@ import pandas as pd
 
 from bench2pc.records import intervals
 from bench2pc.records.intervals import LEAST_FOR_RATIO, Interval
+from bench2pc.records.record import STATUSES
 from bench2pc.report import captions, frames
 from bench2pc.report.frames import PROTOCOL, TIME, Cell
 
@@ -26,6 +27,11 @@ CLEAR_FACTOR = 2
 Times = Mapping[int, tuple[Sequence[float], Sequence[float]]]
 
 _UNKNOWN = Interval(math.nan, math.nan, math.nan)
+_OF_AN_ENTRANT = (
+    *frames.CELL,
+    *("label", "subject", "status", "timing", "output_checked", "pilot", "lower_bound_ms", "timeout_s"),
+    *map(frames.count_column, STATUSES),
+)
 
 
 @dataclass
@@ -73,7 +79,7 @@ def _contests(trials: pd.DataFrame, column: str, summary: pd.DataFrame | None) -
     valued = trials.loc[rivalled & trials[column].notna(), [*frames.CELL, "status", "wall_ms", TIME.column]]
     walls_ms = frames.samples(valued.assign(wall_ms=valued[["wall_ms", TIME.column]].max(axis=1)), "wall_ms")
     jobs: dict[tuple[Any, ...], dict[tuple[Any, ...], list[_Entrant]]] = {}
-    for cell in frames.medians_of(cells):
+    for cell in frames.rows_of(cells.filter(_OF_AN_ENTRANT)):
         entrant = _Entrant(cell, values.get(key := frames.key(cell), []), max(walls_ms.get(key, [0])))
         jobs.setdefault(frames.key(cell, JOB), {}).setdefault(frames.key(cell, MACHINE), []).append(entrant)
     for machines in jobs.values():

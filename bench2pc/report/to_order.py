@@ -1,6 +1,7 @@
 """A table or a figure of the cells and measures that the user names."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -19,7 +20,7 @@ MEASURES = (*TIMES, *SIZES, *PER_INSTANCE.values())
 _WHOLE = {share: whole for whole, share in PER_INSTANCE.items()}
 
 
-def chosen(run: Run, backends: Sequence[str], circuits: Sequence[str], networks: Sequence[str]) -> list[Record]:
+def chosen(run: Run, backends: Sequence[str], circuits: Sequence[str], networks: Sequence[str]) -> Iterator[Record]:
     """The records of the cells that match. An axis without patterns is kept whole."""
     cells = run.cells
     axes = {
@@ -33,7 +34,7 @@ def chosen(run: Run, backends: Sequence[str], circuits: Sequence[str], networks:
             cells = cells[cells[columns].isin(names).any(axis=1)]
     if cells.empty:
         raise UserError("no cell matches all of the filters")
-    return [record for record, kept in zip(run.records, run.cell_of_trial.isin(cells.index), strict=True) if kept]
+    return itertools.compress(run.records, run.cell_of_trial.isin(cells.index))
 
 
 def measure(column: str) -> Measure:

@@ -23,7 +23,7 @@ def frame(run: Run) -> pd.DataFrame:
     """A row for each available cell. A view is empty unless the cell has `ok` trials with it."""
     cells = run.cells[run.cells["status"] != "unavailable"]
     numbers = [f"{view}{end}" for view in VIEWS for end in ("", "_low", "_high")]
-    mock = [captions.lacks_hardware(cell) for cell in medians_of(cells)]
+    mock = [captions.lacks_hardware(cell) for cell in rows_of(cells[["enclave_mode"]])]
     return cells.assign(**{name: cells[name].where(cells["status"] == "ok") for name in numbers}, lower_bound=mock)[
         ["label", *tables.IDENTITY, *shapes.COLUMNS, *numbers, "lower_bound", "dcap_verify_ms", "steady_detail"]
     ]
