@@ -26,6 +26,10 @@ rule all:
 
 onstart:
     start.check_executor(PLAN, workflow.non_local_exec)
+    if not PLAN.cluster:
+        # The limiter wakes Snakemake once a second for each job that has ended, which disturbs a long run's trials.
+        # No option turns it off.
+        workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:

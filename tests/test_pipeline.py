@@ -63,6 +63,15 @@ def test_snakemake_itself_runs_one_timed_job_at_a_time_and_fails_on_a_wrong_bit(
 
 
 @needs_namespaces
+def test_snakemake_sleeps_while_a_job_runs(project):
+    circuits = [{"structure": "sequential", "kind": "and", "gates": [1, 2]}]
+    path = project.write(backends=[toy_backend("hang")], circuits=circuits, repetitions=1, timeout="3 s")
+    log = command("snakemake", "--cores=2", "--verbose", "--configfile", path, "--directory", project.folder, cwd=ROOT)
+    jobs = {line for line in log.stderr.splitlines() if line.startswith("Finished jobid")}
+    assert 0 < log.stderr.count("Resources before job selection") <= len(jobs), log.stderr
+
+
+@needs_namespaces
 def test_failures_are_rows_and_can_be_retried(project):
     missing = toy_backend(name="missing")
     missing["roles"] = [role | {"command": ["./later", *role["command"]]} for role in missing["roles"]]
