@@ -10,7 +10,7 @@ thesis:
   adversary: malicious
   colour: "#009E73"
   marker: circle
-  cost: {round_trips: 1, start_ms: 70, gate_ns: 60, layer_us: 0, memory_per_gate: 25}
+  cost: {round_trips: 1, start_ms: 30, gate_ns: 60, layer_us: 0, memory_per_gate: 25}
   lower_bound: {round_trips: 1}
   option_choices: {store_bypass: [allowed, disabled]}
   prepare:
@@ -137,7 +137,7 @@ thesis:
   colour: "#0072B2"
   marker: square
   phase_bytes: &aby-counters {counted_by: ABY, setup: aby_setup_sent_bytes, online: aby_online_sent_bytes}
-  cost: {round_trips: 8, bytes_per_and: 32, start_ms: 310, gate_ns: 300, layer_us: 0, memory_per_gate: 200,
+  cost: {round_trips: 8, bytes_per_and: 32, start_ms: 200, gate_ns: 300, layer_us: 0, memory_per_gate: 200,
          memory_per_and: 64}
   lower_bound: *yao-bound
   option_choices: &aby-options
@@ -202,7 +202,7 @@ thesis:
   colour: "#D55E00"
   marker: diamond
   phase_bytes: *aby-counters
-  cost: {round_trips: 8, round_trips_per_layer: 0.5, bytes_per_and: 16.4, start_ms: 310, gate_ns: 300,
+  cost: {round_trips: 8, round_trips_per_layer: 0.5, bytes_per_and: 16.4, start_ms: 200, gate_ns: 300,
          layer_us: 150, memory_per_gate: 230, memory_per_layer: 1500, memory_per_and: 64}
   lower_bound: *gmw-bound
   option_choices: *aby-options

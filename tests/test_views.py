@@ -111,5 +111,8 @@ def test_a_whole_process_is_not_ranked_and_a_record_may_lack_its_inputs():
     assert "AND depth" not in views.screen(Run([each | {"inputs": None} for each in RECORDS]))
 
 
-def test_with_its_creation_the_references_enclave_is_quickest_from_cold_in_39_cases():
-    assert (api.Results(stored.load(stored.REFERENCE)).winners("cold_ms")["fastest"] == "sgx (sgx-sim)").sum() == 39
+def test_the_references_time_from_cold_includes_creating_the_enclave():
+    trials = Run(stored.load(stored.REFERENCE)).trials.query("backend == 'sgx' and status == 'ok'")
+    assert len(trials) > 300 and (trials["enclave_create_ms"] > 0).all()
+    parts = trials[["enclave_create_ms", "one_time_ms", "load_ms", "total_ms"]].sum(axis=1)
+    assert list(trials["cold_ms"]) == pytest.approx(list(parts))

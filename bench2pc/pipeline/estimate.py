@@ -18,7 +18,7 @@ _TRIAL_S = 0.07
 # For making a byte of traffic, and for evaluating a gate in the clear.
 _BYTE_S = 3e-9
 _CLEAR_GATE_S = 2e-9
-_ONE_TIME_ROUND_TRIPS = 4
+_ONE_TIME_ROUND_TRIPS = 3
 # From this much time on the link, trials hardly vary.
 _STEADY_S = 0.05
 _ROLE_BYTES = 14 << 20
