@@ -18,7 +18,8 @@ from bench2pc.report.frames import WHOLE_PROCESS, Cell, rows_of
 
 _CREATING = "enclave_create_ms"
 _PHASES = {"one_time_ms": "one-time", "load_ms": "load", "setup_ms": "setup", "online_ms": "online"}
-_GREYS = {_CREATING: "#444444", "one_time_ms": "#DDDDDD", "load_ms": "#999999"}
+# Pale, because a backend's own colour can be black or grey.
+_PALE = {_CREATING: "#F2E2B0", "one_time_ms": "#E4E4E4", "load_ms": "#B4B4B4"}
 _MAX_CIRCUITS, _MAX_PANELS = 14, 4
 # Of a panel's width, in bars: the rest holds the time in words.
 _PANEL = 1.75
@@ -55,7 +56,7 @@ def _has_phases(cell: Cell) -> bool:
 
 def _fill(phase: str, colour: str) -> dict[str, Any]:
     hatch = "/////" if phase == "setup_ms" else None
-    return {"facecolor": _GREYS.get(phase, colour), "hatch": hatch, "edgecolor": "white", "linewidth": 0}
+    return {"facecolor": _PALE.get(phase, colour), "hatch": hatch, "edgecolor": "white", "linewidth": 0}
 
 
 def _draw(cells: Sequence[Cell], grid: Grid, notes: Sequence[str]) -> Figure:
@@ -69,7 +70,7 @@ def _draw(cells: Sequence[Cell], grid: Grid, notes: Sequence[str]) -> Figure:
     colours = list(dict.fromkeys(style.colour_of(cell) for cell in cells if _has_phases(cell)))
     creating = {_CREATING: "creating the enclave"} if any(cell[_CREATING] for cell in cells) else {}
     keys = {
-        words: tuple(Patch(**_fill(phase, colour)) for colour in colours[: 1 if phase in _GREYS else None])
+        words: tuple(Patch(**_fill(phase, colour)) for colour in colours[: 1 if phase in _PALE else None])
         for phase, words in (creating | _PHASES).items()
     }
     width = max(6.5, 0.4 + 0.068 * max(len(cell["label"]) for cell in cells) + 3.7 * len(links))
@@ -113,7 +114,7 @@ def _bars(axes: Axes, cells: Sequence[Cell], rows: dict[tuple[str, int, str | No
         for phase in (_CREATING, *_PHASES):
             if (right := left + cell[phase] / whole) > left:
                 corners = [(left, y - 0.4), (right, y - 0.4), (right, y + 0.4), (left, y + 0.4)]
-                shapes.setdefault((phase, _GREYS.get(phase) or style.colour_of(cell)), []).append(corners)
+                shapes.setdefault((phase, _PALE.get(phase) or style.colour_of(cell)), []).append(corners)
             left = right
         axes.text(1.03, y, _time_words(cell), va="center", size=7, in_layout=False)
     for (phase, colour), polygons in shapes.items():
