@@ -103,3 +103,30 @@ def test_records_from_before_the_newer_fields_still_open(project, monkeypatch):
     (note,) = set_aside.notes(plan)
     assert "2 of the records" in note and "harness_hash" in note
     assert list(frames.summary(frames.trials([old])).n) == [1]
+
+
+def cpuinfo(*cores):
+    blocks = ({"processor": number, **core} for number, core in enumerate(cores))
+    return "".join("".join(f"{name}\t: {value}\n" for name, value in block.items()) + "\n" for block in blocks)
+
+
+ZEN_3 = {"vendor_id": "AuthenticAMD", "cpu family": 25, "model": 1, "model name": "AMD EPYC", "stepping": 1}
+NEOVERSE = {"CPU implementer": "0x41", "CPU architecture": 8, "CPU variant": "0x3", "CPU part": "0xd0c"}
+
+
+def test_processors_of_one_name_are_told_apart_by_their_design():
+    zen_3 = provenance.processor(cpuinfo(ZEN_3 | {"cpu MHz": 2445.4}, ZEN_3 | {"cpu MHz": 3100.0}))
+    assert zen_3 == "AMD EPYC (vendor AuthenticAMD, family 25, model 1, stepping 1)"
+    others = [
+        ZEN_3 | {"cpu family": 26, "model": 2},
+        ZEN_3 | {"stepping": 2},
+        NEOVERSE,
+        NEOVERSE | {"CPU part": "0xd40"},
+    ]
+    assert len({zen_3, *(provenance.processor(cpuinfo(each)) for each in others)}) == 5
+
+
+def test_cores_of_two_designs_are_both_named_in_any_order():
+    little = NEOVERSE | {"CPU part": "0xd05"}
+    both = provenance.processor(cpuinfo(NEOVERSE, little, little))
+    assert both == provenance.processor(cpuinfo(little, NEOVERSE)) and "part 0xd0c" in both and "part 0xd05" in both

@@ -24,13 +24,33 @@ _MEASURING = (
 )
 # Machines that agree in these conditions are of one kind.
 KIND = ("cpu", "cores", "kernel", "huge_pages")
+# What /proc/cpuinfo says of a processor's design on x86, Arm, RISC-V and POWER, and the word for each.
+_DESIGN = {
+    **{"vendor_id": "vendor", "cpu family": "family", "model": "model", "stepping": "stepping"},
+    **{f"CPU {name}": name for name in ("implementer", "part", "variant", "revision")},
+    **{name: name for name in ("mvendorid", "marchid", "mimpid", "revision")},
+}
+
+
+def processor(cpuinfo: str) -> str:
+    """Its name, with its design: a cloud gives one name, such as "AMD EPYC", to several generations.
+
+    Where the cores are of several designs, it has each.
+    """
+    found = set()
+    for core in cpuinfo.split("\n\n"):
+        said = dict(re.findall(r"^(.+?)[ \t]*: (.+?)[ \t]*$", core, re.MULTILINE))
+        if "processor" in said:
+            name = said.get("model name") or said.get("cpu") or platform.machine()
+            design = ", ".join(f"{word} {said[key]}" for key, word in _DESIGN.items() if key in said)
+            found.add(f"{name} ({design})" if design else name)
+    return " and ".join(sorted(found)) or platform.machine()
 
 
 @functools.cache
 def machine() -> dict[str, Any]:
-    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return {
-        "cpu": model[1] if model else platform.machine(),
+        "cpu": processor(Path("/proc/cpuinfo").read_text()),
         "cores": len(os.sched_getaffinity(0)),
         "kernel": platform.release(),
     }
