@@ -22,7 +22,7 @@ MODULES = [
     ("", "trial", "calibration measures single>standalone"),
     ("builds", "backends.builds", "aby cache enclave study"),
     ("pipeline", "records", "journal"),
-    ("report", "records", "recovery stored"),
+    ("report", "records", "stored"),
     ("testbed", "base", "tuning"),
     ("testbed", "testbed.local", "client conductor link netlink role sockets topology worker"),
 ]

@@ -27,11 +27,11 @@ from bench2pc.advisor.model import Model
 from bench2pc.advisor.usage import Usage
 from bench2pc.base import units
 from bench2pc.base.errors import UserError
-from bench2pc.base.networks import PROFILES, Shape
+from bench2pc.base.networks import FIELDS, PROFILES, Shape
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import recovery, stored, traits
+from bench2pc.records import stored, traits
 from bench2pc.records.cell import circuit_label, pool
-from bench2pc.records.record import NOT_RUN, Record
+from bench2pc.records.record import NOT_RUN, Record, values
 from bench2pc.report import adversaries, captions, figures, frames, hardware, published, statistics, to_order, views
 from bench2pc.report.figures import colour
 from bench2pc.report.run import Run
@@ -52,8 +52,8 @@ def load(folder: Place = REFERENCE, *more: Place) -> "Results":
     profiles: dict[str, Any] = {}
     cells: dict[tuple[Any, ...], int] = {}
     for number, each in enumerate((folder, *more)):
-        for record in recovery.records_of(Path(each)):
-            if profiles.setdefault(record["network"], profile := record["link"]["shape"]) != profile:
+        for record in stored.load(Path(each)):
+            if profiles.setdefault(record["network"], profile := values(record, *FIELDS)) != profile:
                 raise UserError(f"{each} has another profile for the network {record['network']}: load it by itself")
             if record["status"] not in NOT_RUN and cells.setdefault(pool(record), number) != number:
                 raise UserError(

@@ -166,7 +166,19 @@ def test_unlike_machines_get_a_warning_and_are_never_pooled(compare):
     status, text = compare(cell(), cell(cpu="Core m5"))
     assert status == 0 and "Warning: the machines are unlike" in text and "cpu was Zen and is Core m5" in text
     assert "Warning" not in compare(cell(), cell())[1]
-    assert "more than one cpu" in compare(cell(), cell() + cell(cpu="Core m5"))[1]
+    status, found = compare(cell() + cell(cpu="Core m5"), cell() + cell(scale=9, cpu="Core m5"), "--json")
+    verdicts = {each["network"]: each["verdict"] for each in found["cells"]}
+    assert (status, verdicts) == (1, {"lan (cpu=Zen)": "within threshold", "lan (cpu=Core m5)": "worse"})
+
+
+def test_a_processor_without_its_design_is_the_same_only_on_the_same_machine(compare):
+    bare, whole = "AMD EPYC", "AMD EPYC (vendor AuthenticAMD, family 25, model 1, stepping 1)"
+
+    def warns(*sides):
+        return "the machines are unlike" in compare(*(cell(cpu=cpu, machine_id=name) for cpu, name in sides))[1]
+
+    assert warns((bare, "a"), (whole, "a")) and warns((bare, "a"), (bare, "b"))
+    assert not warns((bare, "a"), (bare, "a")) and not warns((whole, "a"), (whole, "b"))
 
 
 def test_the_markdown_has_its_labels_and_names_stay_text(compare, tmp_path):
@@ -198,7 +210,7 @@ def test_a_damaged_file_is_named(tmp_path, capsys, damage, words):
 
 def test_a_folder_without_results_is_named(tmp_path, capsys):
     assert cli.main(["compare", str(tmp_path), str(tmp_path)]) == 2
-    assert f"{tmp_path} has no trials.csv" in capsys.readouterr().err
+    assert f"{tmp_path} has no trials.jsonl.gz, records/ or trials.csv" in capsys.readouterr().err
 
 
 def test_other_commands_do_not_import_the_statistics():

@@ -16,7 +16,7 @@ from made_up import RECORD
 from projects import AND, NAME, Project, wait_for
 
 from bench2pc.base import locks
-from bench2pc.records import journal, recovery
+from bench2pc.records import journal, stored
 
 
 @pytest.fixture
@@ -142,7 +142,7 @@ def test_a_fresh_run_measures_again_and_keeps_what_it_replaces(project):
     done = project.run("--fresh", "--json")
     assert json.loads(done.stdout)["measured"] == 1 and "Nothing was measured" not in done.stderr
     [second], [earlier] = project.records(), project.results.glob("superseded/*")
-    assert second["started_at"] > first["started_at"] == recovery.load(earlier)[0][0]["started_at"]
+    assert second["started_at"] > first["started_at"] == stored.load(earlier)[0]["started_at"]
     assert (earlier / first["capture"]).exists()
 
 

@@ -16,7 +16,7 @@ from bench2pc import api, cli
 from bench2pc.advisor.cells import cells_of
 from bench2pc.base.errors import UserError
 from bench2pc.pipeline import done, policy
-from bench2pc.records import journal, loader, recovery, spreadsheet, stored
+from bench2pc.records import journal, loader, spreadsheet, stored
 from bench2pc.records.packed import Packed
 from bench2pc.records.record import Record
 from bench2pc.report import frames, render
@@ -48,16 +48,16 @@ def rewrite(path, line, changes):
 
 
 def test_a_repeated_line_or_file_counts_once_in_every_encoding(folder):
-    before = recovery.load(folder)
+    before = list(stored.load(folder))
     for path in list(folder.glob("records/*")):
         path.write_text(path.read_text() * 2)
         shutil.copy(path, path.with_stem(f"{path.stem} copy"))
-    assert recovery.load(folder) == before
+    assert list(stored.load(folder)) == before
 
     (folder / stored.FILE).write_bytes((RUN / stored.FILE).read_bytes() * 2)
-    assert stored.load(folder) == stored.load(RUN)
+    assert list(stored.load(folder)) == list(stored.load(RUN))
     (folder / "trials.csv").write_text((RUN / "trials.csv").read_text() * 2)
-    assert spreadsheet.read(folder / "trials.csv") == spreadsheet.read(RUN / "trials.csv")
+    assert list(spreadsheet.read(folder / "trials.csv")) == list(spreadsheet.read(RUN / "trials.csv"))
 
 
 @pytest.mark.parametrize("count", [0, 255, 256, 600])
@@ -75,7 +75,7 @@ def test_a_large_run_is_held_in_a_fraction_of_its_memory_and_a_repeated_trial_co
     records = [first | {"repetition": number} for number in range(2048)]
     stored.save(tmp_path, records + records[::100])
     sizes = []
-    for read in (stored.load, stored.packed):
+    for read in (lambda folder: list(stored.load(folder)), stored.load):
         tracemalloc.start()
         found = read(tmp_path)
         sizes.append(tracemalloc.get_traced_memory()[0])
@@ -84,14 +84,14 @@ def test_a_large_run_is_held_in_a_fraction_of_its_memory_and_a_repeated_trial_co
     assert sizes[1] < sizes[0] / 3
     stored.save(tmp_path, [*records, records[300] | {"total_ms": 1.0}])
     with pytest.raises(UserError, match="line 2049: it is the trial of line 301"):
-        stored.packed(tmp_path)
+        stored.load(tmp_path)
 
 
 def test_one_trial_with_two_times_is_refused(folder):
     (path := enclaves(folder)).write_text(path.read_text() * 2)
     rewrite(path, 4, {"total_ms": 1.0})
     with pytest.raises(UserError, match="line 4: it is the trial of line 1"):
-        recovery.load(folder)
+        stored.load(folder)
 
 
 def test_a_row_of_csv_is_the_record_without_its_objects():
@@ -162,7 +162,7 @@ def test_whatever_the_loader_lets_through_can_be_analysed(odd):
 def test_a_damaged_line_is_named_and_costs_only_its_own_trial(folder, capsys):
     lines = (path := enclaves(folder)).read_bytes().splitlines(keepends=True)
     path.write_bytes(b"".join([lines[0], b"\xff" + lines[1][9:], b"\n", lines[2], b'{"still being writ']))
-    assert len(api.load(folder).records) == len(recovery.load(RUN)[0]) - 4
+    assert len(api.load(folder).records) == len(stored.load(RUN)) - 4
     (said,) = [line for line in capsys.readouterr().err.splitlines() if "or damaged" in line]
     assert f"{path.name}: line 2 " in said
 
@@ -181,7 +181,7 @@ def test_a_run_names_a_damaged_line_and_measures_its_trial_again(tmp_path, monke
 @pytest.mark.parametrize(("name", "number"), [("evaluate_ms", -1.5), ("ecalls", 10**30)])
 def test_a_roles_impossible_metric_fails_its_trial_and_not_the_folder(folder, trial, name, number):
     rewrite(enclaves(folder), 1, {name: number, "reports": {"host": {"metrics": {name: number}}}})
-    kept = [each for each in recovery.load(folder)[0] if each["status"] != "ok"]
+    kept = [each for each in stored.load(folder) if each["status"] != "ok"]
     fresh = trial("sequential:kind=and,gates=1", toy_backend(f"metric:{name}:{number}"))
     assert [(each["status"], each[name], name in each["detail"]) for each in (*kept, fresh)] == [
         ("failed", None, True)
@@ -197,7 +197,7 @@ def test_a_report_is_not_written_over_another_run(folder, tmp_path, capsys, kept
 
 
 def test_reading_records_loads_nothing_that_builds_or_launches():
-    code = "import sys; from bench2pc.records import recovery, stored; recovery.load(stored.REFERENCE / 'iron'); "
+    code = "import sys; from bench2pc.records import stored; stored.load(stored.REFERENCE / 'iron'); "
     code += "print(*{name.split('.')[1] for name in sys.modules if name.startswith('bench2pc.')})"
     assert set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) == {
         "aliases",

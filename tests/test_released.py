@@ -20,7 +20,7 @@ from conftest import BIN, ROOT, command, needs_namespaces
 
 from bench2pc import api, cli, config
 from bench2pc.pipeline.plan import Plan
-from bench2pc.records import recovery
+from bench2pc.records import stored
 from bench2pc.report import frames, tables
 from bench2pc.report.formats import markdown
 
@@ -111,7 +111,7 @@ def test_journals_alone_give_the_same_numbers(release, tmp_path, kept, statuses)
     shutil.copytree(release / "run/records", tmp_path / "records")
     for name in kept:
         shutil.copy(release / "run" / name, tmp_path)
-    found = rows(frames.to_csv(frames.summary(frames.trials(recovery.load(tmp_path)[0]))))
+    found = rows(frames.to_csv(frames.summary(frames.trials(stored.load(tmp_path)))))
     before = [row for row in rows((release / "run/summary.csv").read_text()) if row["status"] in statuses]
     names = [name for name in before[0] if name != "stopped_by"]
     assert sorted([row[name] for name in names] for row in found) == sorted([r[name] for name in names] for r in before)

@@ -11,7 +11,7 @@ from made_up import LINK, cell, circuit
 
 from bench2pc import cli
 from bench2pc.commands import report
-from bench2pc.records import journal, recovery, stored
+from bench2pc.records import journal, stored
 from bench2pc.report import frames
 
 CIRCUIT = circuit("random", "and", 100)
@@ -93,34 +93,35 @@ def test_an_interrupted_run_shows_no_trial_that_was_set_aside(tmp_path, earlier)
     keep(tmp_path, a=ran("yao", [9, 9], **earlier), b=ran("gmw", [8], hour=2, **earlier), c=ran("yao", [1], hour=3))
     with (tmp_path / "records/c.jsonl").open("a") as file:
         file.write('{"cut sh')
-    records, notices = recovery.load(tmp_path)
+    notices = (records := stored.load(tmp_path)).notices
     assert times(records) == [("yao", 1)]
     assert "has not ended" in notices[0] and "Left out: 3 trials" in notices[1]
+    assert sorted(times(stored.load(tmp_path / "records"))) == [("gmw", 8), ("yao", 1), ("yao", 9), ("yao", 9)]
 
 
 def test_two_journals_of_one_cell_are_not_pooled(tmp_path):
     keep(tmp_path, new=ran("yao", [1], hour=3), old=ran("yao", [9]), other=ran("gmw", [2], hour=2))
-    assert times(recovery.load(tmp_path)[0]) == [("gmw", 2), ("yao", 1)]
+    assert times(stored.load(tmp_path)) == [("gmw", 2), ("yao", 1)]
 
 
 def test_an_earlier_versions_folder_keeps_its_order_and_its_unavailable_cells(tmp_path):
     shown = ran("yao", [1, 2], hour=3) + ran("=other", status="unavailable", detail="-x") + ran("gmw", [3], hour=2)
     keep(tmp_path, yao=shown[:2], gmw=shown[3:], dropped=ran("sgx", [9]))
     (tmp_path / "trials.csv").write_text(frames.to_csv(frames.trials(shown)))
-    records = recovery.load(tmp_path)[0]
+    records = stored.load(tmp_path)
     assert times(records) == times(shown) and records[2]["detail"] == "-x"
 
     keep(tmp_path, gmw=ran("gmw", [4], hour=4))
-    assert ("gmw", 4) in times(recovery.load(tmp_path)[0])
+    assert ("gmw", 4) in times(stored.load(tmp_path))
 
 
 def test_trials_after_the_last_finished_run_are_announced(tmp_path):
     stored.save(tmp_path, finished := ran("yao", [1]))
     keep(tmp_path, yao=finished)
-    assert recovery.load(tmp_path) == (finished, [])
+    assert list(records := stored.load(tmp_path)) == finished and not records.notices
     keep(tmp_path, gmw=ran("gmw", [2, 3], hour=2))
-    records, (notice,) = recovery.load(tmp_path)
-    assert records == finished and "2 later trials" in notice
+    (notice,) = (records := stored.load(tmp_path)).notices
+    assert list(records) == finished and "2 later trials" in notice
 
 
 @pytest.mark.parametrize(
@@ -151,4 +152,4 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, capsys, content, ca
 @pytest.mark.parametrize("earlier", [{"huge_pages": "always"}, {"cores": 64}, {"node": "another"}])
 def test_an_interrupted_run_shows_no_trial_of_another_machine(tmp_path, earlier):
     keep(tmp_path, old=ran("gmw", [8], **earlier), new=ran("yao", [1], hour=3))
-    assert times(recovery.load(tmp_path)[0]) == [("yao", 1)]
+    assert times(stored.load(tmp_path)) == [("yao", 1)]

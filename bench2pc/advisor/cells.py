@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bench2pc.advisor.demand import Demand
+from bench2pc.base.errors import UserError
 from bench2pc.base.networks import REAL, Shape
-from bench2pc.records import traits
+from bench2pc.records import provenance, traits
 from bench2pc.records.cell import backend_label, pool
 from bench2pc.records.corrections import corrected
 from bench2pc.records.record import Record, link_missed, value, values
@@ -47,6 +48,8 @@ class Cell:
     medians: Mapping[str, float]
     # Why the backend did not repeat, when it was asked to.
     steady_detail: str | None = None
+    code_hash: str | None = None
+    processor: str | None = None
 
 
 def cells_of(records: Iterable[Record]) -> tuple[list[Cell], Counter[str]]:
@@ -60,8 +63,24 @@ def cells_of(records: Iterable[Record]) -> tuple[list[Cell], Counter[str]]:
             left_out[reason] += 1
             continue
         # Several runs may give one name to unlike networks.
-        groups[pool(record), Demand.in_record(record), _shape(record)].append(corrected(record))
+        cell = (pool(record), Demand.in_record(record), _shape(record))
+        groups[cell, provenance.code_hash(record), provenance.processor_of(record)].append(corrected(record))
     return [_cell(trials) for trials in groups.values()], left_out
+
+
+def require_alike(cells: Iterable[Cell]) -> None:
+    """A backend's model is of one processor, and cannot fit two versions of one cell."""
+    of_contender, of_place = dict[Contender, Cell](), dict[tuple[object, ...], Cell]()
+    for cell in cells:
+        first = of_contender.setdefault(cell.contender, cell)
+        twin = of_place.setdefault((cell.contender, cell.circuit_hash, cell.demand, cell.shape), cell)
+        if first.cpu != cell.cpu or twin.processor != cell.processor:
+            unlike = f"on two processors, {(first if first.cpu != cell.cpu else twin).processor} and {cell.processor}"
+        elif twin.code_hash != cell.code_hash:
+            unlike = f"on {cell.circuit} with two versions of the code"
+        else:
+            continue
+        raise UserError(f"{cell.contender.label} was measured {unlike}. A model is of one, so give the results of one")
 
 
 def _beyond_the_model(record: Record) -> str | None:
@@ -106,4 +125,6 @@ def _cell(trials: list[Record]) -> Cell:
         first.get("cpu"),
         medians,
         first.get("steady_detail"),
+        provenance.code_hash(first),
+        provenance.processor_of(first),
     )

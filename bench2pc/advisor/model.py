@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from bench2pc.advisor.cells import SENT, Cell, Contender, cells_of
+from bench2pc.advisor.cells import SENT, Cell, Contender, cells_of, require_alike
 from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.fit import Estimate, Fit, Terms
 from bench2pc.advisor.layouts import Layout, playable
@@ -202,11 +202,14 @@ class Model:
         if not cells:
             needed = "The advisor needs ok trials on a shaped link without loss, and has none."
             raise UserError(" ".join([needed, *notes]))
+        require_alike(cells)
         names = dict.fromkeys(record["backend"] for record in records)
         if absent := [name for name in names if all(cell.contender.backend != name for cell in cells)]:
             notes.append(f"The results have no usable trial of {', '.join(absent)}, so nothing is predicted there.")
         if len(cpus := sorted({cell.cpu for cell in cells if cell.cpu})) > 1:
-            notes.append(f"The fit mixes processors: {', '.join(cpus)}.")
+            notes.append(f"The backends were measured on different processors: {'; '.join(cpus)}.")
+        if len({(cell.contender, cell.code_hash) for cell in cells}) > len({cell.contender for cell in cells}):
+            notes.append("The fit has cells from several runs, whose code differs.")
         return cls(fit_each(cells), notes)
 
     def against(self, adversary: str) -> "Model":

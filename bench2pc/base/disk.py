@@ -47,8 +47,13 @@ def naming(path: Path) -> Iterator[None]:
 
 
 def sync(path: Path) -> None:
-    with naming(path), path.open("rb") as file:
-        os.fsync(file.fileno())
+    """A file, or a folder's list of files."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        with naming(path):
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -71,27 +71,25 @@ def execute(options: argparse.Namespace) -> int:
 
 def _fitted(options: argparse.Namespace, batch: int = 1) -> tuple["Model", str]:
     from bench2pc.advisor.model import Model
-    from bench2pc.records import recovery
 
     folders, source = [stored.REFERENCE], "the reference thesis run"
     if options.results:
         folders, source = options.results, " and ".join(map(str, options.results))
     elif batch > 1:
         folders, source = [*folders, stored.REFERENCE / "batches"], "the reference thesis and batches runs"
-    return Model.fit([record for folder in folders for record in recovery.records_of(folder)]), source
+    return Model.fit([record for folder in folders for record in stored.load(folder)]), source
 
 
 def _validate(options: argparse.Namespace) -> int:
     """The exit status is 1 if a target is missed in any of the runs."""
     from bench2pc.advisor import text, validation
-    from bench2pc.records import recovery
 
     model, source = _fitted(options)
     found = {"each circuit in turn": validation.cross_validate(model)} if options.cross_validate else {}
     if options.validate is not None:
         reference = {f"the reference {name} run": stored.REFERENCE / name for name in validation.LEFT_OUT}
         folders = {str(folder): folder for folder in options.validate} or reference
-        found |= {name: validation.validate(model, recovery.records_of(folder)) for name, folder in folders.items()}
+        found |= {name: validation.validate(model, stored.load(folder)) for name, folder in folders.items()}
     for name, each in found.items():
         if not each.comparisons:
             raise UserError(" ".join([f"leaving out {name} gives no cell to compare.", *each.notes]))

@@ -11,7 +11,7 @@ from bench2pc.commands import options as shared
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_pccs(parser)
     parser.add_argument("--quote", metavar="FILE", type=Path, help="a quote from the host (default: this machine's)")
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
+    parser.add_argument("-o", "--output", metavar="FILE", type=shared.output_file, required=True)
 
 
 def execute(options: argparse.Namespace) -> int:

@@ -5,14 +5,14 @@ import json
 from pathlib import Path
 
 from bench2pc.base import units
-from bench2pc.commands.options import explained
+from bench2pc.commands.options import explained, output_file
 from bench2pc.records.record import TIMES
 
 MEASURES = (*TIMES, "enclave_heap_bytes", "peak_rss_bytes")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("old", metavar="OLD", type=Path, help="a folder with a trials.csv, such as results/quick")
+    parser.add_argument("old", metavar="OLD", type=Path, help="a run's results, such as results/quick")
     parser.add_argument("new", metavar="NEW", type=Path, help="another")
     parser.add_argument(
         "--measure",
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the growth beyond which a change is a regression (default: 10%%)",
     )
     parser.add_argument("--strict", action="store_true", help="exit with 1 also if a cell is undecided or missing")
-    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write the Markdown here instead")
+    parser.add_argument("-o", "--output", metavar="FILE", type=output_file, help="write the Markdown here instead")
 
 
 def execute(options: argparse.Namespace) -> int:

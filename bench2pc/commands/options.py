@@ -10,6 +10,7 @@ from bench2pc.base import units
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import PROFILES, UNLIMITED, Network, Shape
 from bench2pc.config.document import suggestion
+from bench2pc.records import stored
 from bench2pc.testbed.launch import SHAPERS
 
 T = TypeVar("T")
@@ -25,6 +26,12 @@ def explained(parser: Callable[[str], T]) -> Callable[[str], T]:
             raise argparse.ArgumentTypeError(f"{text!r}: {error}") from None
 
     return parse
+
+
+def output_file(text: str) -> Path:
+    if stored.holds_trials(Path(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} holds stored trials, which would be lost: give another file")
+    return Path(text)
 
 
 def add_network(parser: argparse.ArgumentParser) -> None:

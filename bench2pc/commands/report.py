@@ -3,11 +3,10 @@
 import argparse
 import json
 import os
-import sys
 from pathlib import Path
 
 from bench2pc.base.errors import UserError
-from bench2pc.records import recovery, spreadsheet, stored
+from bench2pc.records import spreadsheet, stored, superseded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,25 +27,29 @@ def places(folder: Path) -> tuple[str, Path]:
 
 def _is_another_run(output: Path, folder: Path) -> bool:
     """An earlier rendering is none, but a trials.csv that was kept by itself, for `compare`, is one."""
-    found = {name for name in ("records", stored.FILE, spreadsheet.FILE, "rendered.json") if (output / name).exists()}
-    return bool(found & {"records", stored.FILE} or found == {spreadsheet.FILE}) and not output.samefile(folder)
+    found = {
+        name for name in (stored.JOURNALS, stored.FILE, spreadsheet.FILE, "rendered.json") if (output / name).exists()
+    }
+    return bool(found & {stored.JOURNALS, stored.FILE} or found == {spreadsheet.FILE}) and not output.samefile(folder)
 
 
 def execute(options: argparse.Namespace) -> int:
     # pandas and matplotlib take over a second to import, which no other command needs to pay.
     from bench2pc.report import render
 
-    records, notices = recovery.packed(options.folder)
-    if options.output and _is_another_run(options.output, options.folder):
-        raise UserError(
-            f"{options.output} holds another run, whose trials.csv would be replaced: give another --output"
-        )
-    for notice in notices:
-        print(notice, file=sys.stderr)
-    name, plots = places(options.folder)
+    records = stored.load(options.folder)
+    notices, (name, plots) = records.notices, places(options.folder)
     results, plots = (options.output, options.output / "plots") if options.output else (options.folder, plots)
+    if stored.is_of_journals(results):
+        raise UserError(f"{results} is for a run's journals alone: give another folder with --output")
+    if _is_another_run(results, options.folder):
+        raise UserError(f"{results} holds another run, whose trials.csv would be replaced: give another --output")
+    # A trials.csv that the records are from stays as it is.
+    trials_csv = (results / spreadsheet.FILE).resolve() != records.source.resolve()
     try:
-        render.render(records, results, plots, os.fsencode(name).decode(errors="backslashreplace"), notices)
+        superseded.make_way(results, records, [spreadsheet.FILE])
+        title = os.fsencode(name).decode(errors="backslashreplace")
+        render.render(records, results, plots, title, notices, trials_csv)
     except PermissionError as error:
         raise UserError(f"{error}. With --output DIR, the report is written elsewhere") from None
     paths = {"report": results / render.PAGE, "results": results, "plots": plots}

@@ -1,11 +1,10 @@
 """The options with which `table` and `plot` choose cells from stored results."""
 
 import argparse
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bench2pc.records import recovery
+from bench2pc.records import stored
 from bench2pc.records.packed import Packed
 
 if TYPE_CHECKING:
@@ -25,7 +24,6 @@ def chosen(options: argparse.Namespace) -> "tuple[Run, list[str]]":
     from bench2pc.report import to_order
     from bench2pc.report.run import Run
 
-    records, notices = recovery.packed(options.folder)
-    for notice in notices:
-        print(notice, file=sys.stderr)
-    return Run(Packed(to_order.chosen(Run(records), options.backend, options.circuit, options.network))), notices
+    records = stored.load(options.folder)
+    wanted = to_order.chosen(Run(records), options.backend, options.circuit, options.network)
+    return Run(Packed(wanted)), records.notices

@@ -63,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=shared.explained(parse_seed), default=0, help="for the inputs and the loss")
     timeout = shared.explained(config.parse_timeout)
     parser.add_argument("--timeout", metavar="TIME", type=timeout, help="default: the config's, or 600s")
-    parser.add_argument("--pcap", metavar="FILE", type=Path, help="keep the capture here")
+    parser.add_argument("--pcap", metavar="FILE", type=shared.output_file, help="keep the capture here")
 
 
 def execute(options: argparse.Namespace) -> int:

@@ -1,15 +1,16 @@
-"""Reads a result folder's `trials.csv`, or without one its stored records, back into cells."""
+"""A stored run's trials, by their cells."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench2pc.base.errors import UserError
 from bench2pc.base.networks import FIELDS
-from bench2pc.records import spreadsheet, stored
+from bench2pc.records import stored
 from bench2pc.records.cell import CellKey
 from bench2pc.records.corrections import corrected
+from bench2pc.records.provenance import processor_of
 from bench2pc.records.record import NOT_RUN, Record, value, values
 
 PROFILE = FIELDS
@@ -29,7 +30,8 @@ class Cell:
         ]
 
     def distinct(self, column: str) -> set[Any]:
-        return {value(each, column) for each in self.attempts} - {None}
+        found = (processor_of(each) if column == "cpu" else value(each, column) for each in self.attempts)
+        return set(found) - {None}
 
     def without(self, other: "Cell") -> "Cell":
         """Without the very trials that `other` has too."""
@@ -50,17 +52,14 @@ class Cell:
 class Run:
     folder: Path
     cells: dict[CellKey, Cell]
+    notices: Sequence[str] = ()
 
     def distinct(self, column: str) -> set[Any]:
         return set().union(*(cell.distinct(column) for cell in self.cells.values()))
 
 
 def read(folder: Path) -> Run:
-    if not (folder / spreadsheet.FILE).is_file() and not (folder / stored.FILE).is_file():
-        raise UserError(f"{folder} has no trials.csv: expected a folder that `bench2pc run` wrote, as results/<name>")
-    path, cells = folder / spreadsheet.FILE, dict[CellKey, Cell]()
-    for attempt in spreadsheet.read(path) if path.is_file() else stored.load(folder):
+    records, cells = stored.load(folder), dict[CellKey, Cell]()
+    for attempt in records:
         cells.setdefault(key := CellKey.of(attempt), Cell(key, [])).attempts.append(corrected(attempt))
-    if not cells:
-        raise UserError(f"{path} holds no trials")
-    return Run(folder, cells)
+    return Run(folder, cells, records.notices)

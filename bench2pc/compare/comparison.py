@@ -39,7 +39,8 @@ class Comparison:
 
 def compare(old: Run, new: Run, measure: str, threshold: float) -> Comparison:
     _refuse_mixed_modes(old, new)
-    found = Comparison(old, new, measure, threshold, _warnings(old, new))
+    notices = [f"{run.folder}: {notice.removesuffix('.')}" for run in (old, new) for notice in run.notices]
+    found = Comparison(old, new, measure, threshold, notices + _warnings(old, new))
     for key, cell in new.cells.items():
         if key not in old.cells:
             found.only_new.append(cell)
@@ -95,13 +96,13 @@ def _warnings(old: Run, new: Run) -> list[str]:
 def _unlike(old: Cell, new: Cell) -> str:
     """Why the two cannot be compared, or nothing."""
     reasons = []
-    for name in (*_CONDITIONS, *MACHINE):
+    for name in _CONDITIONS:
         before, after = old.distinct(name), new.distinct(name)
         # Roles report the settings, so a cell whose trials all failed has none.
         unknown = name in SETTINGS and not (before and after)
         if max(len(before), len(after)) > 1:
             reasons.append(f"one run has trials with more than one {name}")
-        elif before != after and name in _CONDITIONS and not unknown:
+        elif before != after and not unknown:
             reasons.append(_difference(name, old, new))
     return "; ".join(reasons)
 

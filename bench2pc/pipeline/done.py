@@ -20,6 +20,5 @@ def check_batches(plan: Plan) -> None:
 
 def records(plan: Plan, cell: PlannedCell, notices: list[str] | None = None) -> list[Record]:
     """Every attempt at the repetitions that the config asks for, oldest first."""
-    path = plan.paths.journal_file(cell)
-    found = loader.load(path, journal.lines(path, notices), needed=loader.OF_A_RUN)
+    found = journal.read(plan.paths.journal_file(cell), notices, loader.OF_A_RUN)
     return [each for each in found if each["repetition"] < plan.config.repetitions]

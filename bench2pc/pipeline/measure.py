@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench2pc.base import disk
+from bench2pc.base.digests import fingerprint
 from bench2pc.pipeline import done, links, patience, policy, stopping
 from bench2pc.pipeline.plan import Job, Plan, PlannedCell
 from bench2pc.pipeline.progress import Progress
@@ -111,7 +112,8 @@ def _keep_capture(plan: Plan, cell: PlannedCell, capture: Path, record: Record, 
     first = record["status"] == "ok" and not any(each.get("capture") for each in earlier if each["status"] == "ok")
     if not capture.exists() or not {"all": True, "first": first, "none": False}[plan.config.captures]:
         return None
-    name = f"captures/{cell.stem}-{record['repetition']}-{record['attempt']}.pcap"
+    # The start is in the name, as a trial whose journal is gone may still have its capture here.
+    name = f"captures/{cell.stem}-{record['repetition']}-{record['attempt']}.{fingerprint(record['started_at'])}.pcap"
     (plan.paths.results / "captures").mkdir(exist_ok=True)
     with disk.replacing(plan.paths.results / name) as partial:
         shutil.move(capture, partial)

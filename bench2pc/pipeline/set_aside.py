@@ -1,26 +1,11 @@
-"""The records of a folder that a run does not use: which they are and why, and those that `--fresh` replaces."""
+"""The records of a folder that a run does not use: which they are, and why."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterator
 
 from bench2pc.pipeline.plan import Plan
-from bench2pc.records import journal
+from bench2pc.records import journal, stored
 from bench2pc.records.record import DEFAULT_TOLERANCE
-
-
-def supersede(plan: Plan) -> None:
-    """Moves the selected cells' journals and captures to a folder that `report` and `compare` can still open."""
-    results = plan.paths.results
-    folder = results / "superseded" / f"{plan.created_at:%Y-%m-%dT%H-%M-%S.%fZ}"
-    stems = {cell.stem for _, cell in plan.cells if cell.selected and not cell.runner.unavailable}
-    journals = [path for path in results.glob("records/*.jsonl") if path.stem in stems]
-    captures = [path for path in results.glob("captures/*.pcap") if path.stem.rsplit("-", 2)[0] in stems]
-    for path in (*journals, *captures):
-        (target := folder / path.relative_to(results)).parent.mkdir(parents=True, exist_ok=True)
-        path.rename(target)
-    if journals:
-        print(f"Measuring afresh. The earlier trials are now in {folder.absolute()}", file=sys.stderr)
 
 
 def notes(plan: Plan) -> Iterator[str]:
@@ -28,7 +13,7 @@ def notes(plan: Plan) -> Iterator[str]:
     used, runners = {cell.stem for cell in cells}, {cell.runner.label: cell.runner for cell in cells}.values()
     files = {(each.backend.name, str(each.enclave_mode)): each.files for each in runners}
     counts: Counter[str] = Counter()
-    for path in sorted((plan.paths.results / "records").glob("*.jsonl")):
+    for path in stored.journals(plan.paths.results):
         # Of whatever schema version: a file that the run does not use must not stop it.
         if path.stem not in used and (records := [each for _, each in journal.lines(path) if isinstance(each, dict)]):
             first = {"cluster": False, "tolerance": DEFAULT_TOLERANCE} | records[0]
@@ -40,4 +25,4 @@ def notes(plan: Plan) -> Iterator[str]:
             changed = ", ".join(name for name, value in now.items() if first.get(name) != value)
             counts[f"they differ in {changed}" if changed else "the config no longer asks for them"] += len(records)
     for reason, count in counts.items():
-        yield f"Set aside: {count} of the records in {plan.paths.results / 'records'}, as {reason}."
+        yield f"Set aside: {count} of the records in {plan.paths.results / stored.JOURNALS}, as {reason}."

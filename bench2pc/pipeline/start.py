@@ -14,6 +14,7 @@ from bench2pc.base import disk, locks, programs, temporary
 from bench2pc.base.errors import UserError
 from bench2pc.pipeline import cluster, done, policy, selection, set_aside
 from bench2pc.pipeline.plan import Plan
+from bench2pc.records import spreadsheet, stored, superseded
 from bench2pc.testbed.local import preflight
 
 # The steps read the plan from the file that this names, so that editing the config cannot change a running job.
@@ -38,7 +39,8 @@ def running(plan: Plan, fresh: bool = False) -> Iterator[tuple[int, ...]]:
             _remove_leftovers(plan)
             disk.require_room(plan.paths.results, temporary.root())
             if fresh:
-                set_aside.supersede(plan)
+                stems = {cell.stem for _, cell in plan.cells if cell.selected and not cell.runner.unavailable}
+                superseded.start_afresh(plan.paths.results, stems)
             _begin(plan)
             yield (folder,) if machine is None else (folder, machine)
     finally:
@@ -56,8 +58,8 @@ def _remove_leftovers(plan: Plan) -> None:
         plan.paths.lost_file,
     ]:
         path.unlink(missing_ok=True)
-    temporary.sweep(plan.paths.plots)
-    temporary.sweep(temporary.root())
+    for folder in (plan.paths.results, plan.paths.plots, temporary.root()):
+        temporary.sweep(folder)
 
 
 def _begin(plan: Plan) -> None:
@@ -68,6 +70,9 @@ def _begin(plan: Plan) -> None:
             plan.paths.job_marker(stem).unlink(missing_ok=True)
             # Another config's marker too, because its tables may lack the records to come.
             shutil.rmtree(plan.paths.report_marker.parent, ignore_errors=True)
+    # Snakemake does not know of these two.
+    if not all((plan.paths.results / name).exists() for name in (stored.FILE, spreadsheet.FILE)):
+        plan.paths.report_marker.unlink(missing_ok=True)
     for stem in (stem for stem, network in plan.links.items() if network.hosts and stem not in plan.hosts):
         reasons = (cell.runner.unavailable for job, cell in plan.cells if job.link == stem)
         plan.paths.lost_file.write_text(f"On {plan.links[stem].name}, {next(reasons)}\n")

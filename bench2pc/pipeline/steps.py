@@ -3,13 +3,15 @@
 import json
 import shutil
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stderr
 from dataclasses import asdict
 
 from bench2pc.base import disk, temporary
 from bench2pc.base.errors import UserError
 from bench2pc.pipeline import cluster, collect, links, measure, start
 from bench2pc.pipeline.plan import Plan
+from bench2pc.records import stored, superseded
+from bench2pc.records.packed import Packed
 from bench2pc.workloads.circuits import programming_file
 
 
@@ -33,13 +35,17 @@ def run_trials(plan: Plan, stem: str) -> None:
 
 def render(plan: Plan) -> None:
     # pandas and matplotlib take a second to import, which no other step needs to pay.
-    from bench2pc.records import stored
     from bench2pc.report.render import render as render_records
 
     shutil.rmtree(plan.paths.report_marker.parent, ignore_errors=True)
     links.measure_after(plan)
-    stored.save(plan.paths.results, collect.each_record(plan))
-    render_records(stored.packed(plan.paths.results), plan.paths.results, plan.paths.plots, plan.config.name)
+    records = Packed(collect.each_record(plan))
+    # A step's standard error goes to its log.
+    with redirect_stderr(sys.stdout):
+        superseded.make_way(plan.paths.results, records)
+    stored.save(plan.paths.results, records)
+    del records
+    render_records(stored.load(plan.paths.results), plan.paths.results, plan.paths.plots, plan.config.name)
     plan.paths.report_marker.parent.mkdir()
     plan.paths.report_marker.touch()
 

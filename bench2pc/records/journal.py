@@ -7,7 +7,7 @@ what is left to do.
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,9 @@ from bench2pc.records import loader
 from bench2pc.records.record import Record
 
 
-def read(path: Path, notices: list[str] | None = None) -> list[Record]:
+def read(path: Path, notices: list[str] | None = None, needed: Sequence[str] = ()) -> list[Record]:
     """Each line that is passed over gets a sentence in `notices`."""
-    return loader.load(path, lines(path, notices))
+    return list(loader.packed(path, lines(path, notices), needed=needed))
 
 
 def lines(path: Path, notices: list[str] | None = None) -> Iterator[tuple[int, Any]]:

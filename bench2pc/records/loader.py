@@ -12,7 +12,7 @@ import msgspec
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Shape
 from bench2pc.base.units import MAX_SEED
-from bench2pc.records import layout
+from bench2pc.records import layout, provenance
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.cell import pool
 from bench2pc.records.packed import Packed
@@ -23,6 +23,8 @@ _NOT_OF_A_ROW = ("link", "payload_bytes")
 _OF_AN_OK_TRIAL = ("total_ms", "payload_bytes")
 # A run cannot go on from a trial without these. A program may make records that only a report is to read.
 OF_A_RUN = ("repetition", "started_at", "timeout_s")
+# It begins with the trial's start.
+TrialKey = tuple[Any, ...]
 
 
 class _Report(msgspec.Struct):
@@ -65,28 +67,43 @@ def amended(record: Record, changes: Record) -> Record:
     return checked({**record, **changes})
 
 
-def load(
-    path: Path, lines: Iterable[tuple[int, Any]], as_text: bool = False, needed: Sequence[str] = ()
-) -> list[Record]:
-    return list(packed(path, lines, as_text, needed))
-
-
 def packed(path: Path, lines: Iterable[tuple[int, Any]], as_text: bool = False, needed: Sequence[str] = ()) -> Packed:
     """The records on a file's numbered lines. A trial that is there twice, as after `cat`, counts once."""
     records = Packed()
     seen: dict[tuple[Any, ...], tuple[int, int]] = {}
+    # The line of each attempt whose code is not known.
+    unknown: dict[tuple[Any, ...], int] = {}
     for number, fields in lines:
         try:
             record = checked(fields, as_text, needed)
         except ValueError as error:
             raise UserError(f"{path}: line {number}: {error}") from None
-        trial = (*pool(record), *values(record, "repetition", "attempt", "started_at"))
-        first_number, first = seen.setdefault(trial, (number, len(records)))
+        attempt = (*pool(record), code := provenance.code_hash(record), *values(record, "repetition", "attempt"))
+        first_number, first = seen.setdefault((*attempt, record.get("started_at")), (number, len(records)))
+        if as_text and not code and "attempt" in record:
+            run = (*attempt, *values(record, "seed", "harness_hash", "backend_version"))
+            if (other := unknown.setdefault(run, first_number)) != first_number:
+                raise UserError(
+                    f"{path}: line {number}: it repeats the attempt of line {other}, so the file joins two runs, and "
+                    "it has no code_hash to tell their code apart. Join their trials.jsonl.gz files instead"
+                )
         if first == len(records) or ("started_at" not in record and record["status"] not in NOT_RUN):
             records.append(record)
         elif "started_at" in record and records[first] != record:
             raise UserError(f"{path}: line {number}: it is the trial of line {first_number}, but with other values")
     return records
+
+
+def trial_key(record: Record) -> TrialKey:
+    """The same in a journal, in trials.jsonl.gz and in trials.csv, also where `apart` has changed the trial's names."""
+    ms = record.get("total_ms")
+    names = ("backend", "circuit_hash", "batch", "repetition", "attempt")
+    return record.get("started_at", ""), *values(record, *names), None if ms is None else f"{ms:.12g}"
+
+
+def trials(records: Iterable[Record]) -> set[TrialKey]:
+    """A cell that was not run has a record, but no trial."""
+    return {trial_key(record) for record in records if record["status"] not in NOT_RUN}
 
 
 def _was_reported(fields: Mapping[str, Any], name: str) -> bool:

@@ -5,7 +5,7 @@ import functools
 import os
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ _MEASURING = (
 )
 # Machines that agree in these conditions are of one kind.
 KIND = ("cpu", "cores", "kernel", "huge_pages")
+# What `harness` gives.
+HARNESS = ("version", "python", "harness_hash", "netem_sha256", "circuitgen_sha256")
 # What /proc/cpuinfo says of a processor's design on x86, Arm, RISC-V and POWER, and the word for each.
 _DESIGN = {
     **{"vendor_id": "vendor", "cpu family": "family", "model": "model", "stepping": "stepping"},
@@ -45,6 +47,14 @@ def processor(cpuinfo: str) -> str:
             design = ", ".join(f"{word} {said[key]}" for key, word in _DESIGN.items() if key in said)
             found.add(f"{name} ({design})" if design else name)
     return " and ".join(sorted(found)) or platform.machine()
+
+
+def processor_of(record: Mapping[str, Any]) -> str | None:
+    """An older record's `cpu` has no design, so only its machine can show that another's processor is the same."""
+    cpu, machine_id = record.get("cpu"), record.get("machine_id")
+    if not cpu or not machine_id or record.get("cluster") or any(f"({word} " in cpu for word in _DESIGN.values()):
+        return cpu
+    return f"{cpu} of machine {machine_id[:8]}"
 
 
 @functools.cache
@@ -106,6 +116,15 @@ def harness() -> dict[str, str]:
         "netem_sha256": file_sha256(programs.installed("bench2pc-netem")),
         "circuitgen_sha256": file_sha256(programs.installed("circuitgen")),
     }
+
+
+def code_hash(record: Mapping[str, Any]) -> str | None:
+    """Of all the code that a trial ran through. A row of trials.csv has it as a column, unless the file is older."""
+    if "runner_files" not in record:
+        return record.get("code_hash")
+    machines = (record, *record.get("hosts", {}).values())
+    harnesses = [[each.get(name) for name in HARNESS] for each in machines]
+    return fingerprint(harnesses, record["runner_files"], record.get("backend_version"), record.get("backend_hash"))
 
 
 def _huge_pages() -> str:

@@ -106,6 +106,7 @@ class Record(Times, Sizes, total=False):
     traits: Traits
     party_roles: list[str]
     runner_files: dict[str, str]
+    backend_hash: str
     # The circuit.
     circuit_hash: str
     structure: str
@@ -173,6 +174,8 @@ class Record(Times, Sizes, total=False):
     harness_hash: str
     netem_sha256: str
     circuitgen_sha256: str
+    # Only a row of trials.csv has it.
+    code_hash: str
 
 
 TIMES, SIZES = tuple(Times.__annotations__), tuple(Sizes.__annotations__)

@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from bench2pc.records import intervals
+from bench2pc.records import intervals, provenance
 from bench2pc.records.cell import POOLED
 from bench2pc.records.corrections import corrected
 from bench2pc.records.record import (
     DEFAULT_TOLERANCE,
+    NOT_RUN,
     PER_INSTANCE,
     SETTINGS,
     SIZES,
@@ -80,7 +81,7 @@ _LATER = {
     "adversary": "object",
     "backend_version": "object",
     **dict.fromkeys(("uplink_mbit_s", "jitter_ms", "clock_uncertainty_ms", "hidden_xors"), "float64"),
-    **dict.fromkeys(("measured_link", "bytes_from", "tolerated"), "object"),
+    **dict.fromkeys(("measured_link", "bytes_from", "tolerated", "cluster", "code_hash"), "object"),
 }
 PROTOCOL, WHOLE_PROCESS = "protocol", "whole-process"
 
@@ -94,10 +95,10 @@ OUTLIER_SHARE = 0.1
 
 
 def trials(records: Sequence[Record]) -> pd.DataFrame:
-    names, rows, missed, traits = [*COLUMNS, *_LATER], [], [], []
+    names, rows, derived, traits = [*COLUMNS, *_LATER], [], [], []
     for record in map(corrected, records):
         rows.append(list(map(record.get, names, itertools.repeat(math.nan))))
-        missed.append(link_missed(record))
+        derived.append((link_missed(record), None if record["status"] in NOT_RUN else provenance.code_hash(record)))
         traits.append({name: each for name, each in record.get("traits", {}).items() if name in IN_COLUMNS})
     fields = pd.DataFrame(rows, columns=names, dtype=object)
     del rows
@@ -105,7 +106,8 @@ def trials(records: Sequence[Record]) -> pd.DataFrame:
     frame = fields[list(COLUMNS)].astype({name: kind for name, kind in types.items() if name in COLUMNS})
     later = fields[list(_LATER)]
     seats = {name: later[name].map(lambda parties: " ".join(map(str, parties)), na_action="ignore") for name in SEATS}
-    later = later.assign(**seats, link_missed=pd.Series(missed, dtype=object))
+    missed, code = (pd.Series([each[place] for each in derived], dtype=object) for place in (0, 1))
+    later = later.assign(**seats, link_missed=missed, code_hash=code)
     own = pd.DataFrame(traits, columns=IN_COLUMNS).dropna(axis=1, how="all")
     # Without the copy, the columns of text would keep all of `fields` alive.
     return _with_later(with_batch(frame).join(later)).join(own).copy()

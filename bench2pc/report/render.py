@@ -105,12 +105,20 @@ def _collecting_seldom() -> Iterator[None]:
 
 
 @_collecting_seldom()
-def render(records: Sequence[Record], results: Path, plots: Path, name: str, notices: Sequence[str] = ()) -> None:
+def render(
+    records: Sequence[Record],
+    results: Path,
+    plots: Path,
+    name: str,
+    notices: Sequence[str] = (),
+    trials_csv: bool = True,
+) -> None:
     """The same records give the same bytes. `notices` open the page, and end each table's notes."""
     run = Run(records)
     for folder in (results / "tables", plots):
         folder.mkdir(parents=True, exist_ok=True)
-    disk.write(results / "trials.csv", frames.to_csv(run.trials))
+    if trials_csv:
+        disk.write(results / "trials.csv", frames.to_csv(run.trials))
     disk.write(results / "summary.csv", frames.to_csv(run.summary))
     disk.write(results / SCREEN, views.screen(run))
 

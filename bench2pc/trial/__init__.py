@@ -76,7 +76,7 @@ class Trial:
             trial = replace(self, circuit=circuit, runner=replace(self.runner, backend=backend))
         except UnavailableError as error:
             trial = replace(self, runner=replace(self.runner, unavailable=str(error)))
-        return trial._run(testbed, capture)
+        return trial._run(testbed, capture) | {"backend_hash": self.runner.identity()}
 
     def _run(self, testbed: Testbed, capture: Path) -> Record:
         quote = real_quote.cost() if self.runner.enclave_mode not in (None, "sgx-hw") else {}

@@ -1,13 +1,9 @@
-from bench2pc.records import stored
-
-
+# trials.jsonl.gz and trials.csv are not among the outputs, because Snakemake deletes those before a job runs.
 rule report:
     input:
         PREPARED,
         expand(rules.measure.output, job=PLAN.jobs),
     output:
-        PLAN.paths.results / stored.FILE,
-        PLAN.paths.results / "trials.csv",
         PLAN.paths.results / "summary.csv",
         PLAN.paths.results / finish.PAGE,
         PLAN.paths.results / finish.SCREEN,
