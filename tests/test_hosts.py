@@ -15,6 +15,7 @@ from conftest import BIN, ROOT, careless_backend, command, needs_namespaces, toy
 from bench2pc import api, config
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Shape
+from bench2pc.records import provenance
 
 pytestmark = [
     pytest.mark.slow,
@@ -183,6 +184,7 @@ def test_a_run_mixes_networks_and_a_missing_host_costs_only_its_own_trials(lab):
     results = api.load(lab.folder / "results/mixed")
     statuses = results.summary().groupby("network")["status"].unique().map(list).to_dict()
     assert statuses == {"clouds": ["ok"], "unshaped": ["ok"], "gone": ["unavailable"]}
+    assert {each["cpu"] for each in results.records if each["status"] == "ok"} == {provenance.machine()["cpu"]}
     link = results.records[0]["link"]
     assert [sorted(link[when][0]) for when in ("routes", "routes_after")] == [
         ["connects", "down_mbit_s", "listens", "rtt_ms", "up_mbit_s"]

@@ -1,6 +1,7 @@
 """Trials of unlike code, machines or configs stay apart, however their files were joined."""
 
 import json
+import shutil
 
 import pytest
 from conftest import ROOT, needs_namespaces, toy_backend
@@ -103,7 +104,9 @@ def test_copied_journals_of_three_versions_are_three_cells(tmp_path):
     (tmp_path / "records").mkdir()
     for run, changes in enumerate(VERSIONS, 1):
         (tmp_path / f"records/{run}.jsonl").write_bytes(content(FILES[0], again(changes, run), tmp_path))
-    assert list(api.load(tmp_path / "records").summary()["total_ms"]) == [100, 200, 300]
+    shutil.copy(tmp_path / "records/1.jsonl", tmp_path / "records/twin.jsonl")
+    cells = api.load(tmp_path / "records").summary()
+    assert cells[["n", "total_ms"]].to_numpy().tolist() == [[3, 100], [3, 200], [3, 300]]
     assert list(api.load(tmp_path).summary()["total_ms"]) == [300]
 
 

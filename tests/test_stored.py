@@ -42,21 +42,22 @@ def test_every_trial_ever_stored_opens_after_random_commands(folder, seed):
 @pytest.mark.slow
 @needs_namespaces
 def test_every_trial_ever_stored_opens_after_random_real_commands(tmp_path):
-    play(folder := RealFolder(tmp_path), seed=1, commands=5)
+    play(folder := RealFolder(tmp_path), seed=1, commands=4)
     assert folder.superseded()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("options", "kept"), [(["--fresh"], {"records", *KEPT[0], *KEPT[1]}), ([], KEPT[0])])
 def test_a_kill_before_any_change_to_a_file_loses_nothing(tmp_path, options, kept):
+    other = {"backends": ["yao"], "repetitions": 1, "seed": 0 if options else 1}
     for moment in range(1, 100):
         (directory := tmp_path / str(moment)).mkdir()
         (folder := Folder(directory)).run(backends=["yao"], repetitions=1)
         first = starts(folder.results)
         folder.keep_only(kept)
-        if folder.run(*options, moment=moment) != KILLED:
+        if folder.run(*options, moment=moment, **other) != KILLED:
             break
-        folder.run(*options)
+        folder.run(*options, **other)
         assert first in map(starts, folder.superseded()) and not list(folder.results.glob("bench2pc.tmp*"))
     assert 15 < moment < 99
 

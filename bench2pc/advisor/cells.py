@@ -94,7 +94,7 @@ def _beyond_the_model(record: Record) -> str | None:
         return "on a link with loss"
     if not (shape := Shape.of_row(record)) or not shape.is_plain:
         return "on a link with an uplink, with jitter or without a rate"
-    return None if Demand.in_record(record) else "from a version that did not record each party's input bits"
+    return None if Demand.in_record(record) else "from a trials.csv or a version without each party's input bits"
 
 
 def _contender(record: Record) -> Contender:

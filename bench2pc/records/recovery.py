@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from bench2pc.records import loader, provenance
-from bench2pc.records.cell import CellKey
+from bench2pc.records.cell import CellKey, pool
 from bench2pc.records.loader import TrialKey, trial_key
 from bench2pc.records.record import SETTINGS, SIZES, TIMES, Record, values
 
@@ -22,9 +22,13 @@ _SHARED = {
 }
 
 
-def by_trial(records: Iterable[Record]) -> dict[TrialKey, Record]:
-    """A trial that is in several journals counts once."""
-    return {trial_key(record): record for record in records}
+def distinct(records: Iterable[Record]) -> list[Record]:
+    """A trial that is in several journals counts once, if it has a start to know it by."""
+    found: dict[object, Record] = {}
+    for number, record in enumerate(records):
+        trial = (trial_key(record), pool(record), provenance.code_hash(record))
+        found.setdefault(trial if "started_at" in record else number, record)
+    return list(found.values())
 
 
 def _start(record: Record) -> str:
@@ -44,7 +48,7 @@ def latest(journals: Sequence[list[Record]]) -> list[Record]:
             seen |= own
             kept.setdefault(CellKey.of(last), found)
     ordered = sorted(kept.values(), key=lambda found: _start(found[0]))
-    return list(by_trial(record for found in ordered for record in found).values())
+    return distinct(record for found in ordered for record in found)
 
 
 def as_listed(rows: Sequence[Record], trials: Mapping[TrialKey, Record]) -> list[Record]:

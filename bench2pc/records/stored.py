@@ -90,12 +90,12 @@ def _sharing_text(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _found(folder: Path, notices: list[str]) -> tuple[Path, Packed]:
     if is_of_journals(folder):
         found = (record for path in sorted(folder.glob("*.jsonl")) for record in journal.read(path, notices))
-        return folder, Packed(recovery.by_trial(found).values())
+        return folder, Packed(recovery.distinct(found))
     if (path := folder / FILE).exists():
         return path, _ended(folder, read(path), notices)
 
     kept = list(filter(None, (journal.read(each, notices) for each in journals(folder))))
-    everything, rows = recovery.by_trial(record for found in kept for record in found), Packed()
+    everything, rows = {loader.trial_key(record): record for found in kept for record in found}, Packed()
     if (path := folder / spreadsheet.FILE).exists():
         try:
             rows = read(path)
