@@ -52,6 +52,10 @@ def sync(path: Path) -> None:
     try:
         with naming(path):
             os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot sync a folder.
+        if error.errno != errno.EINVAL or not path.is_dir():
+            raise
     finally:
         os.close(descriptor)
 

@@ -3,6 +3,7 @@
 What they differ in becomes part of their names, so that whatever reads them sees several cells, each with its label.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
@@ -38,6 +39,14 @@ _RULES = (
     _Rule("variant", _installation, ("backend_version", "code_hash", "harness_hash")),
     _Rule("variant", CellKey.of, ("seed", "evaluations", "tolerance", "owners", "receivers")),
 )
+_READ = (
+    *CellKey._fields,
+    "status",
+    "study",
+    "link_type",
+    "cluster",
+    *(name for rule in _RULES for name in rule.conditions),
+)
 # A rule's number, a scope, and the values of the rule's conditions.
 _Place = tuple[int, tuple[Any, ...], tuple[Any, ...]]
 
@@ -45,8 +54,9 @@ _Place = tuple[int, tuple[Any, ...], tuple[Any, ...]]
 def labelled(records: Packed, notices: list[str]) -> Packed:
     """The very records, if they are all alike. Otherwise `notices` gets a sentence."""
     kinds = defaultdict[tuple[int, tuple[Any, ...]], set[tuple[Any, ...]]](set)
-    for record in records:
-        for number, scope, kind in _places(record):
+    # A cell's trials mostly follow each other, and one speaks for all that are alike.
+    for _, alike in itertools.groupby(records, lambda each: [*map(each.get, _READ), provenance.code_hash(each)]):
+        for number, scope, kind in _places(next(alike)):
             kinds[number, scope].add(kind)
     labels, differing = dict[_Place, str](), dict[str, None]()
     for (number, scope), found in kinds.items():

@@ -19,6 +19,8 @@ class Packed(Sequence[Record]):
         self._chunks: list[bytes] = []
         self._rest: list[Record] = []
         self._open: tuple[int, list[Record]] = (-1, [])
+        if isinstance(records, Packed):
+            self._chunks, records = list(records._chunks), records._rest
         for record in records:
             self.append(record)
 

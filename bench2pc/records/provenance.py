@@ -32,6 +32,8 @@ _DESIGN = {
     **{f"CPU {name}": name for name in ("implementer", "part", "variant", "revision")},
     **{name: name for name in ("mvendorid", "marchid", "mimpid", "revision")},
 }
+# A run has many records, and few versions of the code.
+_remembered_fingerprint = functools.lru_cache(maxsize=1024)(fingerprint)
 
 
 def processor(cpuinfo: str) -> str:
@@ -123,8 +125,9 @@ def code_hash(record: Mapping[str, Any]) -> str | None:
     if "runner_files" not in record:
         return record.get("code_hash")
     machines = (record, *record.get("hosts", {}).values())
-    harnesses = [[each.get(name) for name in HARNESS] for each in machines]
-    return fingerprint(harnesses, record["runner_files"], record.get("backend_version"), record.get("backend_hash"))
+    harnesses = tuple(repr([*map(each.get, HARNESS)]) for each in machines)
+    files = tuple(sorted(record["runner_files"].items()))
+    return _remembered_fingerprint(harnesses, files, record.get("backend_version"), record.get("backend_hash"))
 
 
 def _huge_pages() -> str:
