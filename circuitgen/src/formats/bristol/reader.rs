@@ -115,7 +115,9 @@ impl Reader {
         match (&upper[..name.len().min(5)], &numbers[..]) {
             (b"XOR", &[2, 1, a, b, out]) => self.gate(Gate::Xor(self.operand(a)?, self.operand(b)?), out),
             (b"AND", &[2, 1, a, b, out]) => self.gate(Gate::And(self.operand(a)?, self.operand(b)?), out),
-            (b"OR", &[2, 1, a, b, out]) => self.gate(Gate::Or(self.operand(a)?, self.operand(b)?), out),
+            (b"OR" | b"LOR", &[2, 1, a, b, out]) => {
+                self.gate(Gate::Or(self.operand(a)?, self.operand(b)?), out)
+            }
             (b"INV" | b"NOT", &[1, 1, a, out]) => self.gate(Gate::Inv(self.operand(a)?), out),
             (b"EQW", &[1, 1, a, out]) => self.define(out, self.operand(a)?),
             (b"EQ", &[1, 1, 0, out]) => self.define(out, ZERO),
@@ -130,12 +132,12 @@ impl Reader {
                 let (left, right) = operands.split_at(outs.len());
                 (0..outs.len()).try_for_each(|i| self.gate(Gate::And(left[i], right[i]), outs[i]))
             }
-            (b"XOR" | b"AND" | b"OR", _) => miscounted("2 1 a b out"),
+            (b"XOR" | b"AND" | b"OR" | b"LOR", _) => miscounted("2 1 a b out"),
             (b"INV" | b"NOT" | b"EQW", _) => miscounted("1 1 a out"),
             (b"EQ", _) => miscounted("1 1 0 out` or `1 1 1 out"),
             (b"MAND", _) => miscounted("2n n a1 .. an b1 .. bn out1 .. outn"),
             _ => Err(format!(
-                "unknown gate {}: expected XOR, AND, OR, INV, NOT, EQ, EQW or MAND",
+                "unknown gate {}: expected XOR, AND, OR, LOR, INV, NOT, EQ, EQW or MAND",
                 quoted(name)
             )),
         }
