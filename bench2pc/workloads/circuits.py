@@ -62,6 +62,8 @@ class Stats:
     # The inputs' and the outputs', if the file names them or groups its outputs.
     input_ports: tuple[Port, ...] = ()
     output_ports: tuple[Port, ...] = ()
+    # Why the ports cannot be read as numbers, if the file leaves their bit order open.
+    no_numbers: str | None = None
     hidden_xors: int = 0
     # For Verilog: Yosys's version, the top module, its parameters and the sources' hashes, as JSON.
     synthesis: str | None = None
@@ -164,6 +166,8 @@ class CircuitFile:
         Within an instance, `name=number` may stand anywhere.
         """
         self.stats.check_batch(self.name, batch)
+        if self.stats.no_numbers and any(value.strip("01") for value in values):
+            raise UserError(f"{self.name}: {self.stats.no_numbers}")
         if any("=" in value for value in values) and len(values) % batch == 0:
             values = [
                 each for instance in _split(values, batch) for each in _by_name(instance, self.stats.named_inputs)

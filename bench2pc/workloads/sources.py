@@ -244,7 +244,8 @@ class UserFile:
             "structure": self.programming and "universal",
             "synthesis": stats.synthesis and json.loads(stats.synthesis),
         }
-        known |= {"hidden_xors": stats.hidden_xors, "output_ports": [*map(list, stats.output_ports)]}
+        outputs = () if stats.no_numbers else stats.output_ports
+        known |= {"hidden_xors": stats.hidden_xors, "output_ports": [*map(list, outputs)]}
         return {name: each for name, each in known.items() if each}
 
     def identity(self) -> str:

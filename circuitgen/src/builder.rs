@@ -5,7 +5,7 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use circuit_form::{FIRST_INPUT, Gate, MAX_GATES, MAX_INPUTS, ONE, Wire, ZERO};
+use circuit_form::{FIRST_INPUT, Gate, MAX_GATES, MAX_INPUTS, ONE, PackedGates, Wire, ZERO};
 use hashbrown::HashMap;
 
 use crate::circuit::{Circuit, CircuitError, check_limit};
@@ -25,7 +25,7 @@ pub(crate) struct Builder {
     keeps_all: bool,
     /// If it keeps all, each wire's inverse, or [`ZERO`] until that is needed.
     inverses: Vec<Wire>,
-    gates: Vec<Gate>,
+    gates: PackedGates,
     and_depths: Vec<u32>,
     /// The gates so far by their operands, lower wire first. An INV is filed as an XOR with [`ONE`].
     xors: HashMap<(Wire, Wire), Wire>,
@@ -55,7 +55,11 @@ impl Builder {
     }
 
     pub(crate) fn and_gates(&self) -> usize {
-        self.gates.iter().filter(|gate| gate.and_cost() > 0).count()
+        self.each_gate().filter(|gate| gate.and_cost() > 0).count()
+    }
+
+    fn each_gate(&self) -> impl Iterator<Item = Gate> {
+        self.gates.iter((self.and_depths.len() - self.gates.len()) as Wire..)
     }
 
     /// The most ANDs on any path to `wire`.
@@ -76,11 +80,7 @@ impl Builder {
             return ZERO;
         }
         if self.keeps_all {
-            self.inverses.resize(self.and_depths.len(), ZERO);
-            if self.inverses[b as usize] == ZERO {
-                self.inverses[b as usize] = self.push(Gate::Inv(b));
-            }
-            return self.inverses[b as usize];
+            return self.inv(b);
         }
         if let Some(&known) = self.xors.get(&(a, b)) {
             return known;
@@ -115,8 +115,18 @@ impl Builder {
     }
 
     /// `!a`
+    #[inline]
     pub(crate) fn inv(&mut self, a: Wire) -> Wire {
-        self.xor(a, ONE)
+        if !self.keeps_all || a <= ONE {
+            return self.xor(a, ONE);
+        }
+        if self.inverses.len() <= a as usize {
+            self.inverses.resize(self.and_depths.len() + 1024, ZERO);
+        }
+        if self.inverses[a as usize] == ZERO {
+            self.inverses[a as usize] = self.push(Gate::Inv(a));
+        }
+        self.inverses[a as usize]
     }
 
     /// `s ? b : a`, for one AND.
@@ -170,20 +180,20 @@ impl Builder {
     /// The circuit of the gates that `outputs` depend on.
     pub(crate) fn finish(self, outputs: &[Wire]) -> Result<Circuit, CircuitError> {
         if self.keeps_all {
-            return Circuit::new(self.input_groups, self.gates, outputs.into());
+            return Circuit::from_reader(0, self.input_groups, self.gates, outputs.into());
         }
-        let wires = self.and_depths.len();
+        let (wires, all): (_, Vec<_>) = (self.and_depths.len(), self.each_gate().collect());
         let first = wires - self.gates.len();
         let mut live = vec![false; wires];
         outputs.iter().for_each(|&wire| live[wire as usize] = true);
-        for (index, gate) in self.gates.iter().enumerate().rev() {
+        for (index, gate) in all.iter().enumerate().rev() {
             if live[first + index] {
                 gate.operands().for_each(|wire| live[wire as usize] = true);
             }
         }
         let mut renamed: Vec<Wire> = (0..wires as Wire).collect();
         let mut gates = Vec::new();
-        for (gate, own) in self.gates.iter().zip(first..).filter(|&(_, own)| live[own]) {
+        for (gate, own) in all.iter().zip(first..).filter(|&(_, own)| live[own]) {
             renamed[own] = (first + gates.len()) as Wire;
             gates.push(gate.map(|wire| renamed[wire as usize]));
         }
@@ -191,9 +201,10 @@ impl Builder {
         Circuit::new(self.input_groups, gates, outputs)
     }
 
+    #[inline(always)]
     fn push(&mut self, gate: Gate) -> Wire {
         let deepest = gate.operands().map(|wire| self.and_depth(wire)).fold(0, u32::max);
-        self.gates.push(gate);
+        self.gates.push(gate, self.and_depths.len() as Wire);
         self.and_depths.push(deepest + gate.and_cost());
         (self.and_depths.len() - 1) as Wire
     }

@@ -27,6 +27,8 @@ pub struct Circuit {
     output_groups: Vec<u32>,
     /// Only a netlist has them.
     ports: Option<Box<Ports>>,
+    /// A bus of which the file does not say which end is the least significant, as a message shows it.
+    ambiguous_bus: Option<String>,
 }
 
 /// The gates once more, if someone has asked for them as a list. It makes no two circuits differ.
@@ -78,11 +80,13 @@ impl fmt::Display for Stats {
     }
 }
 
+#[inline]
 pub(crate) fn check_limit(count: u64, limit: u32, what: &str) -> Result<u32, CircuitError> {
-    if count > u64::from(limit) {
-        return Err(CircuitError(format!("{count} {what} are past the limit of {limit}")));
+    #[cold]
+    fn past(count: u64, limit: u32, what: &str) -> CircuitError {
+        CircuitError(format!("{count} {what} are past the limit of {limit}"))
     }
-    Ok(count as u32)
+    if count > u64::from(limit) { Err(past(count, limit, what)) } else { Ok(count as u32) }
 }
 
 fn checked_shape(
@@ -125,15 +129,12 @@ impl Circuit {
     pub fn new(input_groups: Vec<u32>, gates: Vec<Gate>, outputs: Vec<Wire>) -> Result<Self, CircuitError> {
         let shape = checked_shape(false, input_groups, gates.len(), outputs.len())?;
         check_wiring(&shape, gates.iter().copied(), &outputs)?;
-        let gates = PackedGates::new(gates, FIRST_INPUT + shape.inputs());
-        Ok(Self {
-            output_groups: vec![shape.outputs],
-            ports: None,
-            shape,
-            gates,
-            listed: Listed::default(),
+        Self::from_reader(
+            0,
+            shape.input_groups.clone(),
+            PackedGates::new(gates, FIRST_INPUT + shape.inputs()),
             outputs,
-        })
+        )
     }
 
     /// For a reader, which has looked up every operand among the wires before it. With `programming_bits`, the circuit
@@ -152,6 +153,7 @@ impl Circuit {
         Ok(Self {
             output_groups: vec![shape.outputs],
             ports: None,
+            ambiguous_bus: None,
             shape,
             gates,
             listed: Listed::default(),
@@ -171,6 +173,24 @@ impl Circuit {
             unnamed.for_each(|(port, number)| port.name = format!("{stem}{number}"));
         }
         Self { output_groups: ports::widths(&ports.outputs), ports: Some(ports.into()), ..self }
+    }
+
+    pub(crate) fn with_ambiguous_bus(self, ambiguous_bus: Option<String>) -> Self {
+        Self { ambiguous_bus, ..self }
+    }
+
+    pub(crate) fn ambiguous_bus(&self) -> Option<String> {
+        self.ambiguous_bus.clone()
+    }
+
+    /// Refuses if its ports cannot be read as numbers. Bit strings are always right.
+    pub fn check_numbers(&self) -> Result<(), CircuitError> {
+        let Some(bus) = &self.ambiguous_bus else { return Ok(()) };
+        Err(CircuitError(format!(
+            "the bit order is ambiguous: the file lists {bus} from its highest index down, and tools differ in which \
+             end is then the least significant. Use bit strings, which have the lowest index first. If the lowest \
+             index is the least significant bit, you can instead list every bus in the file from that bit up"
+        )))
     }
 
     /// Its inputs and outputs by name. Those of a format without names are `in0`, `out0` and so on.
@@ -254,7 +274,10 @@ impl Circuit {
     pub fn stats(&self) -> Stats {
         let mut depths = vec![0; self.first_gate_wire() as usize];
         depths.reserve_exact(self.gates.len());
+        let (mut gates, mut and_gates) = (0, 0);
         for gate in self.each_gate() {
+            gates += u32::from(!matches!(gate, Gate::Unchosen(..)));
+            and_gates += gate.and_cost();
             let depth = |wire: Wire| depths[wire as usize];
             depths.push(match gate {
                 // `b` chooses within both halves of the table, and then `a` between them.
@@ -267,8 +290,8 @@ impl Circuit {
             inputs: self.shape.inputs() - self.shape.programming_bits(),
             input_groups: self.shape.input_groups[self.shape.universal.into()..].to_vec(),
             outputs: self.shape.outputs,
-            gates: self.each_gate().filter(|gate| !matches!(gate, Gate::Unchosen(..))).count() as u32,
-            and_gates: self.each_gate().map(Gate::and_cost).sum(),
+            gates,
+            and_gates,
             and_depth: depths.into_iter().fold(0, u32::max),
             hash: hex::encode(self.hash()),
         }

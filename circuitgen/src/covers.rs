@@ -7,7 +7,8 @@ use crate::builder::Builder;
 
 /// The inputs of a table that fits a word, and of one that is still worth writing out.
 const SMALL: usize = 6;
-const WIDE: usize = 12;
+pub const WIDE: usize = 12;
+const EVERY_FOURTH: u64 = 0x1111_1111_1111_1111;
 /// The table of each input alone.
 pub const INPUTS: [u64; SMALL] = [
     0xaaaa_aaaa_aaaa_aaaa,
@@ -18,12 +19,21 @@ pub const INPUTS: [u64; SMALL] = [
     0xffff_ffff_0000_0000,
 ];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Cover {
     /// Bit i is the value where the inputs spell i. It repeats itself if there are fewer than six.
     Table(u64),
     /// The number of a sum of products in [`Covers`].
     Sum(usize),
+    /// One operation on any number of inputs, and whether its result is inverted.
+    Joined(Join, bool),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Join {
+    And,
+    Or,
+    Xor,
 }
 
 impl Cover {
@@ -32,7 +42,19 @@ impl Cover {
 
     /// From the four values of a gate with two inputs.
     pub const fn of_two(table: u64) -> Self {
-        Self::Table(table * 0x1111_1111_1111_1111)
+        Self::Table(table * EVERY_FOURTH)
+    }
+
+    /// A gate of `width` inputs.
+    pub fn joined(join: Join, inverted: bool, width: usize) -> Self {
+        let table = match (width, join) {
+            (1, _) => INPUTS[0],
+            (2, Join::And) => INPUTS[0] & INPUTS[1],
+            (2, Join::Or) => INPUTS[0] | INPUTS[1],
+            (2, Join::Xor) => INPUTS[0] ^ INPUTS[1],
+            _ => return Self::Joined(join, inverted),
+        };
+        Self::Table(if inverted { !table } else { table })
     }
 }
 
@@ -83,6 +105,16 @@ impl Covers {
         Cover::Table(if value { rows } else { !rows })
     }
 
+    /// Bit i of `rows` is the value where the `width` inputs spell i.
+    pub fn of_rows(&mut self, width: usize, rows: &[u64]) -> Cover {
+        if width <= SMALL {
+            return Cover::Table((width..SMALL).fold(rows[0], |table, input| table | table << (1 << input)));
+        }
+        let ones = (0..1 << width).filter(|each: &usize| rows[each / 64] >> (each % 64) & 1 == 1);
+        let cubes: Vec<u8> = ones.flat_map(|each| (0..width).map(move |at| b"01"[each >> at & 1])).collect();
+        self.of_cubes(width, &cubes, (!cubes.is_empty()).then_some(true))
+    }
+
     /// The ANDs that [`Self::build`] spends on a table.
     pub fn cost(&mut self, table: u64) -> u32 {
         self.plan(table).0
@@ -93,7 +125,33 @@ impl Covers {
         match cover {
             Cover::Table(table) if table == INPUTS[0] & INPUTS[1] => builder.and(inputs[0], inputs[1]),
             Cover::Table(table) if table == INPUTS[0] ^ INPUTS[1] => builder.xor(inputs[0], inputs[1]),
-            Cover::Table(table) => self.table(builder, table, inputs),
+            Cover::COPY => inputs[0],
+            Cover::NOT => builder.inv(inputs[0]),
+            Cover::Table(table) => {
+                match [table, !table].map(|rows| rows == EVERY_FOURTH << (rows.trailing_zeros() % 4)) {
+                    [false, false] => self.table(builder, table, inputs),
+                    // One row of two inputs differs from the other three. These are the gates that its plan would give.
+                    [_, inverted] => {
+                        let row = if inverted { table.trailing_ones() } else { table.trailing_zeros() };
+                        let b = if row & 2 == 0 { builder.inv(inputs[1]) } else { inputs[1] };
+                        let a = if row & 1 == 0 { builder.inv(inputs[0]) } else { inputs[0] };
+                        let both = builder.and(b, a);
+                        if inverted { builder.inv(both) } else { both }
+                    }
+                }
+            }
+            Cover::Joined(Join::Or, true) => {
+                let inverses = builder.inv_word(inputs);
+                builder.all(inverses)
+            }
+            Cover::Joined(join, inverted) => {
+                let joined = match join {
+                    Join::And => builder.all(inputs.into()),
+                    Join::Or => builder.any(inputs),
+                    Join::Xor => builder.parity(inputs.iter().copied()),
+                };
+                if inverted { builder.inv(joined) } else { joined }
+            }
             Cover::Sum(number) => {
                 let (cubes, value) = self.sums[number].clone();
                 let sum = self.sum(builder, &cubes, inputs);

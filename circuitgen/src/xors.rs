@@ -8,8 +8,9 @@ use crate::{
     covers::{Cover, Covers, INPUTS, cofactors},
 };
 
-/// A wire's number, doubled, plus 1 if it is inverted.
+/// A wire's number among those that are no NOT, doubled, plus 1 if it is inverted.
 type Literal = u32;
+const NO_AND: [Literal; 2] = [Literal::MAX; 2];
 const LEAVES: usize = 3;
 const CUTS: usize = 8;
 
@@ -19,17 +20,22 @@ pub fn hidden(circuit: &Circuit) -> u32 {
         return 0;
     }
     let mut literals: Vec<Literal> = (0..circuit.first_gate_wire()).map(|wire| 2 * wire).collect();
-    let (mut ands, mut count) = (vec![None::<[Literal; 2]>; literals.len()], 0);
+    let (mut ands, mut count) = (vec![NO_AND; literals.len()], 0);
     for gate in circuit.each_gate() {
-        let (own, gate) = (2 * literals.len() as Literal, gate.map(|wire| literals[wire as usize]));
+        let (own, literal) = (2 * ands.len() as Literal, |wire: Wire| literals[wire as usize]);
         let (literal, operands) = match gate {
-            Gate::Inv(a) => (a ^ 1, None),
-            Gate::And(a, b) => (own, Some([a, b])),
-            Gate::Or(a, b) => (own ^ 1, Some([a ^ 1, b ^ 1])),
-            _ => (own, None),
+            Gate::Inv(a) => {
+                literals.push(literal(a) ^ 1);
+                continue;
+            }
+            Gate::And(a, b) => (own, [literal(a), literal(b)]),
+            Gate::Or(a, b) => (own ^ 1, [literal(a) ^ 1, literal(b) ^ 1]),
+            _ => (own, NO_AND),
         };
-        let nand = |literal: Literal| ands[literal as usize / 2].filter(|_| literal & 1 == 1);
-        if let Some(([a, b], [c, d])) = operands.and_then(|[left, right]| nand(left).zip(nand(right))) {
+        let nand = |literal: Literal| {
+            ands.get(literal as usize / 2).copied().filter(|&read| literal & 1 == 1 && read != NO_AND)
+        };
+        if let Some(([a, b], [c, d])) = nand(operands[0]).zip(nand(operands[1])) {
             let shares = |[a, b]: [Literal; 2], [c, d]: [Literal; 2]| {
                 b == d && nand(b).is_some_and(|inner| inner == [a, c] || inner == [c, a])
             };
@@ -132,7 +138,8 @@ pub fn recovered(circuit: &Circuit) -> Result<Circuit, CircuitError> {
         wires.push(covers.build(&mut builder, Cover::Table(cut.table), &leaves));
     }
     let outputs: Vec<_> = circuit.outputs().iter().map(|&wire| wires[wire as usize]).collect();
-    let rebuilt = builder.finish(&outputs)?.with_ports(circuit.ports());
+    let rebuilt =
+        builder.finish(&outputs)?.with_ports(circuit.ports()).with_ambiguous_bus(circuit.ambiguous_bus());
     let ands = |circuit: &Circuit| circuit.each_gate().map(Gate::and_cost).sum::<u32>();
     Ok(if ands(&rebuilt) < ands(circuit) { rebuilt } else { circuit.clone() })
 }

@@ -1,4 +1,4 @@
-//! BLIF, AIGER, Yosys's JSON and straight-line programs.
+//! BLIF, AIGER, ISCAS `.bench`, Yosys's JSON and straight-line programs.
 
 use std::path::Path;
 
@@ -56,13 +56,14 @@ fn a_cover_costs_what_its_gate_costs() {
     assert_eq!(ands(11, |row| row >> (3 + row % 8) & 1 == 1), 7);
 }
 
-const HALF_ADDERS: [&str; 4] = [
+const HALF_ADDERS: [&str; 5] = [
     ".model top\n.inputs a \\\n b\n.outputs s[1] s[0]\n.subckt both y=s[1] p=a q=t\n.names b t\n1 1\n.names a b s[0]\n00 0\n11 0\n.end\n\
      .model both\n.inputs p q\n.outputs y\n.names p q y # a comment\n11 1\n.end\n",
     "aag 5 2 0 2 3\n2\n4\n10\n6\n10 7 9\n6 2 4\n8 3 5\ni0 a\ni1 b\no0 s[0]\no1 s[1]\nc\nwords\n",
     "begin circuit x\nInputs: a b\nOutputs: s1:s2\nbegin SLP\nNOT s1 t\nXNOR t a b\nAND s2 a b\nend SLP\nend circuit\n",
     r#"{"modules": {"m": {"ports": {"a": {"direction": "input", "bits": [2]}, "b": {"direction": "input", "bits": [3]},
     "s": {"direction": "output", "bits": [4, 5]}}, "cells": {"c": {"type": "$add", "connections": {"A": [2], "B": [3], "Y": [4, 5]}}}}}}"#,
+    "# 2 inputs\ns[1] = and(a, b) # first\nINPUT(a)\ninput( b )\nOUTPUT(s[0])\nOUTPUT(s[1])\ns[0]=BUFF(1)\n1 = LUT 0x6 ( a, b )\n",
 ];
 
 #[test]
@@ -99,6 +100,7 @@ fn hidden_xors_are_counted_and_recovered() {
 #[test]
 fn a_fault_is_refused_by_name() {
     let blif = |body: &str| format!(".model m\n.inputs a\n.outputs y\n{body}\n.end\n");
+    let bench = |gate: &str| format!("INPUT(a)\nOUTPUT(y)\n{gate}\n");
     let doubling: String =
         (0..60).map(|n| format!(".model m{n}\n.subckt m{0}\n.subckt m{0}\n.end\n", n + 1)).collect();
     for (text, cause) in [
@@ -113,6 +115,24 @@ fn a_fault_is_refused_by_name() {
         ("aag 1 0 1 1 0\n2 3\n2\n".into(), "1 latches"),
         ("aag 2 1 0 1 1\n2\n4\n4 4 2\n".into(), "combinational loop"),
         ("aig 999999999 1 0 1 999999998\n".into(), "past the limit"),
+        ("aag 2 1 0 1 1\n2\n4\n".into(), "line 3: the file is cut short"),
+        ("aag 2 1 0 1 1\n2\n4\n4 2 6\n".into(), "line 4: expected an AND's three literals, from 0 to 5"),
+        ("aag 2 1 0 1 1\n2\n4\n5 2 2\n".into(), "line 4: the literal of an input or an AND must be even"),
+        ("aag 2 1 0 1 1\n2\n4\n4 2 2\ni1 a\n".into(), "line 5: after the header's ANDs"),
+        ("aag 1 1 0 1 1\n".into(), "fewer variables"),
+        ("aig 2 1 0 1 1\n4\n\x02".into(), "cut short"),
+        ("aig 2 1 0 1 1\n4\n\x05\x00".into(), "the AND with the literal 4 is broken"),
+        (bench("y = DFF(a)"), "line 3: `y` is a `DFF`, and a circuit has no state"),
+        (bench("y = MUX(a, a, a)"), "line 3: the gate `MUX` is unknown"),
+        (bench("y = NOT(a, a)"), "line 3: `NOT` cannot have 2 inputs"),
+        (bench("y = AND(a, a"), "line 3: expected INPUT(wire)"),
+        (bench("y = LUT 0x4 (a)"), "line 3: this LUT's table must be a number of 2 bits"),
+        (bench("y = LUT 0x (a)"), "line 3: a LUT's table is a number in hex"),
+        (
+            bench(&format!("y = LUT 0x1 ({}a)", "a,".repeat(12))),
+            "line 3: a LUT's 13 inputs are past the limit",
+        ),
+        (bench("y = AND(a, n17_)"), "`n17_` is read, but nothing drives it"),
         (HALF_ADDERS[2].replace("AND", "MAJ"), "the gate `MAJ` is unknown"),
         (HALF_ADDERS[2].replace("end", "#"), "cut short"),
         (HALF_ADDERS[3].replace("$add", "$dff"), "`c` of type `$dff` holds state"),
@@ -126,6 +146,106 @@ fn a_fault_is_refused_by_name() {
         let error = read(text).unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+/// The gate `y = kind(x[0], x[1], ...)`.
+fn bench_gate(kind: &str, width: u32) -> Circuit {
+    let names: Vec<_> = (0..width).map(|bit| format!("x[{bit}]")).collect();
+    let inputs: String = names.iter().map(|name| format!("INPUT({name})\n")).collect();
+    read(format!("{inputs}OUTPUT(y)\ny = {kind}({})\n", names.join(", "))).unwrap()
+}
+
+#[test]
+fn a_bench_gate_takes_any_number_of_inputs() {
+    for width in 1..=9 {
+        let rows =
+            |value: &dyn Fn(u32) -> bool| (0..1_u32 << width).map(|row| value(row.count_ones())).collect();
+        let gates: [(_, _, Vec<_>, _); 3] = [
+            ("AND", "nand", rows(&|ones| ones == width), width - 1),
+            ("Or", "NOR", rows(&|ones| ones > 0), width - 1),
+            ("xor", "XNOR", rows(&|ones| ones % 2 == 1), 0),
+        ];
+        for (kind, inverse, rows, ands) in gates {
+            let [gate, inverse] = [kind, inverse].map(|kind| bench_gate(kind, width));
+            assert_eq!(table(&gate), rows);
+            assert!(table(&inverse).into_iter().eq(rows.iter().map(|row| !row)));
+            assert_eq!([gate.stats().and_gates, inverse.stats().and_gates], [ands; 2]);
+        }
+    }
+    assert_eq!(bench_gate("NAND", 8).stats().and_depth, 3);
+}
+
+#[test]
+fn a_bench_file_has_abcs_tables_and_constants() {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    for width in (2..=8).cycle().take(50) {
+        let digits: Vec<_> = (0..1 << (width - 2)).map(|_| random.next_u32() % 16).collect();
+        let hex: String = digits.iter().rev().map(|digit| format!("{digit:x}")).collect();
+        let rows: Vec<_> = (0..1 << width).map(|row| digits[row / 4] >> (row % 4) & 1 == 1).collect();
+        assert_eq!(table(&bench_gate(&format!("LUT 0x{hex} "), width)), rows);
+    }
+    for (gate, rows) in
+        [("vdd", [true; 2]), ("GND", [false; 2]), ("a", [false, true]), ("LUT 0x1 (a)", [true, false])]
+    {
+        assert_eq!(table(&read(format!("INPUT(a)\nOUTPUT(y)\ny = {gate}")).unwrap()), rows, "{gate}");
+    }
+}
+
+#[test]
+fn lor_is_jiggs_name_for_or() {
+    let gate = |name: &str| read(format!("1 3\n2 1 1\n1 1\n\n2 1 0 1 2 {name}\n")).unwrap();
+    assert_eq!(gate("LOR"), gate("OR"));
+}
+
+/// ASCII lines with single spaces take a fast path.
+#[test]
+fn a_large_aiger_file_reads_alike_in_each_form() {
+    let (mut random, count) = (ChaCha8Rng::seed_from_u64(0), 3000);
+    let header = format!("{} 4 0 1 {count}\n", count + 4);
+    let (mut ascii, mut binary) =
+        (format!("aag {header}2\n4\n6\n8\n6009\n"), format!("aig {header}6009\n").into_bytes());
+    for own in (10..).step_by(2).take(count) {
+        let a = own - 1 - random.next_u32() % 8;
+        let b = 2 + random.next_u32() % (a - 1);
+        ascii += &format!("{own} {a} {b}\n");
+        for distance in [own - a, a - b] {
+            binary.extend((distance >= 0x80).then_some(distance as u8 | 0x80));
+            binary.push(if distance >= 0x80 { distance >> 7 } else { distance } as u8);
+        }
+    }
+    // ABC's own data follows.
+    binary.extend(b"cn\0\0\0\x04top\0\n");
+    let circuit = read(&ascii).unwrap();
+    assert!(circuit.stats().and_gates > 2000);
+    assert_eq!([read(ascii.replace(' ', "\t")).unwrap(), read(binary).unwrap()], [circuit.clone(), circuit]);
+    let error = read(ascii.replace("\n4000 ", "\n4001 ")).unwrap_err();
+    assert!(error.contains("line 2002: the literal of an input or an AND must be even"), "{error}");
+}
+
+#[test]
+fn a_bus_that_is_listed_downward_takes_numbers_only_if_its_writer_is_known() {
+    // In each, y is the bit that is listed first.
+    let blif = ".model m\n.inputs a[1] a[0]\n.outputs y\n.names a[1] y\n1 1\n.end\n";
+    let aiger = "aag 2 2 0 1 0\n2\n4\n2\ni0 a[1]\ni1 a[0]\no0 y\n";
+    let bench = "INPUT(a[1])\nINPUT(a[0])\nOUTPUT(y)\ny = BUFF(a[1])\n";
+    let (least, most) = ([false, true, false, true], [false, false, true, true]);
+    for text in [blif, aiger, bench] {
+        let circuit = read(text).unwrap();
+        assert!(
+            circuit.check_numbers().unwrap_err().to_string().contains("the file lists `a` from its highest")
+        );
+        assert_eq!(table(&circuit), most);
+    }
+    for (text, rows) in [
+        (format!("# Generated by Yosys 0.23\n\n{blif}"), least),
+        (format!("{aiger}c\nGenerated by Yosys 0.23\n"), most),
+        (blif.replace("a[1] a[0]", "a[0] a[1]"), most),
+    ] {
+        let circuit = read(text).unwrap();
+        assert_eq!((circuit.check_numbers(), table(&circuit)), (Ok(()), rows.into()));
+    }
+    let downward_output = HALF_ADDERS[1].replace("o0 s[0]\no1 s[1]", "o0 s[1]\no1 s[0]");
+    assert!(xors::recovered(&read(downward_output).unwrap()).unwrap().check_numbers().is_err());
 }
 
 #[test]

@@ -73,7 +73,8 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let written = circuits
         .iter()
         .flat_map(|circuit| [Format::Aby, Format::BristolFashion].map(|to| written(circuit, to)));
-    let typed: [&[u8]; 10] = [
+    let typed: [&[u8]; 11] = [
+        b"INPUT(a[0])\nINPUT(a[1])\nOUTPUT(y)\ny = NAND(a[0], t, u)\nt = LUT 0x6 ( a[0], a[1] )\nu = vdd\n",
         b".model m\n.inputs a[0] \\\n a[1] b\n.outputs y z\n.subckt x p=a[0] q=t r=y\n.names a[1] b y z\n1-0 1\n-11 1\n.names b t\n0 1\n.end\n.model x\n.inputs p q\n.outputs r\n.names p q r\n11 0\n.end\n",
         b"aag 5 2 0 2 3\n2\n4\n10\n7\n10 7 9\n6 2 4\n8 3 5\ni0 a\ni1 b\no0 s\nc\nwords\n",
         b"aig 5 2 0 1 3\n10\n\x02\x02\x03\x02\x01\x02i0 a\n",

@@ -31,9 +31,9 @@ pub struct Args {
     /// The programming, if the circuit is universal. All instances share it.
     #[arg(long, value_name = "FILE")]
     programming: Option<PathBuf>,
-    /// Which end of a number is on the first wire of an input group, and of the output.
-    #[arg(long, default_value = "lsb-first")]
-    bit_order: BitOrder,
+    /// Which end of a number is on the first wire of an input group, and of the output [default: lsb-first]
+    #[arg(long)]
+    bit_order: Option<BitOrder>,
     /// How to print the output [default: bits, or decimal by name]
     #[arg(long)]
     print: Option<Notation>,
@@ -52,18 +52,19 @@ pub fn run(args: Args) -> Result<()> {
     let (circuit, _) = args.source.read()?;
     let (shape, file, batch, ports) =
         (circuit.shape(), args.source.file.display(), args.batch, circuit.ports());
+    let order = args.bit_order.unwrap_or(BitOrder::LsbFirst);
     let groups = shape.input_groups[shape.universal.into()..].iter().filter(|&&width| width > 0).count();
     let mut has_names = args.inputs.iter().any(|text| text.contains('='));
     let given: Vec<Value> = match &args.input_file {
         Some(path) => {
-            let (inputs, has_numbers) = formats::read_inputs(path, Some(&ports.inputs), args.bit_order)?;
+            let (inputs, has_numbers) = formats::read_inputs(path, Some(&ports.inputs), order)?;
             has_names = has_numbers;
             inputs.into_iter().map(Value::Bits).collect()
         }
         None if has_names => {
             let (mut all, size) = (Vec::new(), if batch == 1 { args.inputs.len() } else { groups.max(1) });
             for texts in Zeroizing::new(args.inputs).chunks(size) {
-                let found = values::assign(texts, &ports.inputs, args.bit_order);
+                let found = values::assign(texts, &ports.inputs, order);
                 let first = 1 + all.len();
                 all.extend(
                     found
@@ -80,6 +81,12 @@ pub fn run(args: Args) -> Result<()> {
             .map(|(number, text)| text.parse().with_context(|| format!("input {number}")))
             .collect::<Result<_>>()?,
     };
+    let by_name = has_names || args.by_name;
+    let notation = args.print.unwrap_or(if by_name { Notation::Decimal } else { Notation::Bits });
+    let takes_numbers = has_names || given.iter().any(|value| matches!(value, Value::Number(_)));
+    if args.bit_order.is_none() && (takes_numbers || notation != Notation::Bits) {
+        circuit.check_numbers().map_err(|error| anyhow!("{file}: {error}, or give --bit-order"))?;
+    }
     let programming = match &args.programming {
         Some(path) => vec![formats::read_programming(path, &circuit)?],
         None if shape.universal => bail!("{file} is universal, so it needs --programming"),
@@ -97,17 +104,12 @@ pub fn run(args: Args) -> Result<()> {
     let (each, mut lines) = (given.len() / batch, String::new());
     for instance in 0..batch {
         let place = || if batch == 1 { file.to_string() } else { format!("{file}: instance {instance}") };
-        let inputs = values::to_inputs(&given[instance * each..][..each], shape, args.bit_order)
-            .with_context(place)?;
+        let inputs =
+            values::to_inputs(&given[instance * each..][..each], shape, order).with_context(place)?;
         let output = circuit.evaluate(&[programming.clone(), inputs].concat()).with_context(place)?;
-        lines += &match has_names || args.by_name {
-            true => values::by_name(
-                &output,
-                &ports.outputs,
-                args.print.unwrap_or(Notation::Decimal),
-                args.bit_order,
-            ),
-            false => args.print.unwrap_or(Notation::Bits).format(&output, args.bit_order) + "\n",
+        lines += &match by_name {
+            true => values::by_name(&output, &ports.outputs, notation, order),
+            false => notation.format(&output, order) + "\n",
         };
     }
     Ok(io::stdout().write_all(lines.as_bytes())?)

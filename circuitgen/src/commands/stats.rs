@@ -17,6 +17,9 @@ struct Report {
     netlist: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     ports: Option<Ports>,
+    /// Why its ports cannot be read as numbers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    no_numbers: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     hidden_xors: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,7 +31,8 @@ pub fn text(source: &Source, json: bool) -> Result<String> {
     let (netlist, hidden_xors) =
         (circuit.is_netlist(), Some(xors::hidden(&circuit)).filter(|&count| count > 0));
     let ports = Some(circuit.ports()).filter(|ports| netlist || ports.outputs.len() > 1);
-    let report = Report { stats: circuit.stats(), netlist, ports, hidden_xors, synthesis };
+    let no_numbers = circuit.check_numbers().err().map(|error| error.to_string());
+    let report = Report { stats: circuit.stats(), netlist, ports, no_numbers, hidden_xors, synthesis };
     if json {
         return Ok(serde_json::to_string(&report)?);
     }
@@ -38,6 +42,9 @@ pub fn text(source: &Source, json: bool) -> Result<String> {
     }
     if let Some(Synthesis { yosys, top, .. }) = &report.synthesis {
         write!(text, "\nsynthesis  {top}, with {yosys}")?;
+    }
+    if let Some(cause) = &report.no_numbers {
+        write!(text, "\nIt takes no numbers, because {cause}.")?;
     }
     if let Some(count) = hidden_xors {
         write!(text, "\nIts ANDs hide {count} XORs. `circuitgen convert --recover-xors` makes them free.")?;

@@ -2,6 +2,8 @@
 
 use std::{collections::VecDeque, fmt::Display, io::Read, ops::Range};
 
+use wide::u8x16;
+
 use super::plain::{Layouts, Plain, Spelling};
 
 /// The longest line. It holds the most inputs that a circuit may have.
@@ -30,6 +32,9 @@ pub struct Lines<R> {
     current_peeked: Vec<u8>,
     current_number: u64,
     layouts: Layouts,
+    is_binary: bool,
+    /// Whether `buffer` has a `#`. Looking once is quicker than looking in each line.
+    has_hash: bool,
 }
 
 impl<R: Read> Lines<R> {
@@ -44,7 +49,23 @@ impl<R: Read> Lines<R> {
             current_peeked: Vec::new(),
             current_number: 1,
             layouts: Layouts::default(),
+            is_binary: false,
+            has_hash: false,
         }
+    }
+
+    /// For a file that has any bytes between its lines, which [`byte`](Self::byte) reads.
+    pub fn binary(source: R) -> Self {
+        Self { is_binary: true, ..Self::new(source) }
+    }
+
+    #[inline]
+    pub fn byte(&mut self) -> Result<Option<u8>, LineError> {
+        if self.start == self.buffer.len() && !self.refill()? {
+            return Ok(None);
+        }
+        self.start += 1;
+        Ok(Some(self.buffer[self.start - 1]))
     }
 
     /// The next line that has content, trimmed.
@@ -57,6 +78,17 @@ impl<R: Read> Lines<R> {
         let Some(range) = self.content()? else { return Ok(None) };
         self.current_number = self.lines_read;
         Ok(Some(&self.buffer[range]))
+    }
+
+    /// As [`next`](Self::next), for a format in which a `#` starts a comment wherever it stands.
+    #[inline]
+    pub fn next_uncommented(&mut self) -> Result<Option<&[u8]>, LineError> {
+        if !self.peeked.is_empty() {
+            return Ok(self.next()?.map(without_comment));
+        }
+        let Some(range) = self.content()? else { return Ok(None) };
+        self.current_number = self.lines_read;
+        Ok(Some(if self.has_hash { without_comment(&self.buffer[range]) } else { &self.buffer[range] }))
     }
 
     /// Hands `take` the coming lines while they are plain gates, until it declines one.
@@ -117,7 +149,7 @@ impl<R: Read> Lines<R> {
     fn raw_line(&mut self) -> Result<Option<Range<usize>>, LineError> {
         let mut searched = self.start;
         let end = loop {
-            if let Some(offset) = memchr::memchr2(b'\n', b'\r', &self.buffer[searched..]) {
+            if let Some(offset) = position_of([b'\n', b'\r'], &self.buffer[searched..]) {
                 break searched + offset;
             }
             searched = self.buffer.len() - self.start;
@@ -146,12 +178,28 @@ impl<R: Read> Lines<R> {
         self.buffer.reserve(READ_BYTES as usize);
         let read = (&mut self.source).take(READ_BYTES).read_to_end(&mut self.buffer);
         let read = read.map_err(|error| LineError { line: None, cause: error.to_string() })?;
-        if let Some(offset) = memchr::memchr(0, &self.buffer[kept..]) {
+        if let Some(offset) = memchr::memchr(0, &self.buffer[kept..]).filter(|_| !self.is_binary) {
             let before = memchr::memchr_iter(b'\n', &self.buffer[kept..kept + offset]).count() as u64;
             return Err(fault(self.lines_read + 1 + before, NOT_TEXT.into()));
         }
+        // A long line is not searched again at each refill.
+        self.has_hash = kept > READ_BYTES as usize || memchr::memchr(b'#', &self.buffer).is_some();
         Ok(read > 0)
     }
+}
+
+/// As `memchr2`, whose call takes longer than searching a short line does.
+#[inline(always)]
+pub fn position_of([one, other]: [u8; 2], text: &[u8]) -> Option<usize> {
+    let (chunks, tail) = text.as_chunks();
+    for (&chunk, start) in chunks.iter().zip((0..).step_by(16)) {
+        let [ones, others] =
+            [one, other].map(|byte| u8x16::new(chunk).simd_eq(u8x16::splat(byte)).to_bitmask());
+        if ones | others != 0 {
+            return Some(start + (ones | others).trailing_zeros() as usize);
+        }
+    }
+    Some(text.len() - tail.len() + tail.iter().position(|&byte| byte == one || byte == other)?)
 }
 
 #[inline]
@@ -159,12 +207,28 @@ pub fn is_comment(text: &[u8]) -> bool {
     matches!(text, [b'#', ..] | [b'/', b'/', ..])
 }
 
+pub fn without_comment(line: &[u8]) -> &[u8] {
+    memchr::memchr(b'#', line).map_or(line, |comment| line[..comment].trim_ascii_end())
+}
+
 /// A line's fields, up to a comment.
 #[inline]
 pub fn fields(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(u8::is_ascii_whitespace)
-        .filter(|field| !field.is_empty())
-        .take_while(|field| !is_comment(field))
+    let mut rest = line;
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let text = rest.trim_ascii_start();
+            let (field, after) = text.split_at(
+                text.iter()
+                    .position(|&byte| byte <= b' ' && byte.is_ascii_whitespace())
+                    .unwrap_or(text.len()),
+            );
+            rest = after;
+            Some(field).filter(|field| !field.is_empty() && !is_comment(field))
+        },
+    )
+    .fuse()
 }
 
 /// A field as an integer of at most 18 digits.

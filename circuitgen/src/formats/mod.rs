@@ -26,7 +26,7 @@ pub use secret::SecretText;
 pub use yosys::{Synthesis, Verilog};
 
 const UNKNOWN: &str = "this is in no format that circuitgen reads. It reads ABY's, Bristol, Bristol Fashion, BLIF, \
-    AIGER, Yosys's JSON, NIST's straight-line programs, and Verilog in a file named .v or .sv";
+    AIGER, ISCAS .bench, Yosys's JSON, NIST's straight-line programs, and Verilog in a file named .v or .sv";
 
 /// Three bytes for each of the most programming bits would be 29 MiB.
 const MAX_PROGRAMMING_KIB: usize = 64 << 10;
@@ -118,25 +118,26 @@ pub fn read(mut source: impl Read, path: &Path) -> Result<Circuit, ReadError> {
     source.by_ref().take(256).read_to_end(&mut start).map_err(failed)?;
     let text = start.strip_prefix(lines::BYTE_ORDER_MARK).unwrap_or(&start).trim_ascii_start();
     let circuit = match text {
-        [b'a', b'i', b'g', b' ' | b'\t', ..] => netlist::aiger::read_binary(text.chain(source)),
+        [b'a', b'i', b'g', b' ' | b'\t', ..] => netlist::aiger::read(&mut Lines::binary(text.chain(source))),
         [b'{', ..] => yosys::json::read(text.chain(source)),
-        _ => parse(&mut Lines::new(start.as_slice().chain(source))),
+        _ => parse(&mut Lines::new(start.as_slice().chain(source)), netlist::is_of_yosys(text)),
     };
     circuit.map_err(|error| error.in_file(path))
 }
 
-fn parse(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
+fn parse(lines: &mut Lines<impl Read>, of_yosys: bool) -> Result<Circuit, LineError> {
     let start = lines.peek(3)?;
     let numeric = |line: &[u8]| line[0].is_ascii_digit();
     // An ABY file may open with its constants, `0 id` and `1 id`. A Bristol file opens with three numeric lines.
     let constant = |line: &[u8]| matches!(lines::fields(line).next(), Some(b"0" | b"1"));
     match &start[..] {
         [] => Err(lines.error("the file holds no circuit")),
-        [[b'.', ..], ..] => netlist::blif::read(lines),
-        [first, ..] if lines::fields(first).next() == Some(b"aag") => netlist::aiger::read_ascii(lines),
+        [[b'.', ..], ..] => netlist::blif::read(lines, of_yosys),
+        [first, ..] if lines::fields(first).next() == Some(b"aag") => netlist::aiger::read(lines),
         [first, ..] if first.starts_with(b"begin") || first.starts_with(b"Inputs:") => {
             netlist::slp::read(lines)
         }
+        _ if start.iter().any(|line| netlist::bench::is_statement(line)) => netlist::bench::read(lines),
         // ABY passes over lines that it does not know, so such a file may still be one of its own.
         _ if !start.iter().any(|line| has_numbers(line)) => {
             aby::read(lines).map_err(|_| LineError { line: None, cause: UNKNOWN.into() })

@@ -15,7 +15,7 @@ type Window = [u8; WINDOW_BYTES];
 
 /// How a format writes an XOR or an AND.
 pub struct Spelling {
-    /// What stands before and after the three wire ids, with `?` for each letter of the gate's name.
+    /// What stands before and after the three wire ids, with `?` for each letter of the gate's name, if it has one.
     pub before: &'static [u8],
     pub after: &'static [u8],
     pub xor: &'static [u8],
@@ -111,7 +111,7 @@ impl Layout {
                 _ => (byte, 0),
             };
         }
-        let (name, length) = (pattern.iter().position(|&byte| byte == b'?')?, pattern.len());
+        let (name, length) = (pattern.iter().position(|&byte| byte == b'?').unwrap_or(0), pattern.len());
         Some(Self { least: vectors(&least), range: vectors(&range), ids, name, length })
             .filter(|layout| layout.fits(window))
     }

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use circuit_form::{MAX_GATES, MAX_INPUTS};
 
-use super::{Net, Netlist, names::Names, shown};
+use super::{Bits, Downward, Net, Netlist, names::Names, shown};
 use crate::{
     Circuit,
     covers::{Cover, Covers},
@@ -22,7 +22,7 @@ const PASSED_OVER: &str = ".cname .attr .param .area .delay .wire .wire_load_slo
 struct Model {
     name: Vec<u8>,
     names: Names,
-    ports: [Vec<Net>; 2],
+    ports: [Bits; 2],
     gates: Netlist,
     instances: Vec<Instance>,
     is_black_box: bool,
@@ -46,10 +46,9 @@ struct Reader {
     skipping: bool,
 }
 
-pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
+pub fn read(lines: &mut Lines<impl Read>, of_yosys: bool) -> Result<Circuit, LineError> {
     let (mut reader, mut joined) = (Reader::default(), Vec::new());
-    while let Some(line) = lines.next()? {
-        let line = memchr::memchr(b'#', line).map_or(line, |comment| line[..comment].trim_ascii_end());
+    while let Some(line) = lines.next_uncommented()? {
         let taken = match line.strip_suffix(b"\\") {
             Some(_) if joined.len() > MAX_LINE_BYTES => {
                 Err(format!("the continued line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20))
@@ -66,7 +65,8 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
     if !joined.is_empty() {
         return Err(lines.error("the file is cut short: its last line is continued"));
     }
-    reader.finish().map_err(|cause| LineError { line: None, cause })
+    let downward = if of_yosys { Downward::FirstIsLeast } else { Downward::Ambiguous };
+    reader.finish(downward).map_err(|cause| LineError { line: None, cause })
 }
 
 impl Reader {
@@ -85,7 +85,7 @@ impl Reader {
         match first {
             _ if self.skipping => {}
             b".names" => {
-                self.nets.extend(words.map(|name| model.names.net(name)));
+                words.for_each(|name| self.nets.push(model.names.net(name)));
                 if self.nets.is_empty() {
                     return Err("`.names` needs at least the wire that it drives".into());
                 }
@@ -93,7 +93,8 @@ impl Reader {
             b".model" => model.name = words.next().unwrap_or_default().into(),
             b".inputs" | b".outputs" => {
                 let port = &mut model.ports[usize::from(first == b".outputs")];
-                port.extend(words.take(MAX_INPUTS as usize + 1).map(|name| model.names.net(name)));
+                let bit = |name| (model.names.net(name), String::from_utf8_lossy(name).into());
+                port.extend(words.take(MAX_INPUTS as usize + 1).map(bit));
                 if port.len() > MAX_INPUTS as usize {
                     return Err(format!("the {} are past the limit of {MAX_INPUTS}", quoted(&first[1..])));
                 }
@@ -145,11 +146,13 @@ impl Reader {
         let (Some(out), Some(model)) = (self.nets.pop(), self.models.last_mut()) else { return Ok(()) };
         let cover =
             self.covers.of_cubes(self.nets.len(), &self.cubes, self.value.take().map(|value| value == b'1'));
+        model.gates.push(cover, self.nets.iter().copied(), out)?;
         self.cubes.clear();
-        model.gates.push(cover, self.nets.drain(..), out)
+        self.nets.clear();
+        Ok(())
     }
 
-    fn finish(mut self) -> Result<Circuit, String> {
+    fn finish(mut self, downward: Downward) -> Result<Circuit, String> {
         self.end_cover()?;
         let mut numbers = Names::default();
         if let Some((twin, _)) =
@@ -164,12 +167,10 @@ impl Reader {
         let mut all = std::mem::take(&mut flat.models[0].gates);
         let mut places = vec![(0, 0)];
         let nets = flat.instances(0, 0, flat.models[0].names.len() as Net, &mut all, &mut places)?;
-        let top = &flat.models[0];
-        let named = |&net: &Net| (net, String::from_utf8_lossy(top.names.name(net)).into_owned());
-        let ports = top.ports.each_ref().map(|nets| nets.iter().map(named).collect());
-        all.finish(nets as usize, ports, &mut self.covers, |net| {
+        let ports = std::mem::take(&mut flat.models[0].ports);
+        all.finish(nets as usize, ports, downward, &mut self.covers, move |net| {
             let (first, model) = places[places.partition_point(|&(first, _)| first <= net) - 1];
-            let (own, name) = (&flat.models[model], |own: &Model| shown(own.names.name(net - first)));
+            let (own, name) = (&flat.models[model], |own: &Model| shown(&own.names.name(net - first)));
             if model == 0 { name(own) } else { format!("{} of {}", name(own), shown(&own.name)) }
         })
     }
@@ -223,7 +224,7 @@ impl Flat {
             let inner = &mut self.models[number];
             let mut directions = vec![None; inner.names.len()];
             for (nets, is_input) in inner.ports.iter().zip([true, false]).rev() {
-                nets.iter().for_each(|&net| directions[net as usize] = Some(is_input));
+                nets.iter().for_each(|&(net, _)| directions[net as usize] = Some(is_input));
             }
             places.push((start, number));
             for (port, outer) in &instance.joined {
@@ -236,7 +237,7 @@ impl Flat {
             }
             for (index, node) in inner.gates.nodes.iter().enumerate() {
                 all.push(
-                    node.cover,
+                    inner.gates.cover(index),
                     inner.gates.reads(index).iter().map(|net| start + net),
                     start + node.out,
                 )?;

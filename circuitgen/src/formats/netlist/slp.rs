@@ -4,18 +4,16 @@ use std::io::Read;
 
 use circuit_form::MAX_INPUTS;
 
-use super::{Bits, Netlist, names::Names, shown};
+use super::{Named, shown};
 use crate::{
     Circuit,
-    covers::{Cover, Covers},
+    covers::Cover,
     formats::lines::{LineError, Lines, fields},
 };
 
 #[derive(Default)]
 struct Reader {
-    names: Names,
-    ports: [Bits; 2],
-    gates: Netlist,
+    netlist: Named,
     ended: bool,
 }
 
@@ -27,9 +25,7 @@ pub fn read(lines: &mut Lines<impl Read>) -> Result<Circuit, LineError> {
     if !reader.ended {
         return Err(lines.error("the file is cut short: it has no `end SLP`"));
     }
-    let Reader { names, ports, gates, .. } = reader;
-    let circuit = gates.finish(names.len(), ports, &mut Covers::default(), |net| shown(names.name(net)));
-    circuit.map_err(|cause| LineError { line: None, cause })
+    reader.netlist.finish()
 }
 
 impl Reader {
@@ -59,31 +55,30 @@ impl Reader {
             _ => return Err(format!("the gate {} is unknown", shown(first))),
         };
         let mut nets = [0; 4];
-        let count = nets.iter_mut().zip(words).map(|(net, name)| *net = self.names.net(name)).count();
+        let count = nets.iter_mut().zip(words).map(|(net, name)| *net = self.netlist.names.net(name)).count();
         if count != 1 + operands {
             return Err(format!("{} takes its output and {operands} inputs", shown(first)));
         }
-        self.gates.push(cover, nets[1..count].iter().copied(), nets[0])
+        self.netlist.gates.push(cover, nets[1..count].iter().copied(), nets[0])
     }
 
     /// `x1:x8` is the port `x`, whose bit 0 is `x1`. A name alone is a port of one bit.
     fn port(&mut self, side: usize, range: &[u8]) -> Result<(), String> {
         let text = String::from_utf8_lossy(range);
         let Some((first, last)) = text.split_once(':') else {
-            self.ports[side].push((self.names.net(range), text.into()));
-            return Ok(());
+            return self.netlist.port(side, range, range);
         };
         let stem = first.trim_end_matches(|each: char| each.is_ascii_digit());
         let number = |name: &str| name.strip_prefix(stem)?.parse::<u32>().ok();
         let ends = number(first).zip(number(last));
         let (from, to) =
             ends.ok_or_else(|| format!("expected a range such as x1:x8, found {}", shown(range)))?;
-        if self.ports[side].len() + from.abs_diff(to) as usize >= MAX_INPUTS as usize {
+        if self.netlist.ports[side].len() + from.abs_diff(to) as usize >= MAX_INPUTS as usize {
             return Err(format!("the ports' bits are past the limit of {MAX_INPUTS}"));
         }
         for bit in 0..=from.abs_diff(to) {
             let name = format!("{stem}{}", if from <= to { from + bit } else { from - bit });
-            self.ports[side].push((self.names.net(name.as_bytes()), format!("{stem}[{bit}]")));
+            self.netlist.port(side, name.as_bytes(), format!("{stem}[{bit}]").as_bytes())?;
         }
         Ok(())
     }

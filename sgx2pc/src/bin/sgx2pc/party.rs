@@ -131,6 +131,9 @@ fn prepare(args: &Args) -> Result<Prepared> {
     let circuit = match circuit {
         None => args.circuit_hash.context("name the circuit with --circuit or --circuit-hash")?,
         Some(circuit) => {
+            if named_outputs.is_some() {
+                circuit.check_numbers()?;
+            }
             if circuit.shape().universal {
                 receivers = Receivers::Only(args.owners.of(0).peer());
             }
