@@ -11,7 +11,7 @@ from bench2pc.config.document import Document, Place, suggestion
 from bench2pc.config.workload_text import check_keys
 from bench2pc.workloads import Workload
 from bench2pc.workloads.batches import parse_batch
-from bench2pc.workloads.circuits import Seats
+from bench2pc.workloads.circuits import Seats, Stats
 from bench2pc.workloads.sources import FIXED_WIDTH, CircuitSource, Function, Generated, Reading, Universal, UserFile
 from bench2pc.workloads.study_source import StudySource
 
@@ -19,6 +19,8 @@ MAX_CELLS = 10_000
 _LISTS = ("universal", "structure", "function", "kind", "optimise", "gates", "bits")
 # In a `workload` entry, all other keys are its parameters.
 _NOT_PARAMETERS = ("workload", "name", "batch", "backends")
+# As much of a built-in circuit as its owners depend on.
+_TWO_INPUTS = Stats(2, (1, 1), 1, 0, 0, 0, hash="")
 
 
 def read_workloads(document: Document, cells_per_circuit: int, backends: Sequence[str] = ()) -> tuple[Workload, ...]:
@@ -138,13 +140,26 @@ def _seats(document: Document, place: Place, source: CircuitSource) -> Seats | N
         raise document.error(
             (*place, given[0]), "party 0 programs a universal circuit, and party 1 has its input and output"
         )
-    groups = len(source.stats.input_groups) if isinstance(source, UserFile) else 2
-    if isinstance(named := entry.get("owners"), Mapping):
-        ports = [port.name for port in source.stats.named_inputs] if isinstance(source, UserFile) else ["in0", "in1"]
-        if sorted(map(str, named)) != sorted(ports):
-            raise document.error((*place, "owners"), f"expected a party for each of the inputs {', '.join(ports)}")
-        entry = {**entry, "owners": [{str(name): party for name, party in named.items()}[name] for name in ports]}
-    if "owners" in entry and len(entry["owners"]) != groups:
-        raise document.error((*place, "owners"), f"expected {groups} parties, one for each input group")
-    owners, receivers = (tuple(map(int, entry.get(key, (0, 1)))) for key in ("owners", "receivers"))
+    stats = source.stats if isinstance(source, UserFile) else _TWO_INPUTS
+    owners = Seats.usual(stats).owners
+    if "owners" in entry:
+        with document.blaming((*place, "owners")):
+            owners = _owners(entry["owners"], stats)
+    receivers = map(int, entry.get("receivers", (0, 1)))
     return Seats(owners, tuple(sorted(receivers)))
+
+
+def _owners(given: Mapping[object, int] | Sequence[int], stats: Stats) -> tuple[int, ...]:
+    """A party for each input group. Unread groups may be left out, and then have their usual owners."""
+    names, usual = [port.name for port in stats.named_inputs], Seats.usual(stats)
+    read = [name for group, name in enumerate(names) if group not in stats.unread_groups]
+    if isinstance(given, Mapping):
+        parties = {str(name): party for name, party in given.items()}
+        if not set(read) <= parties.keys() <= set(names):
+            raise ValueError(f"expected a party for each of the inputs {', '.join(read)}")
+    elif len(given) in (len(names), len(read)):
+        parties = dict(zip(names if len(given) == len(names) else read, given, strict=True))
+    else:
+        fewer = f", or {len(read)} for those that an output depends on" if stats.unread_groups else ""
+        raise ValueError(f"expected {len(names)} parties, one for each input group{fewer}")
+    return tuple(int(parties.get(name, usual.owner(group))) for group, name in enumerate(names))

@@ -43,6 +43,4 @@ class Workload:
             return StudyFile(self.name, path, stats, self.seats or self.source.seats, self.source)
         if isinstance(self.source, UserFile):
             stats = replace(stats, input_ports=self.source.stats.input_ports, no_numbers=self.source.stats.no_numbers)
-        return CircuitFile(
-            self.name, path, stats, self.seats or Seats(receivers=(1,) if stats.programming_bits else (0, 1))
-        )
+        return CircuitFile(self.name, path, stats, self.seats or Seats.usual(stats))

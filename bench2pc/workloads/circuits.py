@@ -67,6 +67,8 @@ class Stats:
     hidden_xors: int = 0
     # For Verilog: Yosys's version, the top module, its parameters and the sources' hashes, as JSON.
     synthesis: str | None = None
+    # The numbers of the input groups that have bits, but that no output depends on.
+    unread_groups: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, path: Path, options: Sequence[str] = (), more: Sequence[Path] = ()) -> "Stats":
@@ -82,7 +84,8 @@ class Stats:
     def from_json(cls, text: str) -> "Stats":
         fields = json.loads(text)
         ports = {name: tuple(Port(*each) for each in fields.get(name, ())) for name in ("input_ports", "output_ports")}
-        return cls(**{**fields, **ports, "input_groups": tuple(fields["input_groups"])})
+        groups = {name: tuple(fields.get(name, ())) for name in ("input_groups", "unread_groups")}
+        return cls(**{**fields, **ports, **groups})
 
     @property
     def named_inputs(self) -> tuple[Port, ...]:
@@ -116,6 +119,12 @@ class Seats:
     # One party for each input group. The last one listed owns the rest too.
     owners: tuple[int, ...] = (0, 1)
     receivers: tuple[int, ...] = (0, 1)
+
+    @classmethod
+    def usual(cls, stats: Stats) -> "Seats":
+        """Party 0 has the first group that is read, with the unread ones before it, and party 1 has the rest."""
+        read = (group for group in range(len(stats.all_groups)) if group not in stats.unread_groups)
+        return cls((0,) * (next(read, 0) + 1) + (1,), (1,) if stats.programming_bits else (0, 1))
 
     def owner(self, group: int) -> int:
         return self.owners[min(group, len(self.owners) - 1)]
@@ -201,6 +210,13 @@ class CircuitFile:
     @property
     def is_universal(self) -> bool:
         return self.stats.programming_bits > 0
+
+    @property
+    def has_one_party_input(self) -> bool:
+        """Whether a party has no input that an output depends on."""
+        stats = self.stats
+        read = (group for group, size in enumerate(stats.all_groups) if size and group not in stats.unread_groups)
+        return not self.is_universal and len(set(map(self.seats.owner, read))) < 2
 
     @functools.cached_property
     def _programming(self) -> tuple[str, ...]:

@@ -249,7 +249,9 @@ class UserFile:
         return {name: each for name, each in known.items() if each}
 
     def identity(self) -> str:
-        return self.stats.hash + (self.programming_hash or "")
+        """Unread groups move the default owners, so trials that took no account of them are not found again."""
+        unread = "".join(f" {group}" for group in self.stats.unread_groups)
+        return self.stats.hash + (self.programming_hash or "") + unread
 
     def write(self, path: Path) -> None:
         """A copy, so that a change to the file cannot reach a run that is under way."""

@@ -12,7 +12,7 @@ from benchmarks.targets.bench import MILLION, Bench, BenchmarkError, figures_of,
 from benchmarks.targets.rows import MIB, Row
 
 _OUTPUTS = 1000
-# Each costs one AND, and has its row of a BLIF cover. Netlists take them in turn, since real ones are full of inverters.
+# Each costs one AND, and has its row of a BLIF cover. Netlists take them in turn, as real ones are full of inverters.
 _KINDS = {"AND": "11 1", "NAND": "11 0", "NOR": "00 1", "OR": "00 0"}
 
 

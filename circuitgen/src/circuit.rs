@@ -3,8 +3,8 @@
 use std::{convert::Infallible, fmt, sync::OnceLock};
 
 use circuit_form::{
-    CircuitHash, Encoding, FIRST_INPUT, Gate, MAX_GATES, MAX_GROUPS, MAX_INPUTS, MAX_OUTPUTS, PackedGates,
-    Shape, Wire, bits::Bits,
+    CircuitHash, Encoding, FIRST_INPUT, Gate, MAX_GATES, MAX_GROUPS, MAX_INPUTS, MAX_OUTPUTS, Owners,
+    PackedGates, Party, Shape, Wire, bits::Bits,
 };
 use serde::Serialize;
 
@@ -235,7 +235,7 @@ impl Circuit {
 
     /// The gates, in order.
     #[inline(always)]
-    pub fn each_gate(&self) -> impl Iterator<Item = Gate> {
+    pub fn each_gate(&self) -> impl Iterator<Item = Gate> + Clone {
         self.gates.iter(self.first_gate_wire()..)
     }
 
@@ -295,6 +295,49 @@ impl Circuit {
             and_depth: depths.into_iter().fold(0, u32::max),
             hash: hex::encode(self.hash()),
         }
+    }
+
+    /// The input groups that have bits, but that no output depends on through any gates. A universal circuit has none.
+    pub fn unread_groups(&self) -> Vec<usize> {
+        // Packed gates can only be read forward, so they are unpacked a stretch at a time, from the last one back.
+        const STRETCH: usize = 4096;
+        if self.shape.universal {
+            return Vec::new();
+        }
+        let (first, mut gates) = (self.first_gate_wire() as usize, self.each_gate());
+        let mut needed = vec![false; first + self.gates.len()];
+        self.outputs.iter().for_each(|&wire| needed[wire as usize] = true);
+        let mut starts = Vec::new();
+        for own in (first..needed.len()).step_by(STRETCH) {
+            starts.push((own, gates.clone()));
+            gates.by_ref().take(STRETCH).for_each(drop);
+        }
+        let mut stretch = Vec::new();
+        for (own, gates) in starts.into_iter().rev() {
+            stretch.clear();
+            gates.take(STRETCH).for_each(|gate| stretch.push(gate));
+            for (place, gate) in stretch.iter().enumerate().rev() {
+                if needed[own + place] {
+                    gate.operands().for_each(|wire| needed[wire as usize] = true);
+                }
+            }
+        }
+        let mut inputs = &needed[FIRST_INPUT as usize..first];
+        let is_unread = |&group: &usize| {
+            let own = inputs.split_off(..self.shape.input_groups[group] as usize);
+            own.is_some_and(|own| !own.is_empty() && !own.contains(&true))
+        };
+        (0..self.shape.input_groups.len()).filter(is_unread).collect()
+    }
+
+    /// Party 0 has the first group that is read, with the unread ones before it, and party 1 has the rest.
+    pub fn default_owners(&self) -> Owners {
+        let unread = self.unread_groups();
+        let first_read = (0..self.shape.input_groups.len()).find(|group| !unread.contains(group));
+        let mut parties = vec![Party::Zero; first_read.unwrap_or(0) + 1];
+        parties.push(Party::One);
+        parties.truncate(MAX_GROUPS as usize);
+        Owners::new(parties).expect("there are no more parties than groups")
     }
 
     /// The same function in ordinary gates. The programming becomes an ordinary first input group.

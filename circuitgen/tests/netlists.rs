@@ -249,6 +249,24 @@ fn a_bus_that_is_listed_downward_takes_numbers_only_if_its_writer_is_known() {
 }
 
 #[test]
+fn a_group_is_unread_if_no_path_leads_from_it_to_an_output() {
+    // Chains of gates that are longer than what is unpacked at once.
+    let chain = |stem: &str, input: &str| -> String {
+        let gates = (1..5000).map(|gate| format!("{stem}{gate} = XOR({stem}{}, {input})\n", gate - 1));
+        gates.chain([format!("{stem}0 = NOT({input})\n")]).collect()
+    };
+    let ports = "INPUT(clk)\nINPUT(dead)\nINPUT(a)\nINPUT(idle)\nINPUT(b)\nINPUT(c)\nOUTPUT(y)\nOUTPUT(c)\n";
+    let circuit = read(format!("{ports}{}{}y = AND(p4999, b)", chain("p", "a"), chain("q", "dead"))).unwrap();
+    assert_eq!(
+        (circuit.unread_groups(), circuit.default_owners()),
+        (vec![0, 1, 3], "0,0,0,1".parse().unwrap())
+    );
+    // ABY's file says that the server has nothing.
+    let of_client = read("S\nC 0 1\nA 0 1 2\nO 2\n").unwrap();
+    assert_eq!((of_client.unread_groups(), of_client.default_owners()), (vec![], "0,1".parse().unwrap()));
+}
+
+#[test]
 fn two_slashes_start_a_comment() {
     let plain = "1 3\n2 1 1\n1 1\n\n2 1 0 1 2 AND";
     assert_eq!(read(format!("// where from\n{plain} // why\n")), read(plain));

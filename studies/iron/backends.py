@@ -66,7 +66,7 @@ def _pairing_roles(workload: Ibe) -> tuple[Role, ...]:
 
 def _seated(circuit: CircuitFile) -> CircuitFile:
     own = Seats(owners=(_PARTIES["encryptor"],), receivers=(_PARTIES["decryptor"],))
-    if circuit.seats not in (Seats(), own):
+    if circuit.seats not in (Seats(), Seats.usual(circuit.stats), own):
         raise UnavailableError(
             "Its encryptor has all inputs and its decryptor the output, so it takes no other owners or receivers."
         )

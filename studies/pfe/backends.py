@@ -80,7 +80,7 @@ class PfeBackend(Backend):
         return replace(stats, and_gates=stats.gates)
 
     def arranged(self, circuit: CircuitFile) -> tuple[Backend, CircuitFile]:
-        if circuit.seats != Seats():
+        if circuit.seats != Seats.usual(circuit.stats):
             raise UnavailableError(
                 "Its data owners have all inputs and the output, so it takes no owners or receivers."
             )

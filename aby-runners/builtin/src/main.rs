@@ -31,9 +31,9 @@ struct Args {
     address: SocketAddr,
     #[arg(long, value_name = "FILE")]
     circuit: PathBuf,
-    /// The owner of each input group. The last one listed owns the rest too.
-    #[arg(long, value_name = "PARTIES", default_value = "0,1")]
-    owners: Owners,
+    /// The owner of each input group. The last one listed owns the rest too [default: as in a config]
+    #[arg(long, value_name = "PARTIES")]
+    owners: Option<Owners>,
     /// Who gets the output.
     #[arg(long, value_name = "PARTIES", default_value = "0,1")]
     receivers: Receivers,
@@ -58,7 +58,8 @@ fn run(args: &Args) -> Result<()> {
     let (mut evaluate, mut channel) = spanning(&mut report.one_time_ns, || connect(args))?;
     let schedule = spanning(&mut report.load_ns, || {
         let circuit = formats::read_file(&args.circuit)?;
-        args.protocol.schedule(circuit, &args.owners, args.receivers)?.with_batch(args.batch)
+        let owners = args.owners.clone().unwrap_or_else(|| circuit.default_owners());
+        args.protocol.schedule(circuit, &owners, args.receivers)?.with_batch(args.batch)
     })?;
     channel.take_counts();
     report.settings.extend([

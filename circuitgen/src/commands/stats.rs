@@ -17,6 +17,8 @@ struct Report {
     netlist: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     ports: Option<Ports>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unread_groups: Vec<usize>,
     /// Why its ports cannot be read as numbers.
     #[serde(skip_serializing_if = "Option::is_none")]
     no_numbers: Option<String>,
@@ -32,13 +34,26 @@ pub fn text(source: &Source, json: bool) -> Result<String> {
         (circuit.is_netlist(), Some(xors::hidden(&circuit)).filter(|&count| count > 0));
     let ports = Some(circuit.ports()).filter(|ports| netlist || ports.outputs.len() > 1);
     let no_numbers = circuit.check_numbers().err().map(|error| error.to_string());
-    let report = Report { stats: circuit.stats(), netlist, ports, no_numbers, hidden_xors, synthesis };
+    let report = Report {
+        stats: circuit.stats(),
+        netlist,
+        ports,
+        unread_groups: circuit.unread_groups(),
+        no_numbers,
+        hidden_xors,
+        synthesis,
+    };
     if json {
         return Ok(serde_json::to_string(&report)?);
     }
     let mut text = report.stats.to_string();
     if let Some(Ports { inputs, outputs, .. }) = &report.ports {
         write!(text, "\nports      {} -> {}", listed(inputs), listed(outputs))?;
+    }
+    if !report.unread_groups.is_empty() {
+        let inputs = circuit.ports().inputs;
+        let unread: Vec<_> = report.unread_groups.iter().map(|&group| inputs[group].clone()).collect();
+        write!(text, "\nunread     {}", listed(&unread))?;
     }
     if let Some(Synthesis { yosys, top, .. }) = &report.synthesis {
         write!(text, "\nsynthesis  {top}, with {yosys}")?;

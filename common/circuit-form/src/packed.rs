@@ -130,7 +130,7 @@ impl PackedGates {
 
     /// The gates, given the wires that they were packed for.
     #[inline(always)]
-    pub fn iter(&self, own_wires: impl Iterator<Item = Wire>) -> impl Iterator<Item = Gate> {
+    pub fn iter(&self, own_wires: impl Iterator<Item = Wire> + Clone) -> impl Iterator<Item = Gate> + Clone {
         let mut rest = &self.numbers.buffer[..];
         own_wires.take(self.len).map(
             #[inline(always)]

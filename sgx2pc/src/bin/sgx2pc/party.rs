@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use circuit_form::{CircuitHash, Owners, Party, Receivers, bits::Bits};
 use circuitgen::{
-    Port, formats,
+    Circuit, Port, formats,
     values::{self, BitOrder, Notation, Value},
 };
 use enclave_platform::{KeyPair, channel::MAX_MESSAGE_BYTES};
@@ -49,9 +49,10 @@ pub struct Args {
     /// The same, by the hash that `circuitgen stats` prints.
     #[arg(long, value_name = "HEX", conflicts_with = "circuit", value_parser = |text: &str| CircuitHash::from_hex(text))]
     circuit_hash: Option<CircuitHash>,
-    /// The owner of each input group. The last one listed owns the rest too.
-    #[arg(long, value_name = "PARTIES", default_value = "0,1")]
-    owners: Owners,
+    /// The owner of each input group. The last one listed owns the rest too [default: party 0 up to the first
+    /// group that an output depends on, and party 1 after it; or 0,1 with --circuit-hash]
+    #[arg(long, value_name = "PARTIES")]
+    owners: Option<Owners>,
     /// Who gets the output [default: 0,1, or the data's owner if --circuit is universal]
     #[arg(long, value_name = "PARTIES")]
     receivers: Option<Receivers>,
@@ -105,13 +106,12 @@ fn prepare(args: &Args) -> Result<Prepared> {
 
     let mut receivers = Receivers::Both;
     let circuit = args.circuit.as_deref().map(formats::read_file).transpose()?;
+    let owners =
+        args.owners.clone().or_else(|| circuit.as_ref().map(Circuit::default_owners)).unwrap_or_default();
     let ports = circuit.as_ref().map(|circuit| (circuit.ports(), usize::from(circuit.shape().universal)));
     let own: Option<Vec<_>> = ports.as_ref().map(|(ports, first)| {
         let groups = ports.inputs.iter().zip(*first..);
-        groups
-            .filter(|&(_, group)| args.owners.of(group) == args.role)
-            .map(|(port, _)| port.clone())
-            .collect()
+        groups.filter(|&(_, group)| owners.of(group) == args.role).map(|(port, _)| port.clone()).collect()
     });
     let read = |path: &Path| formats::read_inputs(path, own.as_deref(), BitOrder::LsbFirst);
     let (groups, has_numbers) = match args.input.as_deref() {
@@ -135,9 +135,9 @@ fn prepare(args: &Args) -> Result<Prepared> {
                 circuit.check_numbers()?;
             }
             if circuit.shape().universal {
-                receivers = Receivers::Only(args.owners.of(0).peer());
+                receivers = Receivers::Only(owners.of(0).peer());
             }
-            let expected = circuit.shape().wires_of(&args.owners, args.role).count() * args.batch as usize;
+            let expected = circuit.shape().wires_of(&owners, args.role).count() * args.batch as usize;
             let longest = expected.max(circuit.shape().programming_bits() as usize * args.batch as usize);
             ensure!(
                 longest <= 8 * MAX_MESSAGE_BYTES,
@@ -156,7 +156,7 @@ fn prepare(args: &Args) -> Result<Prepared> {
             circuit.hash()
         }
     };
-    let (owners, receivers, batch) = (args.owners.clone(), args.receivers.unwrap_or(receivers), args.batch);
+    let (receivers, batch) = (args.receivers.unwrap_or(receivers), args.batch);
     let terms = Terms { circuit, owners, receivers, batch, keys: seats, id: computation_id(&args.id) };
     Ok(Prepared { keys, policy: args.trust.policy()?, terms, input, named_outputs })
 }
