@@ -142,7 +142,7 @@ class Results:
         return self._marked(hardware.slowdowns(self._run).drop(columns=["subject", "heading"]))
 
     def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return frames.with_link_missed(frame, self._run.summary)
+        return frames.with_one_party_input(frames.with_link_missed(frame, self._run.summary), self._run.summary)
 
     def _measure(self, column: str) -> str:
         measures = [name for name in self._run.summary.select_dtypes("number") if name in self._run.trials]

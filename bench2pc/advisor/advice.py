@@ -11,6 +11,7 @@ from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.model import QUANTITIES, BackendModel, Model, Prediction
 from bench2pc.advisor.usage import Usage
 from bench2pc.base.networks import Shape
+from bench2pc.records.cell import one_party_note
 from bench2pc.report import captions
 
 
@@ -75,6 +76,7 @@ class Advice:
                 closing.setdefault(round_trips, {})[each.contender.backend] = None
         mock = any(each.contender.enclave_mode not in (None, "sgx-hw") for each in models)
         return [
+            *([one_party_note([self.circuit])] if self.demand.one_party_input else []),
             *self.model.notes,
             *filter(None, map(basis, models)),
             *(captions.closing_handshake(names, round_trips, link) for round_trips, names in closing.items()),

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench2pc.base.errors import UserError
-from bench2pc.records.record import Record, values
+from bench2pc.records.cell import circuit_label, marked_circuit
+from bench2pc.records.record import Record, one_party_input, values
 from bench2pc.workloads import Workload, study_source
 from bench2pc.workloads.circuits import CircuitFile
 from bench2pc.workloads.sources import UserFile
@@ -34,6 +35,7 @@ class Demand:
     programming_bits: int = 0
     # The sizes above are of one instance.
     batch: int = 1
+    one_party_input: bool = False
 
     @classmethod
     def of(cls, workload: Workload, batch: int = 1) -> "Demand":
@@ -53,6 +55,7 @@ class Demand:
             seats.receivers,
             stats.programming_bits,
             batch,
+            circuit.has_one_party_input,
         )
 
     @classmethod
@@ -67,7 +70,10 @@ class Demand:
         if None in needed or groups is None or len(groups) != len(owners) or not {0, 1} >= {*receivers} > set():
             return None
         sizes = (gates, and_gates, and_depth, _by_party(groups, owners), outputs)
-        return cls(*sizes, tuple(receivers), programming_bits, record.get("batch", 1))
+        return cls(*sizes, tuple(receivers), programming_bits, record.get("batch", 1), one_party_input(record))
+
+    def label(self, circuit: str) -> str:
+        return circuit_label(marked_circuit(circuit, self.one_party_input), self.batch)
 
     @property
     def whole(self) -> "Demand":

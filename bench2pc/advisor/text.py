@@ -12,7 +12,6 @@ from bench2pc.advisor.break_even import MARGIN, BreakEven, covers_every_network
 from bench2pc.advisor.model import BYTES_SHARE, BYTES_SLACK, CONSTANT, BackendModel, open_term
 from bench2pc.advisor.validation import SHORTEST_MS, TIME_TARGET, Comparison, Validation
 from bench2pc.base.units import format_number, format_rate, format_time
-from bench2pc.records.cell import circuit_label
 from bench2pc.report.frames import VIEWS
 
 _TIMES = {**{view: f"{name}, ms" for view, name in VIEWS.items()}, "whole_process_ms": "whole process, ms"}
@@ -57,7 +56,7 @@ def _significant(value: float) -> float:
 def describe(advice: Advice, source: str) -> str:
     demand, models = advice.demand, advice.model.backends
     head = (
-        f"Prediction for {circuit_label(advice.circuit, demand.batch)} at {advice.shape}. Nothing here was measured.\n"
+        f"Prediction for {demand.label(advice.circuit)} at {advice.shape}. Nothing here was measured.\n"
         f"{demand.gates:,} gates, {demand.and_gates:,} ANDs, AND depth {demand.and_depth:,}; "
         f"{demand.input_bits[0]:,} and {demand.input_bits[1]:,} input bits, {demand.outputs:,} output bits.\n"
         f"The model is fitted to {sum(len(each.cells) for each in models):,} measured cells of {source}."

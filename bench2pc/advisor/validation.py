@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from bench2pc.advisor.cells import Cell, cells_of
 from bench2pc.advisor.model import BackendModel, Model, bytes_agree, fit_each
 from bench2pc.advisor.tcp import Link
-from bench2pc.records.cell import circuit_label
 from bench2pc.records.record import Record
 
 TIME_TARGET = 0.10
@@ -117,7 +116,7 @@ def _compared(models: Iterable[BackendModel], cells: Sequence[Cell]) -> Iterator
                 traffic = model.layout and model.layout(cell.demand, Link.of(cell.shape), model.window)
                 yield Comparison(
                     cell.contender.label,
-                    circuit_label(cell.circuit, cell.demand.batch),
+                    cell.demand.label(cell.circuit),
                     cell.network,
                     cell.circuit_hash not in circuits,
                     cell.shape not in shapes,

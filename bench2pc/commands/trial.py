@@ -17,6 +17,7 @@ from bench2pc.commands import options as shared
 from bench2pc.config.document import suggestion
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import record
+from bench2pc.records.cell import marked_circuit, one_party_note
 from bench2pc.records.record import Record
 from bench2pc.testbed.ssh.client import SshTestbed
 from bench2pc.trial.standalone import run_alone
@@ -142,6 +143,8 @@ def _describe(result: Mapping[str, Any]) -> str:
     shown, batch = {name: result.get(name) for name in names}, result.get("batch", 1)
     if batch > 1:
         shown["batch"] = f"{batch:,} (the measures are of the whole batch)"
+    if record.one_party_input(result):
+        shown |= {"circuit": marked_circuit(result["circuit"], True), "note": one_party_note([result["circuit"]])}
     shown["link_missed"] = record.link_missed(result)
     shown |= {
         name: result.get(name) for name in ("adversary", "backend_version", "tolerated", "measured_link", "bytes_from")

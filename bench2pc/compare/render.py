@@ -10,8 +10,8 @@ from bench2pc.compare.cells import PROFILE, Cell
 from bench2pc.compare.change import Change, Side, Verdict
 from bench2pc.compare.comparison import Comparison
 from bench2pc.records import intervals
-from bench2pc.records.cell import circuit_label
-from bench2pc.records.record import link_missed
+from bench2pc.records.cell import circuit_label, marked_circuit
+from bench2pc.records.record import link_missed, one_party_input
 from bench2pc.report import captions, frames
 from bench2pc.report.statistics import CLEAR_FACTOR
 from bench2pc.report.tables import markdown_table, markdown_text
@@ -92,7 +92,9 @@ def to_json(found: Comparison) -> dict[str, Any]:
 
 
 def _identity(cell: Cell) -> dict[str, Any]:
-    return cell.key._asdict() | {name: cell.attempts[0].get(name) for name in ("link_type", *PROFILE)}
+    record = cell.attempts[0]
+    marks = {"one_party_input": True} if one_party_input(record) else {}
+    return cell.key._asdict() | {name: record.get(name) for name in ("link_type", *PROFILE)} | marks
 
 
 def _plain(words: str) -> str:
@@ -100,7 +102,9 @@ def _plain(words: str) -> str:
 
 
 def _names(cell: Cell) -> list[str]:
-    return [_plain(circuit_label(cell.key.circuit, cell.key.batch)), _plain(captions.backend(cell.attempts[0]))]
+    record = cell.attempts[0]
+    circuit = marked_circuit(cell.key.circuit, one_party_input(record))
+    return [_plain(circuit_label(circuit, cell.key.batch)), _plain(captions.backend(record))]
 
 
 def _network(cell: Cell) -> str:

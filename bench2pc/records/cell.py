@@ -1,8 +1,12 @@
 """What a cell is, and what it is called."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from bench2pc.records.record import Record, values
+
+_ONE_PARTY = "one party's input"
+_MOST_NAMED = 6
 
 
 class CellKey(NamedTuple):
@@ -31,6 +35,21 @@ def pool(record: Record) -> tuple[Any, ...]:
 def circuit_label(circuit: str, batch: int) -> str:
     """The batch goes wherever the name does, so that a batch's cost cannot pass for that of one evaluation."""
     return circuit if batch == 1 else f"{circuit}, batch of {batch:,}"
+
+
+def marked_circuit(circuit: str, one_party_input: bool) -> str:
+    """The mark goes wherever the name does, so that the circuit cannot pass for a function of both parties' inputs."""
+    return f"{circuit} ({_ONE_PARTY})" if one_party_input else circuit
+
+
+def one_party_note(circuits: Sequence[str]) -> str:
+    """What the mark on these circuits means, and its remedy."""
+    more = f" and {len(circuits) - _MOST_NAMED:,} more" if len(circuits) > _MOST_NAMED else ""
+    return (
+        f"{_ONE_PARTY}: in {', '.join(circuits[:_MOST_NAMED])}{more}, a party has no input that an output depends on, "
+        'which can halve the time of a protocol. Cut the input bits into groups with the key "inputs", or give each '
+        'party a group with "owners".'
+    )
 
 
 def backend_label(backend: str, *qualifiers: str | None) -> str:

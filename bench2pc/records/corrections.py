@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from bench2pc.records import traits
-from bench2pc.records.record import Record, metric
+from bench2pc.records.record import Record, metric, one_party_input
 
 _BEFORE_GO = ("one_time_ms", "load_ms")
 
@@ -14,6 +14,8 @@ def corrected(record: Record) -> Record:
     changes: dict[str, Any] = {**_cold(record), **_security(record)}
     if not record.get("adversary") and (adversary := traits.of(record).get("adversary")):
         changes["adversary"] = adversary
+    if "one_party_input" not in record and one_party_input(record):
+        changes["one_party_input"] = True
     return cast(Record, {**record, **changes}) if changes else record
 
 

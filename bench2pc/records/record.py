@@ -4,6 +4,7 @@
 dictionary, which keeps any further fields, such as a third party's bytes or a study's own labels.
 """
 
+import itertools
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypedDict, get_args
 
@@ -126,6 +127,7 @@ class Record(Times, Sizes, total=False):
     synthesis: dict[str, Any]
     owners: list[Count]
     receivers: list[Count]
+    one_party_input: bool
     # The network. `link` is a `Calibration`.
     bandwidth_mbit_s: Amount
     rtt_ms: Amount
@@ -206,3 +208,13 @@ def link_missed(record: Mapping[str, Any]) -> str | None:
     if record["status"] in NOT_RUN:
         return None
     return "; ".join((record.get("link") or {}).get("misses") or ()) or record.get("link_missed")
+
+
+def one_party_input(record: Mapping[str, Any]) -> bool:
+    """Whether a party had no input that matters. An older record shows that only if the party had no input at all."""
+    if "one_party_input" in record:
+        return bool(record["one_party_input"])
+    owners = record.get("owners")
+    if not owners or record.get("study") or record.get("programming_bits") or record.get("structure") == "universal":
+        return False
+    return len(set(itertools.compress(owners, record.get("input_groups", itertools.repeat(1))))) < 2

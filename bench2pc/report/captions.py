@@ -11,9 +11,9 @@ from bench2pc.base.tuning import INITIAL_CWND
 from bench2pc.base.units import count as count
 from bench2pc.base.units import format_number
 from bench2pc.records import traits
-from bench2pc.records.cell import backend_label
+from bench2pc.records.cell import backend_label, marked_circuit, one_party_note
 from bench2pc.records.record import DEFAULT_TOLERANCE
-from bench2pc.report.frames import WHOLE_PROCESS, rows_of
+from bench2pc.report.frames import WHOLE_PROCESS, of_one_party, rows_of
 
 _MODES = {
     "native": "native: the enclave's code ran as an ordinary process, without SGX",
@@ -87,6 +87,10 @@ def ratio(row: Any) -> str:
     return f"{format_number(row['ratio'])} ({interval})"
 
 
+def circuit(row: Any) -> str:
+    return marked_circuit(row["circuit"], bool(row.get("one_party_input")))
+
+
 def backend(row: Any) -> str:
     return backend_label(
         row["backend"], *(row[key] for key in ("enclave_mode", "variant") if not pd.isna(row.get(key)))
@@ -142,6 +146,8 @@ def doubts(summary: pd.DataFrame) -> list[str]:
         lines.append(f"{CLOCK}: the hosts' clocks could change the time by more than the tolerance, up to {most}.")
     if "hidden_xors" in summary and (names := summary.loc[summary["hidden_xors"] > 0, "circuit"].unique()).size:
         lines.append(f"{listing(names)}: XORs are spelt with ANDs, which all but an enclave pay for. See recover_xors.")
+    if circuits := of_one_party(summary):
+        lines.append(one_party_note(circuits))
     if "tolerated" in summary and (weaknesses := summary["tolerated"].dropna().unique()).size:
         lines.append(f"sgx-hw: the parties accepted a platform with these weaknesses: {'; '.join(weaknesses)}.")
     if "tolerance" in summary and (share := summary["tolerance"].max()) > DEFAULT_TOLERANCE:

@@ -9,7 +9,7 @@ import pandas as pd
 from bench2pc.records import traits
 from bench2pc.records.record import Record
 from bench2pc.report import captions, tables
-from bench2pc.report.frames import PROTOCOL, medians_of, rows_of
+from bench2pc.report.frames import PROTOCOL, medians_of, rows_of, with_one_party_input
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -58,7 +58,8 @@ def circuits(run: Run) -> Table:
     data = run.trials[["circuit", *columns, "circuit_hash"]].drop_duplicates(["circuit", "circuit_hash"])
     if not (data["programming_bits"].astype("float64") > 0).any():
         del columns["programming_bits"]
-    rows = [[row["circuit"], *(captions.number(row[each], each) for each in columns)] for row in rows_of(data)]
+    data = with_one_party_input(data, run.summary)
+    rows = [[captions.circuit(row), *(captions.number(row[each], each) for each in columns)] for row in rows_of(data)]
     notes = ["Sizes are of one instance.", *conditions(run.cells, of_times=False)]
     return Table("circuits", "The circuits", ["circuit", *columns.values()], rows, 1, notes, data=data)
 

@@ -82,6 +82,7 @@ _LATER = {
     "backend_version": "object",
     **dict.fromkeys(("uplink_mbit_s", "jitter_ms", "clock_uncertainty_ms", "hidden_xors"), "float64"),
     **dict.fromkeys(("measured_link", "bytes_from", "tolerated", "cluster", "code_hash"), "object"),
+    "one_party_input": "object",
 }
 PROTOCOL, WHOLE_PROCESS = "protocol", "whole-process"
 
@@ -222,6 +223,8 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
         measured_link=trials["measured_link"].groupby(trials["network"]).transform("first").groupby(cell).first(),
         clock_uncertainty_ms=clock_ms,
         clock_doubt=clock_ms > cells["tolerance"].where(cells["tolerance"] < 1, DEFAULT_TOLERANCE) * cells[TIME.column],
+        # All cells of a circuit have one name in a table, also those of a study's backends.
+        one_party_input=first["circuit"].isin(of_one_party(trials)),
     )
     settings = trials[["evaluations", "security_bits", "security_parameter", *_DCAP]].astype("float64")
     return cells.join([settings.where(used, axis=0).groupby(cell).median(), *spreads.values(), about]).reset_index(
@@ -241,6 +244,19 @@ def with_link_missed(frame: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame
     words = {key(cell, names): cell["link_missed"] for cell in missed}
     found = [words.get(key(row, names)) for row in rows_of(frame[names])] if names else next(iter(words.values()), None)
     return frame.assign(link_missed=pd.Series(found, index=frame.index, dtype=object))
+
+
+def of_one_party(frame: pd.DataFrame) -> list[str]:
+    """Of trials or cells, the circuits in which a party has no input that matters."""
+    return (
+        frame.loc[frame["one_party_input"].eq(True), "circuit"].unique().tolist() if "one_party_input" in frame else []
+    )
+
+
+def with_one_party_input(frame: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    """Adds the column if the run has such a circuit, and the frame's rows have circuits."""
+    names = of_one_party(summary)
+    return frame.assign(one_party_input=frame["circuit"].isin(names)) if names and "circuit" in frame else frame
 
 
 def _ok(trials: pd.DataFrame, column: str) -> "pd.Series[float]":

@@ -56,18 +56,20 @@ def _behind_entries(run: Run) -> dict[tuple[str, ...], str]:
                 found["views", cell["heading"], cell["subject"], cell["label"], VIEWS[column]] = words
             if name := {TIME.column: "time", BYTES.column: "bytes"}.get(column):
                 batch = f"{cell['batch']:,}" * batched
-                found[name, cell["heading"], cell["circuit"] + cell["machine"], batch, cell["label"]] = words
+                found[name, cell["heading"], captions.circuit(cell) + cell["machine"], batch, cell["label"]] = words
     return found
 
 
 def _axes(run: Run) -> dict[str, dict[str, list[str]]]:
     """What a reader can filter by: for each choice, the words that stand for it in the tables."""
     cells = run.cells[run.cells["status"] != "unavailable"]
-    circuits = cells.groupby("circuit", sort=False)["subject"].unique()
+    circuits: dict[str, dict[str, None]] = {}
+    for cell in medians_of(cells):
+        circuits.setdefault(cell["circuit"], {}).update(dict.fromkeys((captions.circuit(cell), cell["subject"])))
     networks = cells.groupby("network", sort=False)["heading"].unique()
     return {
         "backend": {label: [label] for label in run.cells["label"].unique()},
-        "circuit": {str(name): [str(name), *own] for name, own in circuits.items()},
+        "circuit": {name: [name, *own] for name, own in circuits.items()},
         "network": {str(name): [str(name), *own] for name, own in networks.items()},
         "view": {name: [name] for name in VIEWS.values()},
     }

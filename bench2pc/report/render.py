@@ -75,6 +75,8 @@ def all_tables(run: Run, slowdowns: pd.DataFrame | None = None) -> dict[str, lis
         data = table.data
         if data is not None and run.summary["link_missed"].notna().any():
             data = frames.with_link_missed(data, run.summary)
+        if data is not None:
+            data = frames.with_one_party_input(data, run.summary)
         # The published tables name the mode and link type of their own cells.
         return replace(table, notes=[*notes, *[setting] * (section != "published")], data=data)
 

@@ -33,7 +33,7 @@ class Run:
     def cells(self) -> pd.DataFrame:
         """The summary, with words for each cell's backend (`label`), circuit (`subject`) and network (`heading`)."""
         rows = frames.medians_of(self.summary)
-        subjects = (circuit_label(row["circuit"], row["batch"]) for row in rows)
+        subjects = (circuit_label(captions.circuit(row), row["batch"]) for row in rows)
         return self.summary.assign(
             label=[captions.backend(row) for row in rows],
             subject=[

@@ -31,7 +31,7 @@ def added_to(table: Table, run: Run) -> Table:
     sizes = {
         name: [_WHOLE(cell[each]) for each in COLUMNS]
         for cell in rows_of(cells.drop_duplicates("subject"))
-        for name in (cell["subject"], cell["circuit"])
+        for name in (cell["subject"], captions.circuit(cell))
     }
     data = table.data
     if data is not None and COLUMNS[0] not in data:

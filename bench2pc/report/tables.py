@@ -131,7 +131,7 @@ def _comparison(summary: pd.DataFrame, measure: Measure, name: str) -> Table:
             went_wrong = marks(cell, of_times=False, few_trials=False)
             flags = marks(cell, of_times and not went_wrong, not all_few)
             words = captions.flagged(captions.number(value, measure.column), flags)
-        key = (cell["circuit"] + machine, *[f"{cell['batch']:,}"] * batched)
+        key = (captions.circuit(cell) + machine, *[f"{cell['batch']:,}"] * batched)
         return captions.network(cell), key, captions.backend(cell), words
 
     columns, rows, groups = pivot(map(placed, medians_of(summary), machines(summary)))

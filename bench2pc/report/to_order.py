@@ -11,7 +11,7 @@ from bench2pc.base.errors import UserError
 from bench2pc.records.record import PER_INSTANCE, SIZES, TIMES, Record
 from bench2pc.report import captions, tables
 from bench2pc.report.formats import latex, markdown, spreadsheet
-from bench2pc.report.frames import BYTES, TIME, VIEWS, Cell, Measure, rows_of
+from bench2pc.report.frames import BYTES, TIME, VIEWS, Cell, Measure, rows_of, with_one_party_input
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -87,6 +87,7 @@ def table(run: Run, columns: Sequence[str]) -> Table:
     ]
     numbers = [each + end for each in columns for end in ("", "_low", "_high")]
     data = cells[[*tables.IDENTITY, "adversary"]].join(cells[numbers].where(cells["status"] == "ok", axis=0))
+    data = with_one_party_input(data, cells)
     header = [*keys.values(), "trials", *map(_heading, columns)]
     return Table("bench2pc", title, header, rows, len(keys), notes, cells["heading"].tolist(), data)
 

@@ -52,6 +52,8 @@ def blank(
         "input_groups": list(stats.all_groups),
         "owners": [circuit.seats.owner(group) for group in range(len(stats.all_groups))],
         "receivers": list(circuit.seats.receivers),
+        # A study seats its parties itself.
+        "one_party_input": circuit.has_one_party_input and not (runner.backend.study or labels.get("study")),
         **(shape.as_row() if shape else dict.fromkeys(FIELDS)),
         **({"measured_link": "; ".join(map(str, link.routes)) or None} if link.link_type == REAL else {}),
         "link": link.to_json(),

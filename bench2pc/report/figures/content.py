@@ -9,11 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bench2pc.records.cell import circuit_label
+from bench2pc.records.cell import circuit_label, marked_circuit
 from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report import captions, tables
 from bench2pc.report.figures.style import Look, wrapped
-from bench2pc.report.frames import WHOLE_PROCESS, Cell, Measure, medians_of, rows_of, with_batch
+from bench2pc.report.frames import WHOLE_PROCESS, Cell, Measure, medians_of, of_one_party, rows_of, with_batch
 
 _T = TypeVar("_T")
 NAME_CHARACTERS = 45
@@ -57,17 +57,21 @@ class Grid:
 
     rows: dict[tuple[str, int], int]
     links: dict[str, Cell]
+    of_one_party: Sequence[str]
 
     @classmethod
     def of(cls, cells: pd.DataFrame, most_rows: int, most_links: int, notes: list[str]) -> "Grid":
         circuits = list(dict.fromkeys(zip(cells["circuit"], cells["batch"], strict=True)))
         rows = {circuit: row for row, circuit in enumerate(first(circuits, most_rows, "circuits", notes))}
         links = first(rows_of(cells.drop_duplicates("link")), most_links, "networks", notes)
-        return cls(rows, {cell["link"]: cell for cell in links})
+        return cls(rows, {cell["link"]: cell for cell in links}, of_one_party(cells))
 
     @property
     def names(self) -> list[str]:
-        return [wrapped(circuit_label(*row), NAME_CHARACTERS) for row in self.rows]
+        return [wrapped(self.label(*row), NAME_CHARACTERS) for row in self.rows]
+
+    def label(self, circuit: str, batch: int) -> str:
+        return circuit_label(marked_circuit(circuit, circuit in self.of_one_party), batch)
 
 
 def _grade(cell: Cell) -> str:

@@ -65,7 +65,7 @@ def crossings(cells: pd.DataFrame, column: str) -> Iterator[Crossing]:
 def _title(cell: Cell, against: str) -> str:
     """All that stays the same along a curve."""
     if against == "batch":
-        return f"{cell['circuit']}\n{cell['link']}"
+        return f"{captions.circuit(cell)}\n{cell['link']}"
     shape = Shape.of_row(cell)
     assert shape
     rate, *rest = str(shape).rsplit(", ", 1 + bool(shape.loss))
@@ -73,7 +73,7 @@ def _title(cell: Cell, against: str) -> str:
         fixed = [rate, *[f"{cell['jitter_ms']:g} ms jitter"] * bool(shape.jitter_s), *rest[1:]]
     else:
         fixed = [*[f"{cell['uplink_mbit_s']:g} Mbit/s up"] * bool(shape.uplink_bit_s), *rest]
-    return f"{circuit_label(cell['circuit'], cell['batch'])}\n{', '.join([*fixed, cell['link_type']])}"
+    return f"{circuit_label(captions.circuit(cell), cell['batch'])}\n{', '.join([*fixed, cell['link_type']])}"
 
 
 def _panels(cells: pd.DataFrame, column: str, against: str, least: int) -> list[tuple[str, pd.DataFrame]]:

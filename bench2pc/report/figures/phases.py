@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.legend_handler import HandlerTuple
 from matplotlib.patches import Patch
 
-from bench2pc.records.cell import circuit_label
 from bench2pc.report import captions
 from bench2pc.report.figures import content, series, style
 from bench2pc.report.figures.content import Grid, Sketch
@@ -85,16 +84,17 @@ def _draw(cells: Sequence[Cell], grid: Grid, notes: Sequence[str]) -> Figure:
         axes.set_title(style.wrapped(link, 55), loc="left")
         axes.set_xlabel("Share of the time from a cold start", loc="left")
         if link == links[0]:
-            _name_rows(axes, rows, 50 * len(links))
+            _name_rows(axes, rows, grid, 50 * len(links))
         _bars(axes, [cell for cell in cells if cell["link"] == link], rows)
     return figure
 
 
-def _name_rows(axes: Axes, rows: dict[tuple[str, int, str | None], float], characters: int) -> None:
+def _name_rows(axes: Axes, rows: dict[tuple[str, int, str | None], float], grid: Grid, characters: int) -> None:
     for (circuit, batch, label), y in rows.items():
         if label is None:
-            room = characters - len(circuit_label("", batch))
-            name = circuit_label(circuit if len(circuit) <= room else f"{circuit[: room - 1]}…", batch)
+            after = grid.label(circuit, batch).removeprefix(circuit)
+            room = characters - len(after)
+            name = (circuit if len(circuit) <= room else f"{circuit[: room - 1]}…") + after
             axes.text(0, y, name, va="center", size=7.5, weight="bold", in_layout=False, zorder=5)
         else:
             axes.text(-0.03, y, label, va="center", ha="right", size=7.5)

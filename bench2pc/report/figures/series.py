@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
-from bench2pc.records.cell import circuit_label
+from bench2pc.records.cell import circuit_label, marked_circuit
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.style import Look
-from bench2pc.report.frames import TIME, Cell, rows_of
+from bench2pc.report.frames import TIME, Cell, of_one_party, rows_of
 
 _KINDS = {"and": "all AND", "xor": "all XOR", "mixed": "AND and XOR"}
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -42,7 +42,9 @@ class Family:
 
     @property
     def title(self) -> str:
-        return circuit_label(f"{self.structure}, {_KINDS.get(self.kind, self.kind)}", self.batch)
+        name, marked = f"{self.structure}, {_KINDS.get(self.kind, self.kind)}", of_one_party(self.cells)
+        all_marked = bool(self.cells["circuit"].isin(marked).all())
+        return circuit_label(marked_circuit(name, all_marked), self.batch)
 
     @property
     def size_title(self) -> str:
