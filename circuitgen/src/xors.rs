@@ -97,6 +97,10 @@ pub fn recovered(circuit: &Circuit) -> Result<Circuit, CircuitError> {
             });
             choices = extended.filter(|chosen| leaves_of(chosen).len() <= LEAVES).collect();
         }
+        // A NOT may have kept only cuts that are too large to be joined. It is then a leaf after all.
+        if choices.is_empty() {
+            choices.push(operands.iter().copied().map(Cut::of).collect());
+        }
         let mut found: Vec<Cut> = Vec::new();
         for chosen in choices {
             let mut leaves = leaves_of(&chosen);
