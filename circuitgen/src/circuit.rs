@@ -307,18 +307,21 @@ impl Circuit {
         let (first, mut gates) = (self.first_gate_wire() as usize, self.each_gate());
         let mut needed = vec![false; first + self.gates.len()];
         self.outputs.iter().for_each(|&wire| needed[wire as usize] = true);
-        let mut starts = Vec::new();
+        let (mut starts, mut stretch) = (Vec::new(), [[0; 3]; STRETCH]);
         for own in (first..needed.len()).step_by(STRETCH) {
             starts.push((own, gates.clone()));
-            gates.by_ref().take(STRETCH).for_each(drop);
+            for _ in 0..STRETCH {
+                gates.next();
+            }
         }
-        let mut stretch = Vec::new();
         for (own, gates) in starts.into_iter().rev() {
-            stretch.clear();
-            gates.take(STRETCH).for_each(|gate| stretch.push(gate));
-            for (place, gate) in stretch.iter().enumerate().rev() {
-                if needed[own + place] {
-                    gate.operands().for_each(|wire| needed[wire as usize] = true);
+            for (reads, gate) in stretch.iter_mut().zip(gates) {
+                let mut operands = gate.operands();
+                *reads = [(); 3].map(|()| operands.next().unwrap_or(0));
+            }
+            for (wire, reads) in (own..needed.len()).zip(&stretch).rev() {
+                if needed[wire] {
+                    reads.iter().for_each(|&read| needed[read as usize] = true);
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Boolean circuits outside the enclave: the model, file formats and generators.
 //!
-//! Depends on `circuit-form` alone among the project's crates.
+//! Depends on `circuit-form` alone among the project's crates. The command also has `large-pages` as its allocator.
 #![forbid(unsafe_code)]
 
 mod builder;

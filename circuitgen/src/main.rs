@@ -29,6 +29,10 @@ use commands::{
 };
 use zeroize::Zeroizing;
 
+/// A quarter of the time to read a netlist would go to touching its memory in small pages.
+#[global_allocator]
+static ALLOCATOR: large_pages::LargePages = large_pages::LargePages;
+
 /// Generates, inspects, evaluates and converts Boolean circuits. Reads ABY, old Bristol and Bristol Fashion.
 use commands::source::Source;
 

@@ -45,6 +45,17 @@ fn any_cover_computes_its_table_and_recovering_xors_keeps_it() {
 }
 
 #[test]
+fn recovering_xors_goes_on_past_a_not_whose_cuts_are_all_large() {
+    let circuit = read(
+        ".inputs a b c d e f g h i j k l m\n.outputs n\n.names a b c d o\n1011 1\n10-- 1\n.names o a p\n00 1\n\
+         .names p p q\n01 1\n10 1\n.names o p r\n10 0\n11 0\n.names e q r r f g h s\n-111110 0\n\
+         .names s i j k l m n\n1--001 0\n0110-1 0\n",
+    )
+    .unwrap();
+    assert!(table(&xors::recovered(&circuit).unwrap()) == table(&circuit));
+}
+
+#[test]
 fn a_cover_costs_what_its_gate_costs() {
     let ands = |width: u32, value: fn(usize) -> bool| {
         cover(&(0..1 << width).map(value).collect::<Vec<_>>()).stats().and_gates

@@ -34,26 +34,16 @@ pub fn text(source: &Source, json: bool) -> Result<String> {
         (circuit.is_netlist(), Some(xors::hidden(&circuit)).filter(|&count| count > 0));
     let ports = Some(circuit.ports()).filter(|ports| netlist || ports.outputs.len() > 1);
     let no_numbers = circuit.check_numbers().err().map(|error| error.to_string());
-    let report = Report {
-        stats: circuit.stats(),
-        netlist,
-        ports,
-        unread_groups: circuit.unread_groups(),
-        no_numbers,
-        hidden_xors,
-        synthesis,
-    };
+    // Finding them takes two more passes over the gates.
+    let unread_groups = if json { circuit.unread_groups() } else { Vec::new() };
+    let report =
+        Report { stats: circuit.stats(), netlist, ports, unread_groups, no_numbers, hidden_xors, synthesis };
     if json {
         return Ok(serde_json::to_string(&report)?);
     }
     let mut text = report.stats.to_string();
     if let Some(Ports { inputs, outputs, .. }) = &report.ports {
         write!(text, "\nports      {} -> {}", listed(inputs), listed(outputs))?;
-    }
-    if !report.unread_groups.is_empty() {
-        let inputs = circuit.ports().inputs;
-        let unread: Vec<_> = report.unread_groups.iter().map(|&group| inputs[group].clone()).collect();
-        write!(text, "\nunread     {}", listed(&unread))?;
     }
     if let Some(Synthesis { yosys, top, .. }) = &report.synthesis {
         write!(text, "\nsynthesis  {top}, with {yosys}")?;

@@ -134,7 +134,9 @@ impl Netlist {
         operands: impl IntoIterator<Item = Net>,
         out: Net,
     ) -> Result<(), String> {
-        operands.into_iter().for_each(|net| self.operands.push(net));
+        for net in operands {
+            self.operands.push(net);
+        }
         check_limit(self.nodes.len() as u64 + 1, MAX_GATES, "gates").map_err(|error| error.0)?;
         let end =
             check_limit(self.operands.len() as u64, 4 * MAX_GATES, "operands").map_err(|error| error.0)?;

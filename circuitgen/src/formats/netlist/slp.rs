@@ -54,12 +54,12 @@ impl Reader {
             b"GateSyntax:" => return Err("only the syntax `GateName Output Inputs` is known".into()),
             _ => return Err(format!("the gate {} is unknown", shown(first))),
         };
-        let mut nets = [0; 4];
-        let count = nets.iter_mut().zip(words).map(|(net, name)| *net = self.netlist.names.net(name)).count();
-        if count != 1 + operands {
-            return Err(format!("{} takes its output and {operands} inputs", shown(first)));
+        let mut net = || words.next().map(|name| self.netlist.names.net(name));
+        match (net(), net(), net(), net(), operands) {
+            (Some(out), Some(a), None, _, 1) => self.netlist.gates.push(cover, [a], out),
+            (Some(out), Some(a), Some(b), None, 2) => self.netlist.gates.push(cover, [a, b], out),
+            _ => Err(format!("{} takes its output and {operands} inputs", shown(first))),
         }
-        self.netlist.gates.push(cover, nets[1..count].iter().copied(), nets[0])
     }
 
     /// `x1:x8` is the port `x`, whose bit 0 is `x1`. A name alone is a port of one bit.
