@@ -14,8 +14,8 @@ from conftest import BIN, command
 
 
 @pytest.fixture
-def party(tmp_path):
-    (tmp_path / "and.aby").write_text("S 0 1\nC 2 3\nA 0 2 4\nA 1 3 5\nO 4 5\n")
+def party(tmp_path, request):
+    (tmp_path / "and.aby").write_text(getattr(request, "param", "S 0 1\nC 2 3\nA 0 2 4\nA 1 3 5\nO 4 5\n"))
     for name in ("0", "1"):
         assert command("sgx2pc", "keygen", name, cwd=tmp_path).returncode == 0
     arguments = [BIN / "sgx2pc", "host", "--listen=127.0.0.1:0", "--circuit=and.aby"]
@@ -40,6 +40,18 @@ def both(party, first, second):
 def test_a_batch_from_files_as_windows_saves_them(party):
     done = both(party, ["\ufeff11\r\n01\r\n\r\n", "--batch=2"], ["10 \n11", "--batch=2"])
     assert [(each.returncode, each.stdout) for each in done] == [(0, "10\n01\n")] * 2
+
+
+@pytest.mark.parametrize("party", [".inputs clk a b\n.outputs y\n.names a b y\n11 1\n"], indirect=True)
+def test_an_unread_port_takes_no_partys_place(party):
+    done = both(party, ["clk=0\na=1"], ["b=1"])
+    assert [(each.returncode, each.stdout) for each in done] == [(0, "y = 1\n")] * 2
+
+
+@pytest.mark.parametrize("party", [".inputs a[1] a[0] b\n.outputs y\n.names a[0] b y\n11 1\n"], indirect=True)
+def test_an_ambiguous_bit_order_takes_no_numbers(party):
+    done = party(0, "a=1")
+    assert (done.returncode, "the bit order is ambiguous" in done.stderr) == (2, True)
 
 
 def test_a_mismatch_tells_both(party):

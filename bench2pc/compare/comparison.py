@@ -8,7 +8,8 @@ from bench2pc.compare import change
 from bench2pc.compare.cells import MACHINE, PROFILE, Cell, Run
 from bench2pc.compare.change import Change
 from bench2pc.records.cell import CellKey
-from bench2pc.records.record import SETTINGS
+from bench2pc.records.record import SETTINGS, value
+from bench2pc.records.spreadsheet import SEATS
 
 # Two cells of one name are compared only if all of these agree.
 _CONDITIONS = ("circuit_hash", "link_type", *PROFILE, *SETTINGS)
@@ -104,6 +105,12 @@ def _unlike(old: Cell, new: Cell) -> str:
             reasons.append(f"one run has trials with more than one {name}")
         elif before != after and not unknown:
             reasons.append(_difference(name, old, new))
+    for name in SEATS:
+        was, now = (
+            {" ".join(map(str, value(each, name) or ())) for each in cell.attempts} - {""} for cell in (old, new)
+        )
+        if was and now and was != now:
+            reasons.append(f"{name} was {_listed(was)} and is {_listed(now)}")
     return "; ".join(reasons)
 
 

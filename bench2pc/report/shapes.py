@@ -48,7 +48,8 @@ def added_to(table: Table, run: Run) -> Table:
 
 
 def _kind(cell: Cell) -> str:
-    return str(cell["circuit"] if pd.isna(cell["structure"]) else cell["structure"])
+    name = str(cell["circuit"] if pd.isna(cell["structure"]) else cell["structure"])
+    return captions.circuit({**cell, "circuit": name})
 
 
 def of_wins(run: Run, contests: pd.DataFrame) -> Iterator[str]:
