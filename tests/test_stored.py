@@ -93,6 +93,17 @@ def test_a_run_of_an_earlier_release_stays_whole(folder, kept, options):
     assert not starts(earlier) & starts(folder.results)
 
 
+def test_the_journals_that_go_with_a_trials_csv_take_their_captures_along(folder):
+    folder.run(repetitions=1)
+    rows = (folder.results / "trials.csv").read_bytes()
+    folder.run()
+    folder.keep_only({"records"})
+    (folder.results / "trials.csv").write_bytes(rows)
+    folder.run(seed=1)
+    (earlier,) = folder.superseded()
+    assert [(earlier / each["capture"]).exists() for each in stored.load(earlier)] == [True] * 4
+
+
 @pytest.mark.parametrize("name", [stored.FILE, "trials.csv"])
 def test_a_damaged_file_is_kept(folder, name):
     folder.run()

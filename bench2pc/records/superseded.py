@@ -79,11 +79,12 @@ def _move(folder: Path, parts: Sequence[_Part]) -> None:
     """A capture also stays where it was, if a file that stays may have its trial."""
     journals = stored.journals(folder)
     for part in parts:
-        files = [*part.files, *_captures(folder, part)]
+        whole = [part]
         if part.files[0].name == spreadsheet.FILE and part.trials:
             # A row has only a part of its record.
-            others = (path for path in journals if path not in files)
-            files += [path for path in others if part.trials & (_part(folder, [path]).trials or set())]
+            others = (_part(folder, [path]) for path in journals if path not in part.files)
+            whole += [each for each in others if part.trials & (each.trials or set())]
+        files = list(dict.fromkeys(path for each in whole for path in (*each.files, *_captures(folder, each))))
         print(f"The earlier trials are now in {_copied(folder, files).absolute()}", file=sys.stderr)
     # A trials.csv that was left without its trials.jsonl.gz would pass for the last run.
     for path in sorted((path for part in parts for path in part.files), key=lambda path: path.name != spreadsheet.FILE):
