@@ -182,6 +182,11 @@ impl Builder {
         if self.keeps_all {
             return Circuit::from_reader(0, self.input_groups, self.gates, outputs.into());
         }
+        self.needed_by(outputs)
+    }
+
+    /// The same for a builder that simplifies, which can then go on.
+    pub(crate) fn needed_by(&self, outputs: &[Wire]) -> Result<Circuit, CircuitError> {
         let (wires, all): (_, Vec<_>) = (self.and_depths.len(), self.each_gate().collect());
         let first = wires - self.gates.len();
         let mut live = vec![false; wires];
@@ -198,7 +203,7 @@ impl Builder {
             gates.push(gate.map(|wire| renamed[wire as usize]));
         }
         let outputs = outputs.iter().map(|&wire| renamed[wire as usize]).collect();
-        Circuit::new(self.input_groups, gates, outputs)
+        Circuit::new(self.input_groups.clone(), gates, outputs)
     }
 
     #[inline(always)]

@@ -10,10 +10,12 @@ pub mod formats;
 pub mod functions;
 pub mod generate;
 mod ports;
+pub mod progress;
+mod proof;
 pub mod universal;
 pub mod values;
 pub mod xors;
 
 pub use circuit::{Circuit, CircuitError, Stats};
 pub use circuit_form::{Gate, Wire, bits::Bits};
-pub use ports::{Port, Ports};
+pub use ports::{Array, Port, Ports};

@@ -11,8 +11,11 @@ mod commands {
 
 use std::{
     io::{self, Write},
+    iter,
     path::{Path, PathBuf},
     process::ExitCode,
+    thread,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, bail};
@@ -21,6 +24,7 @@ use circuitgen::{
     formats::{self, Format},
     functions::{Function, Optimise},
     generate::{self, Kind},
+    progress,
 };
 use clap::{Parser, ValueEnum};
 use commands::{
@@ -121,8 +125,19 @@ enum Structure {
     Random,
 }
 
+/// The harness knows these lines by their start, and passes them on.
+fn show_progress() {
+    let start = Instant::now();
+    for seconds in iter::successors(Some(2), |last| Some(last + (last / 4).max(2))) {
+        thread::sleep(Duration::from_secs(seconds).saturating_sub(start.elapsed()));
+        let _ = writeln!(io::stderr(), "circuitgen: after {seconds} s: {}", progress::now());
+    }
+}
+
 fn main() -> ExitCode {
-    match run(Command::parse()) {
+    let command = Command::parse();
+    thread::spawn(show_progress);
+    match run(command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("circuitgen: {error:#}");

@@ -14,6 +14,19 @@ pub struct Port {
     pub bits: u32,
     /// Whether it is a number in two's complement.
     pub signed: bool,
+    /// If it is a list of numbers. Each is then `signed` or not.
+    #[serde(flatten)]
+    pub array: Option<Array>,
+}
+
+/// The shape of a port that is a list of numbers of one width, from the lowest index up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Array {
+    /// How many there are.
+    pub elements: u32,
+    /// Whether Verilog also takes it as one number, whose lowest bits are the first element.
+    pub is_number: bool,
 }
 
 /// A circuit's ports, in the order of its wires.
@@ -34,7 +47,7 @@ pub(crate) fn numbered(stem: &str, widths: &[u32]) -> Vec<Port> {
     widths
         .iter()
         .zip(0..)
-        .map(|(&bits, number)| Port { name: format!("{stem}{number}"), bits, signed: false })
+        .map(|(&bits, number)| Port { name: format!("{stem}{number}"), bits, signed: false, array: None })
         .collect()
 }
 
@@ -49,7 +62,7 @@ pub(crate) fn gather<T: Copy>(bits: Vec<(T, String)>) -> (Vec<Port>, Vec<T>) {
             indexed.and_then(|(stem, index)| Some((stem, index.parse().ok()?))).unwrap_or((name, 0));
         let number = *numbers.entry(stem).or_insert(found.len());
         if stem.is_empty() || number == MAX_GROUPS as usize {
-            let all = Port { name: String::new(), bits: bits.len() as u32, signed: false };
+            let all = Port { name: String::new(), bits: bits.len() as u32, signed: false, array: None };
             return (vec![all], bits.iter().map(|(bit, _)| *bit).collect());
         }
         if number == found.len() {
@@ -58,7 +71,11 @@ pub(crate) fn gather<T: Copy>(bits: Vec<(T, String)>) -> (Vec<Port>, Vec<T>) {
         found[number].1.push((index, *bit));
     }
     found.iter_mut().for_each(|(_, own)| own.sort_by_key(|&(index, _)| index));
-    let ports =
-        found.iter().map(|(name, own)| Port { name: (*name).into(), bits: own.len() as u32, signed: false });
+    let ports = found.iter().map(|(name, own)| Port {
+        name: (*name).into(),
+        bits: own.len() as u32,
+        signed: false,
+        array: None,
+    });
     (ports.collect(), found.iter().flat_map(|(_, own)| own.iter().map(|&(_, bit)| bit)).collect())
 }

@@ -9,7 +9,7 @@ use circuit_form::{
 use clap::ValueEnum;
 use num_bigint::{BigInt, BigUint};
 
-use crate::Port;
+use crate::{Array, Port};
 
 /// Which end of a number is on the first wire. Bit strings are always in the order of the wires.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -156,36 +156,17 @@ pub fn assign(
         let place = place.filter(|&place| place < ports.len());
         let place = place
             .ok_or_else(|| (index, format!("there is no such input here: the inputs are {}", names())))?;
-        let Port { name, bits, signed } = ports[place];
-        let (failed, width) =
-            (|cause: &str| (index, format!("the input {} {cause}", name.escape_debug())), *bits as usize);
-        let number = match named.map_or_else(|| text.parse().map(Err), |(_, number)| Ok(Ok(number))) {
-            Ok(Ok(number)) => {
-                integer(number).ok_or_else(|| failed("takes a number such as 42, -7 or 0x2a"))?
-            }
-            Ok(Err(Value::Number(number))) => number.into(),
-            Ok(Err(Value::Bits(own))) if own.len() != width => {
-                return Err(failed(&format!("has {width} bits")));
-            }
-            Ok(Err(Value::Bits(own))) => BigUint::from_bytes_le(
-                Bits::from_fn(width, |bit| own.get(order.position(bit, width))).packed(),
-            )
-            .into(),
+        let port = ports[place];
+        let failed = |cause: &str| (index, format!("the input {} {cause}", port.name.escape_debug()));
+        let width = port.bits as usize;
+        let bits = match named.map_or_else(|| text.parse().map(Err), |(_, numbers)| Ok(Ok(numbers))) {
+            Ok(Ok(numbers)) => of_numbers(numbers, port, order),
+            Ok(Err(Value::Number(number))) => fitted(&number.into(), false, width, port.signed, order),
+            Ok(Err(Value::Bits(own))) if own.len() != width => Err(format!("has {width} bits")),
+            Ok(Err(Value::Bits(own))) => Ok(own),
             Err(error) => return Err((index, ValueError::to_string(&error))),
         };
-        // Hex may spell a signed port's bits, but a decimal number must be its value.
-        let is_value = named.is_some_and(|(_, number)| number.bytes().all(|each| each.is_ascii_digit()));
-        let rest = &number >> (width - usize::from(*signed && is_value || number < BigInt::ZERO));
-        if rest != BigInt::ZERO && !(*signed && rest == BigInt::from(-1)) {
-            return Err(failed(&format!(
-                "has {width} bits{}, and its number does not fit",
-                if *signed { " with a sign" } else { " and no sign" }
-            )));
-        }
-        if found[place]
-            .replace(Bits::from_fn(width, |bit| number.bit(order.position(bit, width) as u64)))
-            .is_some()
-        {
+        if found[place].replace(bits.map_err(|cause| failed(&cause))?).is_some() {
             return Err(failed("is given twice"));
         }
     }
@@ -195,6 +176,42 @@ pub fn assign(
         })
     };
     found.into_iter().zip(&ports).map(given).collect()
+}
+
+/// One number, or one for each element of an array, with commas between them.
+fn of_numbers(text: &str, port: &Port, order: BitOrder) -> Result<Bits, String> {
+    let texts: Vec<_> = text.split(',').map(str::trim).collect();
+    let signed = match port.array {
+        Some(array) if texts.len() == array.elements as usize => port.signed,
+        Some(array) if texts.len() == 1 && array.is_number => false,
+        Some(Array { elements, .. }) => {
+            return Err(format!("takes {elements} numbers, with commas between them"));
+        }
+        None if texts.len() == 1 => port.signed,
+        None => return Err("takes one number, without commas".into()),
+    };
+    let each = texts.iter().map(|text| {
+        let number = integer(text).ok_or("takes a number such as 42, -7 or 0x2a")?;
+        let is_value = text.bytes().all(|each| each.is_ascii_digit());
+        fitted(&number, is_value, port.bits as usize / texts.len(), signed, order)
+    });
+    Ok(Bits::concat(&each.collect::<Result<Vec<_>, _>>()?))
+}
+
+/// Hex may spell a signed port's bits, but a decimal number must be its value.
+fn fitted(
+    number: &BigInt,
+    is_value: bool,
+    width: usize,
+    signed: bool,
+    order: BitOrder,
+) -> Result<Bits, String> {
+    let rest = number >> (width - usize::from(signed && is_value || *number < BigInt::ZERO));
+    if rest != BigInt::ZERO && !(signed && rest == BigInt::from(-1)) {
+        let sign = if signed { "with a sign" } else { "and no sign" };
+        return Err(format!("has {width} bits {sign}, and its number does not fit"));
+    }
+    Ok(Bits::from_fn(width, |bit| number.bit(order.position(bit, width) as u64)))
 }
 
 fn integer(text: &str) -> Option<BigInt> {
@@ -212,17 +229,20 @@ fn integer(text: &str) -> Option<BigInt> {
 pub fn by_name(output: &Bits, ports: &[Port], notation: Notation, order: BitOrder) -> String {
     let mut bits = output.iter();
     let line = |port: &Port| {
-        let (own, width) =
-            (Bits::from_fn(port.bits as usize, |_| bits.next() == Some(true)), port.bits as usize);
-        let mut value = notation.format(&own, order);
-        if notation == Notation::Decimal
-            && port.signed
-            && width > 0
-            && own.get(order.position(width - 1, width))
-        {
-            value = (integer(&value).unwrap_or_default() - (BigInt::from(1) << width)).to_string();
-        }
-        format!("{} = {value}\n", port.name.escape_debug())
+        let count = port.array.map_or(1, |array| array.elements);
+        let width = (port.bits / count) as usize;
+        let number = |_| {
+            let own = Bits::from_fn(width, |_| bits.next() == Some(true));
+            let value = notation.format(&own, order);
+            let is_negative = port.signed && width > 0 && own.get(order.position(width - 1, width));
+            match notation {
+                Notation::Decimal if is_negative => {
+                    (integer(&value).unwrap_or_default() - (BigInt::from(1) << width)).to_string()
+                }
+                _ => value,
+            }
+        };
+        format!("{} = {}\n", port.name.escape_debug(), (0..count).map(number).collect::<Vec<_>>().join(","))
     };
     ports.iter().map(line).collect()
 }

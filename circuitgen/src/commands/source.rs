@@ -45,8 +45,7 @@ impl Source {
             verilog.files = [&self.file].into_iter().chain(&self.more).cloned().collect();
             (verilog.top, verilog.parameters, verilog.optimise) =
                 (self.top.clone(), self.parameters.clone(), self.optimise);
-            let (circuit, synthesis) =
-                verilog.synthesise().map_err(|cause| anyhow!(cause)).with_context(name)?;
+            let (circuit, synthesis) = verilog.synthesise().map_err(|cause| anyhow!(cause))?;
             (circuit, Some(synthesis))
         } else {
             let circuit = formats::read_file(&self.file)?;

@@ -45,8 +45,8 @@ pub fn text(source: &Source, json: bool) -> Result<String> {
     if let Some(Ports { inputs, outputs, .. }) = &report.ports {
         write!(text, "\nports      {} -> {}", listed(inputs), listed(outputs))?;
     }
-    if let Some(Synthesis { yosys, top, .. }) = &report.synthesis {
-        write!(text, "\nsynthesis  {top}, with {yosys}")?;
+    if let Some(Synthesis { front_end, top, .. }) = &report.synthesis {
+        write!(text, "\nsynthesis  {top}, with {front_end}")?;
     }
     if let Some(cause) = &report.no_numbers {
         write!(text, "\nIt takes no numbers, because {cause}.")?;

@@ -8,6 +8,7 @@ mod netlist;
 mod plain;
 mod programming;
 mod secret;
+mod verilog;
 mod wire_names;
 mod yosys;
 
@@ -23,7 +24,7 @@ use clap::ValueEnum;
 use crate::{Circuit, Port, values::BitOrder};
 use lines::{LineError, Lines};
 pub use secret::SecretText;
-pub use yosys::{Synthesis, Verilog};
+pub use verilog::{Synthesis, Verilog};
 
 const UNKNOWN: &str = "this is in no format that circuitgen reads. It reads ABY's, Bristol, Bristol Fashion, BLIF, \
     AIGER, ISCAS .bench, Yosys's JSON, NIST's straight-line programs, and Verilog in a file named .v or .sv";
@@ -64,10 +65,10 @@ pub fn read_file(path: &Path) -> Result<Circuit, ReadError> {
     let failed = |error: io::Error| ReadError { path: path.into(), line: None, cause: error.to_string() };
     if is_verilog(path) {
         let verilog = Verilog { files: vec![path.into()], ..Verilog::default() };
-        return Ok(verilog
-            .synthesise()
-            .map_err(|cause| ReadError { path: path.into(), line: None, cause })?
-            .0);
+        let own =
+            |cause: String| cause.strip_prefix(&format!("{}: ", path.display())).unwrap_or(&cause).into();
+        let failed = |cause| ReadError { path: path.into(), line: None, cause: own(cause) };
+        return Ok(verilog.synthesise().map_err(failed)?.0);
     }
     read(File::open(path).map_err(failed)?, path)
 }
@@ -119,7 +120,7 @@ pub fn read(mut source: impl Read, path: &Path) -> Result<Circuit, ReadError> {
     let text = start.strip_prefix(lines::BYTE_ORDER_MARK).unwrap_or(&start).trim_ascii_start();
     let circuit = match text {
         [b'a', b'i', b'g', b' ' | b'\t', ..] => netlist::aiger::read(&mut Lines::binary(text.chain(source))),
-        [b'{', ..] => yosys::json::read(text.chain(source)),
+        [b'{', ..] => yosys::read(text.chain(source)),
         _ => parse(&mut Lines::new(start.as_slice().chain(source)), netlist::is_of_yosys(text)),
     };
     circuit.map_err(|error| error.in_file(path))

@@ -5,6 +5,7 @@ use circuit_form::{ONE, Wire, ZERO};
 use super::{
     Optimise,
     addition::{add, add_columns, subtract},
+    choices::shifted,
 };
 use crate::builder::{Builder, Word};
 
@@ -67,7 +68,7 @@ fn karatsuba(builder: &mut Builder, a: &[Wire], b: &[Wire]) -> Word {
 }
 
 /// The lowest `width` bits of the product of two numbers of any widths.
-pub(crate) fn product(
+fn product(
     builder: &mut Builder,
     [a, b]: [&[Wire]; 2],
     signed: bool,
@@ -113,6 +114,56 @@ pub(crate) fn product(
     word
 }
 
+/// The word without the zeros at its top.
+pub(crate) fn without_zeros(word: &[Wire]) -> &[Wire] {
+    &word[..word.iter().rposition(|&bit| bit != ZERO).map_or(0, |last| last + 1)]
+}
+
+/// The width that two numbers need in two's complement. Above it, each only repeats its top bit.
+pub(crate) fn common_width(pair: [&[Wire]; 2]) -> usize {
+    let own =
+        |word: &[Wire]| word.iter().rposition(|bit| Some(bit) != word.last()).map_or(1, |last| last + 2);
+    own(pair[0]).max(own(pair[1]))
+}
+
+pub(crate) fn sign_extended(mut word: Word, width: usize) -> Word {
+    word.resize(width, word.last().copied().unwrap_or(ZERO));
+    word
+}
+
+/// The shortest words that are congruent to two of one width, and whether those are in two's complement.
+pub(crate) fn significant(pair: [&[Wire]; 2]) -> ([&[Wire]; 2], bool) {
+    let short = pair.map(|word| &word[..common_width([word; 2]).min(word.len())]);
+    let signed =
+        short.iter().any(|own| own.last().is_some_and(|&sign| sign != ZERO) && own.len() < pair[0].len());
+    (if signed { short } else { pair.map(without_zeros) }, signed)
+}
+
+/// The product of two numbers of one width, in that width.
+pub(crate) fn wrapping_product(builder: &mut Builder, pair: [&[Wire]; 2], optimise: Optimise) -> Word {
+    let (factors, signed) = significant(pair);
+    let mut word = product(builder, factors, signed, pair[0].len(), optimise);
+    word.resize(pair[0].len(), ZERO);
+    word
+}
+
+/// `base` to an unsigned power, in the base's width, by squaring and multiplying.
+pub(crate) fn power(builder: &mut Builder, base: &[Wire], exponent: &[Wire], optimise: Optimise) -> Word {
+    let one: Word = (0..base.len()).map(|bit| Wire::from(bit == 0)).collect();
+    if without_zeros(base) == [ZERO, ONE] {
+        let top = one.into_iter().rev().collect();
+        return shifted(builder, top, exponent, ZERO, base.len()).into_iter().rev().collect();
+    }
+    without_zeros(exponent).iter().rev().fold(one, |power, &bit| {
+        let square = wrapping_product(builder, [&power, &power], optimise);
+        if bit == ZERO {
+            return square;
+        }
+        let more = wrapping_product(builder, [&square, base], optimise);
+        square.into_iter().zip(more).map(|(square, more)| builder.mux(square, more, bit)).collect()
+    })
+}
+
 /// The quotient and the remainder of two numbers of one width, rounded towards 0, by long division.
 pub(crate) fn divide(
     builder: &mut Builder,
@@ -120,24 +171,49 @@ pub(crate) fn divide(
     signed: bool,
     optimise: Optimise,
 ) -> [Word; 2] {
-    let width = pair[0].len();
-    let negated_if = |builder: &mut Builder, word: &[Wire], sign: Wire| {
-        let flipped = builder.xor_words(word, &vec![sign; width]);
-        add(builder, &[&flipped, &[sign]], width, optimise)
+    let full = pair[0].len();
+    let signs = pair.map(|word| if signed { word[full - 1] } else { ZERO });
+    let extended = |mut word: Word, sign: Wire| {
+        word.resize(full, sign);
+        word
     };
-    let signs = pair.map(|word| if signed { word[width - 1] } else { ZERO });
-    let [a, b] = [0, 1].map(|side| negated_if(builder, pair[side], signs[side]));
+    if let [low @ .., ONE] = without_zeros(pair[1])
+        && low.iter().all(|&bit| bit == ZERO)
+        && signs[1] == ZERO
+    {
+        // A shift rounds down, so a negative number that has a remainder is one short.
+        let (rest, high) = pair[0].split_at(low.len());
+        let inexact = builder.any(rest);
+        let (short, high) = (builder.and(inexact, signs[0]), extended(high.into(), signs[0]));
+        let own = full.min(common_width([&high; 2]) + 1);
+        let quotient = add(builder, &[&high, &[short]], own, optimise);
+        return [sign_extended(quotient, full), extended(rest.into(), short)];
+    }
+    // The least number over -1 needs one more bit.
+    let width = if signs == [ZERO; 2] { full } else { full.min(common_width(pair) + 1) };
+    let negated_if = |builder: &mut Builder, word: &[Wire], sign: Wire| {
+        let flipped: Word = (0..word.len()).map(|bit| builder.xor(word[bit], sign)).collect();
+        add(builder, &[&flipped, &[sign]], word.len(), optimise)
+    };
+    let [a, b] = [0, 1].map(|side| {
+        let own = if signed { common_width([pair[side]; 2]).min(width) } else { width };
+        without_zeros(&negated_if(builder, &pair[side][..own], signs[side])).to_vec()
+    });
     let (mut quotient, mut rest) = (vec![ZERO; width], Word::new());
-    for bit in (0..width).rev() {
+    for bit in (0..a.len()).rev() {
         rest.insert(0, a[bit]);
-        let (low, high) = b.split_at(rest.len());
+        let (low, high) = b.split_at(rest.len().min(b.len()));
         let difference = subtract(builder, &[&rest[..], &[ZERO]].concat(), low, optimise);
         let too_great = builder.any(high);
         let too_great = builder.any(&[too_great, difference[rest.len()]]);
-        rest =
-            difference.iter().zip(&rest).map(|(&less, &same)| builder.mux(less, same, too_great)).collect();
+        let kept = difference.iter().zip(&rest).take(b.len());
+        rest = kept.map(|(&less, &same)| builder.mux(less, same, too_great)).collect();
         quotient[bit] = builder.inv(too_great);
     }
+    rest.resize(width, ZERO);
     let sign = builder.xor(signs[0], signs[1]);
-    [negated_if(builder, &quotient, sign), negated_if(builder, &rest, signs[0])]
+    [(quotient, sign), (rest, signs[0])].map(|(word, sign)| {
+        let own = width.min(without_zeros(&word).len() + 1);
+        sign_extended(negated_if(builder, &word[..own], sign), full)
+    })
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod addition;
 mod aes;
+pub(crate) mod choices;
 pub(crate) mod integers;
 mod sbox;
 mod sha256;

@@ -1,215 +1,227 @@
-//! What each of Yosys's cells computes, with as few ANDs as we know how. An undefined bit is taken as 0.
+//! What each node computes, with as few ANDs as we know how. A bit that is `x` or `z` counts as 0.
 
 use circuit_form::{ONE, Wire, ZERO};
 
-use super::json::{Lowering, Node, UNDEFINED};
+use super::nodes::{FLOATING, Kind, Node, Op, Shift, UNKNOWN};
 use crate::{
     builder::{Builder, Word},
+    covers::Covers,
     formats::netlist::Net,
-    functions::{addition, integers},
+    functions::{Optimise, addition, choices, integers},
 };
 
-const BITWISE: &str = "$not $pos $buf $and $or $xor $xnor";
-const GATES: &str = "$_NOT_ $_BUF_ $_AND_ $_NAND_ $_OR_ $_NOR_ $_XOR_ $_XNOR_ $_ANDNOT_ $_ORNOT_ $_MUX_ $_NMUX_ \
-    $_AOI3_ $_OAI3_ $_AOI4_ $_OAI4_";
-const WORDS: &str = "$add $sub $neg $mul $div $mod $lt $le $gt $ge $eq $ne $eqx $nex $logic_not $logic_and $logic_or \
-    $reduce_and $reduce_or $reduce_bool $reduce_xor $reduce_xnor $shl $sshl $shr $sshr $shift $shiftx $mux $pmux $bmux $lut";
 const MAX_FACTOR_BITS: usize = 2048;
-const MAX_LUT_INPUTS: usize = 12;
 
-fn among(kinds: &str, kind: &str) -> bool {
-    kinds.split(' ').any(|each| each == kind)
+pub struct Gates {
+    pub builder: Builder,
+    pub covers: Covers,
+    pub optimise: Optimise,
 }
 
-pub fn check_kind(kind: &str) -> Result<(), String> {
-    let lower = kind.to_ascii_lowercase();
-    match [GATES, BITWISE, WORDS].into_iter().any(|kinds| among(kinds, kind)) {
-        true => Ok(()),
-        false if lower.contains("latch") => {
-            Err("is a latch: give every variable a value on every path".into())
+/// Gives the wire of each net.
+pub type Rail<'r> = &'r dyn Fn(Net) -> Wire;
+
+fn is_undefined(net: Net) -> bool {
+    net == UNKNOWN || net == FLOATING
+}
+
+/// About how many gates the lowest `width` bits of a node take, or why it has none.
+pub fn estimate(node: &Node, width: usize) -> Result<u64, String> {
+    let (a, b, s) = (node.a.len(), node.b.len(), node.s.len());
+    if node.kind == Kind::OneOf && (a != node.y.len() || b != a * s) {
+        return Err("has ports whose widths do not fit each other".into());
+    }
+    let factors = |width| {
+        let [a, b] = [0, 1].map(|side| node.extended(side, width));
+        let ([a, b], _) = integers::significant([&a, &b]);
+        let ones = |word: &[Net]| word.iter().filter(|&&bit| bit != ZERO).count();
+        match a.len().max(b.len()) {
+            ..=MAX_FACTOR_BITS => Ok([a.len(), b.len(), ones(a) * ones(b)]),
+            _ => Err(format!("is wider than the limit of {MAX_FACTOR_BITS} bits")),
         }
-        false
-            if ["ff", "$mem", "$sr", "$_sr_"]
-                .iter()
-                .any(|part| lower.starts_with('$') && lower.contains(part)) =>
-        {
-            Err("holds state, and a circuit has none".into())
-        }
-        false => Err("is unknown".into()),
-    }
-}
-
-impl Node<'_> {
-    pub fn nets(&self, port: &str) -> &[Net] {
-        self.inputs.iter().find(|(name, _)| *name == port).map_or(&[], |(_, nets)| nets)
-    }
-
-    pub fn is_signed(&self, port: &str) -> bool {
-        self.cell.bits(&format!("{port}_SIGNED")).contains(&true)
-    }
-
-    /// An operand, cut or extended to `width`. Nets and wires have the same constants.
-    pub fn extended(&self, port: &str, width: usize) -> Vec<Net> {
-        let mut nets = self.nets(port).to_vec();
-        nets.resize(width, nets.last().copied().filter(|_| self.is_signed(port)).unwrap_or(ZERO));
-        nets
-    }
-}
-
-/// A cell that works bit by bit becomes a node for each bit, since one of its bits may well depend on another.
-pub fn split<'a>(node: Node<'a>, nodes: &mut Vec<Node<'a>>) {
-    if !among(BITWISE, node.kind) {
-        return nodes.push(node);
-    }
-    let [a, b] = ["A", "B"].map(|port| node.extended(port, node.outputs.len()));
-    for ((a, b), &out) in a.into_iter().zip(b).zip(&node.outputs) {
-        nodes.push(Node { inputs: vec![("A", vec![a]), ("B", vec![b])], outputs: vec![out], ..node });
-    }
-}
-
-pub fn build(lowering: &mut Lowering, node: &Node, wires: &[Wire]) -> Result<Word, String> {
-    let Lowering { builder, covers, optimise, .. } = lowering;
-    let of = |nets: &[Net]| -> Word { nets.iter().map(|&net| wires[net as usize]).collect() };
-    if among(GATES, node.kind) || among(BITWISE, node.kind) {
-        let bit = |port| node.nets(port).first().map_or(ZERO, |&net| wires[net as usize]);
-        return Ok(vec![gate(builder, node.kind, ["A", "B", "C", "D", "S"].map(bit))]);
-    }
-    let ([a, b, s], width, optimise) =
-        (["A", "B", "S"].map(|port| of(node.nets(port))), node.outputs.len(), *optimise);
-    let (signed, widest) = (node.is_signed("A"), a.len().max(b.len()).max(1));
-    let both = |width| ["A", "B"].map(|port| of(&node.extended(port, width)));
-    let fits = |holds: bool| holds.then_some(()).ok_or("has ports whose widths do not fit each other");
-    if among("$mul $div $mod", node.kind) && widest.max(width / 2) > MAX_FACTOR_BITS {
-        return Err(format!("is wider than the limit of {MAX_FACTOR_BITS} bits"));
-    }
-    let mut word = match node.kind {
-        "$mul" => integers::product(builder, [&a, &b], signed, width, optimise),
-        "$div" | "$mod" => {
-            let [a, b] = both(if signed { widest.max(width) } else { widest });
-            let [quotient, remainder] = integers::divide(builder, [&a, &b], signed, optimise);
-            if node.kind == "$div" { quotient } else { remainder }
-        }
-        "$lt" | "$le" | "$gt" | "$ge" => {
-            let mut pair = both(widest);
-            if signed {
-                pair.iter_mut().for_each(|word| word[widest - 1] = builder.inv(word[widest - 1]));
+    };
+    let levels = |amount: &[Net], most: usize| {
+        amount.iter().take(most.ilog2() as usize + 1).filter(|&&bit| bit > ONE).count()
+    };
+    Ok(match node.kind {
+        Kind::Bitwise(Op::Copy | Op::Defined | Op::Guard) => 0,
+        Kind::Bitwise(Op::Not | Op::And | Op::Xor) => width,
+        Kind::Multiply => match factors(width)? {
+            [a, b, terms] if a == b && width + 1 >= a + b => {
+                (6 * terms).min((32.0 * (a as f64).powf(1.585)) as usize)
             }
-            let turned = usize::from(among("$lt $ge", node.kind));
-            let greater = integers::greater(builder, &pair[turned], &pair[1 - turned], optimise);
-            vec![builder.xor(greater, node.kind.ends_with('e').into())]
+            [a, b, terms] => 6 * terms.min(width * a.min(b) - a.min(b).pow(2) / 2),
+        },
+        Kind::Divide | Kind::Remainder => {
+            let [a, b, _] = factors(a.max(b))?;
+            let shorter = a.min(b);
+            10 * (a * shorter - shorter.pow(2) / 2)
         }
-        "$eq" | "$eqx" | "$ne" | "$nex" => {
-            let [a, b] = both(widest);
-            let equal = integers::equal(builder, &a, &b);
-            vec![builder.xor(equal, node.kind.starts_with("$n").into())]
+        Kind::Power => {
+            let [base, exponent, _] = factors(width.max(b))?;
+            let is_narrow = node.b.iter().all(|&bit| bit <= ONE) && exponent < 8;
+            6 * exponent * (if is_narrow { width.min(base << exponent) } else { width }).pow(2)
         }
-        "$reduce_and" => vec![builder.all(a)],
-        "$reduce_or" | "$reduce_bool" => vec![builder.any(&a)],
-        "$reduce_xor" | "$reduce_xnor" => {
-            vec![builder.parity(a.into_iter().chain([(node.kind == "$reduce_xnor").into()]))]
+        Kind::Shift(_) => 3 * (a + width * levels(node.b, 1 + a + width)),
+        Kind::OneOf => b + a,
+        Kind::Select | Kind::Lookup => a.max(b),
+        Kind::Add | Kind::Subtract | Kind::Negate => {
+            5 * (0..width).filter(|&bit| node.bit(0, bit) > ONE && node.bit(1, bit) > ONE).count()
         }
-        "$logic_not" | "$logic_and" | "$logic_or" => {
-            let [a, b] = [a, b].map(|word| builder.any(&word));
-            vec![gate(builder, &node.kind.replace("logic_", ""), [a, b, ZERO, ZERO, ZERO])]
+        _ => 3 * a.max(b),
+    } as u64)
+}
+
+impl Gates {
+    /// One bit of a bitwise node. Where one side of a choice is undefined, the other will do.
+    #[inline]
+    pub fn lane(&mut self, op: Op, nets: [Net; 4], wire: impl Fn(Net) -> Wire) -> Wire {
+        let [a, b, c, d] = nets.map(wire);
+        let builder = &mut self.builder;
+        let (plain, inverted) = match op {
+            Op::Copy | Op::Defined | Op::Guard => return a,
+            Op::Not => (a, true),
+            Op::And | Op::Nand => (builder.and(a, b), op == Op::Nand),
+            Op::Or | Op::Nor => (builder.any(&[a, b]), op == Op::Nor),
+            Op::Xor | Op::Xnor => (builder.xor(a, b), op == Op::Xnor),
+            Op::AndNot => (builder.mux(a, ZERO, b), false),
+            Op::OrNot => (builder.mux(b, ZERO, a), true),
+            Op::Mux if is_undefined(nets[0]) => return b,
+            Op::Mux if is_undefined(nets[1]) => return a,
+            Op::Mux | Op::NotMux => (builder.mux(a, b, c), op == Op::NotMux),
+            Op::AndOrInvert => {
+                let terms = [builder.and(a, b), builder.and(c, d)];
+                (builder.any(&terms), true)
+            }
+            Op::OrAndInvert => {
+                let [left, right] = [builder.any(&[a, b]), builder.any(&[c, d])];
+                (builder.and(left, right), true)
+            }
+        };
+        if inverted { builder.inv(plain) } else { plain }
+    }
+
+    /// The lowest `width` bits of any node but a bitwise one or an addition. Those that are missing are 0.
+    pub fn word(&mut self, node: &Node, width: usize, wire: Rail) -> Word {
+        let (builder, optimise) = (&mut self.builder, self.optimise);
+        let of = |nets: &[Net]| -> Word { nets.iter().map(|&net| wire(net)).collect() };
+        let both = |width| [0, 1].map(|side| of(&node.extended(side, width)));
+        let (signed, widest) = (node.signed == [true; 2], node.a.len().max(node.b.len()).max(1));
+        match node.kind {
+            Kind::Bitwise(_) | Kind::Add => unreachable!("the lowering builds those"),
+            Kind::Subtract | Kind::Negate => {
+                let [a, b] = both(width);
+                let [a, b] = if node.kind == Kind::Negate { [vec![ZERO; width], a] } else { [a, b] };
+                let own = width.min(integers::common_width([&a, &b]) + 1);
+                integers::sign_extended(addition::subtract(builder, &a[..own], &b[..own], optimise), width)
+            }
+            Kind::Multiply => {
+                let [a, b] = both(width);
+                integers::wrapping_product(builder, [&a, &b], optimise)
+            }
+            Kind::Power => {
+                let base = of(&node.extended(0, width.max(node.a.len())));
+                let mut power = integers::power(builder, &base[..width], &of(node.b), optimise);
+                if let (true, Some(&sign), Some(&odd)) = (node.signed[1], node.b.last(), node.b.first()) {
+                    // A negative power is 0, unless the base is 1 or -1.
+                    let (above, minus_one) = (builder.any(&base[1..]), builder.all(base.clone()));
+                    let minus_one = builder.and(minus_one, node.signed[0].into());
+                    let (one, flips) = (builder.mux(base[0], ZERO, above), builder.and(minus_one, wire(odd)));
+                    let low = builder.any(&[one, minus_one]);
+                    for (bit, own) in power.iter_mut().enumerate() {
+                        *own = builder.mux(*own, if bit == 0 { low } else { flips }, wire(sign));
+                    }
+                }
+                power
+            }
+            Kind::Divide | Kind::Remainder => {
+                let [a, b] = both(widest.max(width));
+                let [quotient, remainder] = integers::divide(builder, [&a, &b], signed, optimise);
+                if node.kind == Kind::Divide { quotient } else { remainder }
+            }
+            Kind::Greater { turned, inverted } => {
+                let mut pair = both(widest);
+                let own = integers::common_width([&pair[0], &pair[1]]);
+                pair.iter_mut().for_each(|word| word[own - 1] = builder.xor(word[own - 1], signed.into()));
+                let [a, b] = [turned, !turned].map(|side| &pair[usize::from(side)][..own]);
+                let greater = integers::greater(builder, a, b, optimise);
+                vec![builder.xor(greater, inverted.into())]
+            }
+            Kind::Equal { inverted, .. } => {
+                let [a, b] = both(widest);
+                let own = integers::common_width([&a, &b]);
+                let equal = integers::equal(builder, &a[..own], &b[..own]);
+                vec![builder.xor(equal, inverted.into())]
+            }
+            Kind::Reduce(op) => {
+                let bit = match op {
+                    Op::And => builder.all(of(node.a)),
+                    Op::Or | Op::Nor => builder.any(&of(node.a)),
+                    _ => builder.parity(of(node.a)),
+                };
+                vec![builder.xor(bit, matches!(op, Op::Nor | Op::Xnor).into())]
+            }
+            Kind::Logic(op) => {
+                let truths = [node.a, node.b].map(|nets| builder.any(&of(nets)));
+                vec![if op == Op::And { builder.all(truths.into()) } else { builder.any(&truths) }]
+            }
+            Kind::Lookup => {
+                let rows: Vec<_> = (0..1 << node.a.len()).map(|row| node.b.get(row) == Some(&ONE)).collect();
+                vec![self.covers.wide(builder, &rows, &of(node.a))]
+            }
+            Kind::Shift(_) | Kind::OneOf | Kind::Select => {
+                self.routed(node, width, &|net| (!is_undefined(net)).then(|| wire(net)), wire, ZERO)
+            }
         }
-        "$mux" => {
-            fits(a.len() == width && b.len() == width && s.len() == 1)?;
-            // Where one side is undefined, the other will do.
-            let defined = |own: &str, other: &Word, bit: usize| match node.nets(own)[bit] {
-                UNDEFINED => other[bit],
-                net => wires[net as usize],
-            };
-            (0..width).map(|bit| builder.mux(defined("A", &b, bit), defined("B", &a, bit), s[0])).collect()
-        }
-        "$pmux" => {
-            fits(a.len() == width && b.len() == width * s.len())?;
-            // At most one of the selects is 1, so an XOR joins the cases.
-            let bit = |bit: usize| {
-                let cases = s.iter().zip(b.iter().skip(bit).step_by(width));
-                let changes: Word = cases
-                    .map(|(&select, &case)| {
-                        let change = builder.xor(case, a[bit]);
-                        builder.and(change, select)
-                    })
-                    .collect();
-                builder.parity(changes.into_iter().chain([a[bit]]))
-            };
-            (0..width).map(bit).collect()
-        }
-        "$bmux" => {
-            fits(width > 0 && s.len() < 32 && a.len() == width << s.len())?;
-            s.iter().rev().fold(a, |rest, &select| {
-                let (low, high) = rest.split_at(rest.len() / 2);
-                low.iter().zip(high).map(|(&low, &high)| builder.mux(low, high, select)).collect()
-            })
-        }
-        "$lut" if a.len() > MAX_LUT_INPUTS => {
-            return Err(format!("has more inputs than the limit of {MAX_LUT_INPUTS}"));
-        }
-        "$lut" => {
-            let mut rows = node.cell.bits("LUT");
-            rows.resize(1 << a.len(), false);
-            vec![covers.wide(builder, &rows, &a)]
-        }
-        "$shl" | "$sshl" => {
-            let mut word = of(&node.extended("A", width));
+    }
+
+    /// For a node that only moves bits. Where `data` gives none, any will do. What a shift brings in is `empty`.
+    pub fn routed(
+        &mut self,
+        node: &Node,
+        width: usize,
+        data: &dyn Fn(Net) -> Option<Wire>,
+        control: Rail,
+        empty: Wire,
+    ) -> Word {
+        let builder = &mut self.builder;
+        let all = |nets: &[Net]| -> Vec<_> { nets.iter().map(|&net| data(net)).collect() };
+        let (amount, selects): (Word, Word) =
+            [node.b, node.s].map(|nets| nets.iter().map(|&net| control(net)).collect()).into();
+        let shift = match node.kind {
+            Kind::OneOf => return choices::one_of(builder, &all(node.a), &all(node.b), &selects),
+            Kind::Shift(shift) => shift,
+            _ => return choices::numbered(builder, &all(node.a), node.y.len(), &selects, empty),
+        };
+        let length = match shift {
+            Shift::Left => width,
+            Shift::Window => node.a.len(),
+            _ => node.y.len().max(node.a.len()),
+        };
+        let mut word: Word =
+            node.extended(0, length).into_iter().map(|net| data(net).unwrap_or(ZERO)).collect();
+        let fill =
+            word.last().copied().filter(|_| node.signed[0] && shift == Shift::Arithmetic).unwrap_or(empty);
+        if shift == Shift::Left {
             word.reverse();
-            shifted(builder, word, &b, ZERO).into_iter().rev().collect()
+            return choices::shifted(builder, word, &amount, fill, width).into_iter().rev().collect();
         }
-        _ => {
-            let word =
-                if node.kind == "$shiftx" { a.clone() } else { of(&node.extended("A", width.max(a.len()))) };
-            let fill = a.last().copied().filter(|_| signed && node.kind == "$sshr").unwrap_or(ZERO);
-            if node.kind.starts_with("$shift")
-                && node.is_signed("B")
-                && b.last().is_some_and(|&sign| sign != ZERO)
-            {
-                // A shift to the left is one to the right, of the word with zeros below it.
-                let (length, room) = (b.len().max(32) + 1, width.next_power_of_two());
-                let offset =
-                    (0..length).map(|bit| Wire::from(bit == room.ilog2() as usize)).collect::<Word>();
-                let amount =
-                    addition::add(builder, &[&of(&node.extended("B", length)), &offset], length, optimise);
-                shifted(builder, [vec![ZERO; room], word].concat(), &amount, fill)
-            } else {
-                shifted(builder, word, &b, fill)
-            }
+        if matches!(shift, Shift::Either | Shift::Window)
+            && node.signed[1]
+            && amount.last().is_some_and(|&sign| sign != ZERO)
+        {
+            // A shift to the left is one to the right, of the word with empty places below it.
+            let room = width.next_power_of_two();
+            let length = integers::common_width([&amount; 2]).max((room + length).ilog2() as usize + 1) + 1;
+            let offset: Word = (0..length).map(|bit| Wire::from(bit == room.ilog2() as usize)).collect();
+            let amount = addition::add(
+                builder,
+                &[&integers::sign_extended(amount, length), &offset],
+                length,
+                self.optimise,
+            );
+            return choices::shifted(builder, [vec![fill; room], word].concat(), &amount, fill, width);
         }
-    };
-    word.resize(width, ZERO);
-    Ok(word)
-}
-
-/// To the right. The largest step comes first, so that a narrow result needs few of the later ones.
-fn shifted(builder: &mut Builder, mut word: Word, amount: &[Wire], fill: Wire) -> Word {
-    let (steps, beyond) = amount.split_at(amount.len().min(word.len().next_power_of_two().ilog2() as usize));
-    for (step, &select) in steps.iter().enumerate().rev() {
-        let moved = |bit: usize| word.get(bit + (1 << step)).copied().unwrap_or(fill);
-        word = (0..word.len()).map(|bit| builder.mux(word[bit], moved(bit), select)).collect();
+        choices::shifted(builder, word, &amount, fill, width)
     }
-    let gone = builder.any(beyond);
-    word.into_iter().map(|bit| builder.mux(bit, fill, gone)).collect()
-}
-
-fn gate(builder: &mut Builder, kind: &str, [a, b, c, d, s]: [Wire; 5]) -> Wire {
-    let (plain, inverted) = match kind {
-        "$_NOT_" | "$not" => (a, true),
-        "$_AND_" | "$and" | "$_NAND_" => (builder.and(a, b), kind == "$_NAND_"),
-        "$_OR_" | "$or" | "$_NOR_" => (builder.any(&[a, b]), kind == "$_NOR_"),
-        "$_XOR_" | "$xor" => (builder.xor(a, b), false),
-        "$_XNOR_" | "$xnor" => (builder.xor(a, b), true),
-        "$_ANDNOT_" => (builder.mux(a, ZERO, b), false),
-        "$_ORNOT_" => (builder.mux(b, ZERO, a), true),
-        "$_MUX_" | "$_NMUX_" => (builder.mux(a, b, s), kind == "$_NMUX_"),
-        "$_AOI3_" | "$_AOI4_" => {
-            let terms = [builder.and(a, b), builder.and(c, if kind == "$_AOI4_" { d } else { ONE })];
-            (builder.any(&terms), true)
-        }
-        "$_OAI3_" | "$_OAI4_" => {
-            let [left, right] = [builder.any(&[a, b]), builder.any(&[c, d])];
-            (builder.and(left, right), true)
-        }
-        _ => (a, false),
-    };
-    builder.xor(plain, inverted.into())
 }

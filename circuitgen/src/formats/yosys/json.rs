@@ -1,316 +1,312 @@
-//! Yosys's JSON netlists, with gates or with whole words as cells.
+//! Reads Yosys's JSON without keeping a copy of it. What only a message or a rare cell needs is read when it is needed.
 
-use std::{collections::BTreeMap, io::Read};
+use std::{borrow::Cow, fmt, marker::PhantomData};
 
-use circuit_form::{ONE, Wire, ZERO};
-use hashbrown::HashMap;
-use indexmap::IndexMap;
-use serde::Deserialize;
+use circuit_form::{ONE, ZERO};
+use serde::{
+    Deserialize, Deserializer,
+    de::{Error, MapAccess, Visitor},
+};
 use serde_json::{Value, value::RawValue};
 
-use super::{cells, sums::Sums};
-use crate::{
-    Circuit,
-    builder::{Builder, Word},
-    covers::Covers,
-    formats::{
-        lines::LineError,
-        netlist::{GIVEN, Net, UNDRIVEN, in_order, shown},
-    },
-    functions::Optimise,
-    ports::{self, Port, Ports},
+use super::nodes::{FIRST_NET, FLOATING, Kind, Node, Nodes, UNKNOWN};
+use crate::formats::{
+    Synthesis,
+    netlist::{Net, shown},
 };
 
-const MAX_BYTES: u64 = 2 << 30;
-const MAX_DEPTH: usize = 200;
-/// The nets of the constants 0 and 1 are numbered as their wires are. This one is `x` and `z`.
-pub const UNDEFINED: Net = 2;
-const FIRST_NET: Net = 3;
+const MAX_LUT_INPUTS: usize = 12;
+/// They check or report, and are no part of the function.
+const PASSED_OVER: [&str; 10] = [
+    "$scopeinfo",
+    "$print",
+    "$check",
+    "$assert",
+    "$assume",
+    "$cover",
+    "$live",
+    "$fair",
+    "$specify2",
+    "$specify3",
+];
 
 #[derive(Deserialize)]
-pub struct Design {
-    pub modules: BTreeMap<String, Module>,
+pub struct Design<'a> {
+    #[serde(skip)]
+    pub text: &'a str,
+    #[serde(borrow)]
+    pub modules: Members<'a, Module<'a>>,
+    /// Only our own front end writes it.
+    pub synthesis: Option<Synthesis>,
 }
 
 #[derive(Deserialize)]
-pub struct Module {
-    #[serde(default)]
-    attributes: BTreeMap<String, Value>,
-    #[serde(default)]
-    pub ports: IndexMap<String, Signal>,
-    #[serde(default)]
-    cells: IndexMap<String, Cell>,
-    #[serde(default)]
-    netnames: BTreeMap<String, Signal>,
+pub struct Module<'a> {
+    #[serde(default, borrow)]
+    pub attributes: Members<'a, Value>,
+    #[serde(default, borrow)]
+    pub ports: Members<'a, Signal>,
+    #[serde(default, borrow)]
+    pub cells: Cells<'a>,
+    #[serde(borrow)]
+    pub netnames: Option<&'a RawValue>,
+    /// Whether laying it out has begun.
+    #[serde(skip)]
+    pub is_open: bool,
 }
 
 #[derive(Deserialize)]
 pub struct Signal {
     #[serde(default)]
     pub direction: String,
-    bits: Vec<Bit>,
+    pub bits: Nets,
     #[serde(default)]
-    signed: u8,
-}
-
-#[derive(Deserialize)]
-pub struct Cell {
-    #[serde(rename = "type")]
-    pub kind: String,
+    pub signed: u8,
     #[serde(default)]
-    parameters: BTreeMap<String, Value>,
+    pub elements: u32,
     #[serde(default)]
-    attributes: Place,
+    pub is_number: bool,
     #[serde(default)]
-    connections: BTreeMap<String, Vec<Bit>>,
+    pub attributes: Attributes,
 }
 
 #[derive(Default, Deserialize)]
-struct Place {
-    src: Option<String>,
+pub struct Attributes {
+    pub src: Option<String>,
+    /// Why a design is refused whose `$guard` fails.
+    pub cause: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
-#[serde(untagged)]
-enum Bit {
-    Net(u64),
-    Constant(char),
+#[derive(Default)]
+pub struct Cells<'a> {
+    pub nodes: Nodes<'a>,
+    /// The names of the cells that are no nodes: instances of modules, and compound or unknown cells.
+    pub others: Vec<&'a RawValue>,
+    pub has_words: bool,
 }
 
-impl Cell {
-    /// A parameter's bits, the lowest first.
-    pub fn bits(&self, name: &str) -> Vec<bool> {
-        bits_of(self.parameters.get(name))
+#[derive(Deserialize)]
+pub struct Cell<'a> {
+    #[serde(rename = "type", borrow)]
+    pub kind: Cow<'a, str>,
+    #[serde(borrow)]
+    parameters: Option<&'a RawValue>,
+    #[serde(borrow)]
+    attributes: Option<&'a RawValue>,
+    #[serde(default, borrow)]
+    pub connections: Members<'a, Nets>,
+}
+
+impl<'a> Design<'a> {
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        Ok(Self { text, ..serde_json::from_str(text)? })
     }
 
-    fn fault(&self, name: &str, cause: &str) -> String {
-        let place = self.attributes.src.as_deref().map(|src| format!(" at {}", src.escape_debug()));
-        format!(
-            "the cell {} of type {}{} {cause}",
-            shown(name.as_bytes()),
-            shown(self.kind.as_bytes()),
-            place.unwrap_or_default()
-        )
+    /// The cell that follows its name in the text.
+    pub(super) fn cell(&self, name: &RawValue) -> Cell<'a> {
+        let end = name.get().as_ptr().addr() - self.text.as_ptr().addr() + name.get().len();
+        let rest = &self.text[end..].trim_start()[1..];
+        Cell::deserialize(&mut serde_json::Deserializer::from_str(rest)).expect("it was read before")
     }
-}
 
-fn bits_of(value: Option<&Value>) -> Vec<bool> {
-    match value {
-        Some(Value::String(text)) => text.bytes().rev().map(|bit| bit == b'1').collect(),
-        Some(Value::Number(number)) => {
-            (0..64).map(|bit| number.as_u64().unwrap_or(0) >> bit & 1 == 1).collect()
+    /// A message about a cell.
+    pub(super) fn fault(&self, name: &RawValue, cause: &str) -> String {
+        let cell = self.cell(name);
+        let Attributes { src, cause: own } = cell.attributes();
+        if self.synthesis.is_some() {
+            return format!("{}: {}", src.unwrap_or_default(), own.unwrap_or(format!("an operator {cause}")));
         }
-        _ => Vec::new(),
+        let [name, kind] = [&parsed::<String>(Some(name)), &*cell.kind].map(|text| shown(text.as_bytes()));
+        let place = src.map(|src| format!(" at {}", src.escape_debug())).unwrap_or_default();
+        format!("the cell {name} of type {kind}{place} {cause}")
     }
 }
 
-/// A cell, or one bit of a cell that works bit by bit.
-pub struct Node<'a> {
-    pub name: &'a str,
-    pub cell: &'a Cell,
-    pub kind: &'a str,
-    /// Each input port with its nets.
-    pub inputs: Vec<(&'a str, Vec<Net>)>,
-    pub outputs: Vec<Net>,
+/// Empty if it is missing or of another form.
+pub fn parsed<'a, T: Deserialize<'a> + Default>(raw: Option<&'a RawValue>) -> T {
+    raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
 }
 
-pub fn read(source: impl Read) -> Result<Circuit, LineError> {
-    let mut text = Vec::new();
-    let read = source.take(MAX_BYTES + 1).read_to_end(&mut text);
-    read.map_err(|error| LineError { line: None, cause: error.to_string() })?;
-    if text.len() as u64 > MAX_BYTES {
-        return Err(LineError {
-            line: None,
-            cause: format!("the JSON is larger than the limit of {} GiB", MAX_BYTES >> 30),
-        });
-    }
-    let design: Design = serde_json::from_slice(&text).map_err(|error| LineError {
-        line: Some(error.line() as u64).filter(|&line| line > 0),
-        // Its own message could quote the file.
-        cause: format!(
-            "the JSON is {}",
-            if error.is_data() { "no netlist of Yosys's" } else { "broken or cut short" }
-        ),
-    })?;
-    design.circuit(Optimise::Size, false).map_err(|cause| LineError { line: None, cause })
-}
-
-impl Design {
-    pub fn of(text: &RawValue) -> Result<Self, String> {
-        serde_json::from_str(text.get()).map_err(|error| format!("Yosys's netlist cannot be read: {error}"))
+impl<'a> Cell<'a> {
+    pub fn parameters(&self) -> Members<'a, Value> {
+        parsed(self.parameters)
     }
 
-    /// The module that is marked as the top, or else the only one that no other contains.
-    pub fn top(&self) -> Result<(&str, &Module), String> {
-        let marked = |module: &Module, name| bits_of(module.attributes.get(name)).contains(&true);
-        let all = || self.modules.iter().filter(|(_, module)| !marked(module, "blackbox"));
-        let contained: hashbrown::HashSet<_> =
-            all().flat_map(|(_, module)| module.cells.values()).map(|cell| &cell.kind).collect();
-        let mut tops: Vec<_> = all().filter(|(_, module)| marked(module, "top")).collect();
-        if tops.is_empty() {
-            tops.extend(all().filter(|(name, _)| !contained.contains(name)));
+    pub fn attributes(&self) -> Attributes {
+        parsed(self.attributes)
+    }
+
+    pub fn port(&self, name: &str) -> &[Net] {
+        self.connections.get(name).map_or(&[], |nets| &nets.0)
+    }
+
+    /// Adds its node, unless it has none of its own.
+    fn push(&self, name: &'a RawValue, cells: &mut Cells<'a>) -> Option<()> {
+        let kind = Kind::named(&self.kind)?;
+        let [a, b, s, y] = ["A", "B", "S", "Y"].map(|port| self.port(port));
+        let mut node = Node { name, kind, signed: [false; 2], a, b, s, y };
+        let more: Vec<Net>;
+        if self.kind.starts_with("$_") {
+            if self.kind.ends_with("3_") || self.kind.ends_with("4_") {
+                more = [self.port("C"), self.port("D")].concat();
+                node.s = &more;
+            }
+        } else if kind == Kind::Lookup {
+            (a.len() <= MAX_LUT_INPUTS).then_some(())?;
+            more = self.parameters().bits("LUT");
+            node.b = &more;
+        } else {
+            let parameters = self.parameters();
+            node.signed = ["A_SIGNED", "B_SIGNED"].map(|name| parameters.number(name) > 0);
+            cells.has_words = true;
         }
-        match tops[..] {
-            [(name, module)] => Ok((name, module)),
-            [] => Err("there is no top module".into()),
-            _ => {
-                let names: Vec<_> = tops.iter().take(10).map(|(name, _)| shown(name.as_bytes())).collect();
-                Err(format!("any of {} could be the top module, so name one as `top`", names.join(", ")))
+        cells.nodes.push(node);
+        Some(())
+    }
+
+    /// Why it cannot be read, if it is neither a module nor a compound cell.
+    pub fn refusal(&self) -> String {
+        let lower = self.kind.to_ascii_lowercase();
+        let has_state = ["ff", "$mem", "$sr", "$_sr_"].iter().any(|part| lower.contains(part));
+        match &*lower {
+            "$lut" => format!("has more inputs than the limit of {MAX_LUT_INPUTS}"),
+            _ if lower.contains("latch") => "is a latch: give every variable a value on every path".into(),
+            _ if lower.starts_with('$') && has_state => "holds state, and a circuit has none".into(),
+            _ => "is unknown".into(),
+        }
+    }
+}
+
+/// An object's members in the file's order.
+pub struct Members<'a, T>(pub Vec<(Cow<'a, str>, T)>);
+
+impl<T> Default for Members<'_, T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Members<'_, T> {
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+}
+
+impl Members<'_, Value> {
+    /// A parameter's or an attribute's bits as constant nets, the lowest first.
+    pub fn bits(&self, name: &str) -> Vec<Net> {
+        match self.get(name) {
+            Some(Value::String(text)) => text.bytes().rev().map(constant).collect(),
+            Some(Value::Number(number)) => {
+                (0..64).map(|bit| (number.as_i64().unwrap_or(0) >> bit & 1) as Net).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn number(&self, name: &str) -> usize {
+        number(&self.bits(name))
+    }
+}
+
+/// Of the lowest 32 bits.
+pub fn number(bits: &[Net]) -> usize {
+    bits.iter().take(32).rev().fold(0, |sum, &bit| 2 * sum + usize::from(bit == ONE))
+}
+
+fn constant(digit: u8) -> Net {
+    match digit {
+        b'0' => ZERO,
+        b'1' => ONE,
+        b'z' => FLOATING,
+        _ => UNKNOWN,
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(from = "Vec<Bit>")]
+pub struct Nets(pub Vec<Net>);
+struct Bit(Net);
+
+impl From<Vec<Bit>> for Nets {
+    fn from(bits: Vec<Bit>) -> Self {
+        Self(bits.into_iter().map(|bit| bit.0).collect())
+    }
+}
+
+/// Reads a `T` as it comes.
+struct Reader<T>(PhantomData<T>);
+
+impl Visitor<'_> for Reader<Bit> {
+    type Value = Bit;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a bit")
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<Bit, E> {
+        Ok(Bit(number.min(1 << 31) as Net + FIRST_NET))
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Bit, E> {
+        match text.as_bytes() {
+            &[digit] => Ok(Bit(constant(digit))),
+            _ => Err(E::custom("no bit")),
+        }
+    }
+}
+
+impl<'a, T: Deserialize<'a>> Visitor<'a> for Reader<Members<'a, T>> {
+    type Value = Members<'a, T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        #[derive(Deserialize)]
+        struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+        let mut members = Vec::new();
+        while let Some((Name(name), value)) = map.next_entry()? {
+            members.push((name, value));
+        }
+        Ok(Members(members))
+    }
+}
+
+impl<'a> Visitor<'a> for Reader<Cells<'a>> {
+    type Value = Cells<'a>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("cells")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        let mut cells = Cells::default();
+        while let Some((name, cell)) = map.next_entry::<&RawValue, Cell>()? {
+            if cell.push(name, &mut cells).is_none() && !PASSED_OVER.contains(&&*cell.kind) {
+                cells.others.push(name);
             }
         }
-    }
-
-    /// A netlist of single gates is kept as it is, unless `simplifies`.
-    pub fn circuit(&self, optimise: Optimise, simplifies: bool) -> Result<Circuit, String> {
-        let (_, top) = self.top()?;
-        let side = |direction: &'static str| {
-            let own = top.ports.iter().filter(move |(_, port)| port.direction == direction);
-            own.map(|(name, port)| Port {
-                name: name.clone(),
-                bits: port.bits.len() as u32,
-                signed: port.signed != 0,
-            })
-        };
-        let ports = Ports { inputs: side("input").collect(), outputs: side("output").collect() };
-        let mut kinds = self.modules.values().flat_map(|module| module.cells.values()).map(|cell| &cell.kind);
-        let has_words = kinds.any(|kind| {
-            kind.starts_with('$') && !kind.starts_with("$_") && !["$lut", "$scopeinfo"].contains(&&**kind)
-        });
-        let widths = ports::widths(&ports.inputs);
-        let (builder, first) =
-            Builder::of_groups(widths.clone(), simplifies || has_words).map_err(|error| error.0)?;
-        let inputs: Word = (first..).take(widths.iter().sum::<u32>() as usize).collect();
-        let mut lowering = Lowering { design: self, builder, covers: Covers::default(), optimise, work: 0 };
-        let outputs = lowering.module(top, &inputs, 0)?;
-        Ok(lowering.builder.finish(&outputs).map_err(|error| error.0)?.with_ports(ports))
+        Ok(cells)
     }
 }
 
-pub struct Lowering<'a> {
-    design: &'a Design,
-    pub builder: Builder,
-    pub covers: Covers,
-    pub optimise: Optimise,
-    /// The nets of all instances so far.
-    work: usize,
+impl<'de> Deserialize<'de> for Bit {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_any(Reader::<Self>(PhantomData))
+    }
 }
 
-impl<'a> Lowering<'a> {
-    /// The wires of a module's outputs, one port after the other, from those of its inputs.
-    fn module(&mut self, module: &'a Module, inputs: &[Wire], depth: usize) -> Result<Word, String> {
-        let mut numbers = HashMap::new();
-        let mut nets = |bits: &[Bit]| -> Vec<Net> {
-            let net = |&bit: &Bit| match bit {
-                Bit::Constant('0') => ZERO,
-                Bit::Constant('1') => ONE,
-                Bit::Constant(_) => UNDEFINED,
-                net => {
-                    let next = FIRST_NET + numbers.len() as Net;
-                    *numbers.entry(net).or_insert(next)
-                }
-            };
-            bits.iter().map(net).collect()
-        };
-        let mut sides = [Vec::new(), Vec::new()];
-        for (name, port) in &module.ports {
-            let side = ["input", "output"].iter().position(|&side| side == port.direction);
-            sides[side.ok_or_else(|| {
-                format!("the port {} is neither an input nor an output", shown(name.as_bytes()))
-            })?]
-            .extend(nets(&port.bits));
-        }
-        let mut nodes = Vec::new();
-        for (name, cell) in module.cells.iter().filter(|(_, cell)| cell.kind != "$scopeinfo") {
-            let node = self.node(name, cell, &mut nets).map_err(|cause| cell.fault(name, &cause))?;
-            cells::split(node, &mut nodes);
-        }
-        let count = FIRST_NET as usize + numbers.len();
-        self.work += count + nodes.len();
-        if depth > MAX_DEPTH || self.work > 4 * circuit_form::MAX_GATES as usize {
-            return Err(format!(
-                "the modules contain themselves, or are nested past the limit of {MAX_DEPTH}, or are too many"
-            ));
-        }
-        let name = |net: Net| {
-            let names = module.ports.iter().chain(module.netnames.iter().rev());
-            let mut bits =
-                names.flat_map(|(name, signal)| signal.bits.iter().enumerate().map(move |bit| (name, bit)));
-            let found = bits.find(|(_, (_, bit))| numbers.get(*bit) == Some(&net));
-            found.map_or("without a name".into(), |(name, (bit, _))| {
-                format!("{}, bit {bit},", shown(name.as_bytes()))
-            })
-        };
-
-        let mut sums = Sums::find(&mut nodes, &sides[1], count);
-        let mut drivers = vec![UNDRIVEN; count];
-        drivers[..FIRST_NET as usize].fill(GIVEN);
-        let of_nodes = nodes
-            .iter()
-            .zip(0..)
-            .flat_map(|(node, number)| node.outputs.iter().map(move |&net| (net, number)));
-        for (net, driver) in sides[0].iter().map(|&net| (net, GIVEN)).chain(of_nodes) {
-            if std::mem::replace(&mut drivers[net as usize], driver) != UNDRIVEN {
-                return Err(format!("the wire {} is driven twice", name(net)));
-            }
-        }
-        // The outputs are read by one more node.
-        let mut reads: Vec<Vec<Net>> = nodes
-            .iter()
-            .map(|node| node.inputs.iter().flat_map(|(_, nets)| nets).copied().collect())
-            .collect();
-        reads.push(sides[1].clone());
-        let order = in_order(reads.len(), 0..reads.len(), &drivers, |node| &reads[node])
-            .map_err(|fault| fault.words(name))?;
-
-        let mut wires = vec![ZERO; count];
-        wires[ONE as usize] = ONE;
-        sides[0].iter().zip(inputs).for_each(|(&net, &wire)| wires[net as usize] = wire);
-        for (number, node) in
-            order.into_iter().filter_map(|number| Some((number as usize, nodes.get(number as usize)?)))
-        {
-            let word = if let Some(inner) = self.design.modules.get(node.kind) {
-                let given: Word =
-                    node.inputs.iter().flat_map(|(_, nets)| nets).map(|&net| wires[net as usize]).collect();
-                self.module(inner, &given, depth + 1)?
-            } else if let Some(sum) = sums.build(self, number, node, &wires) {
-                sum
-            } else {
-                cells::build(self, node, &wires).map_err(|cause| node.cell.fault(node.name, &cause))?
-            };
-            self.builder.check_size().map_err(|error| error.0)?;
-            node.outputs.iter().zip(word).for_each(|(&net, wire)| wires[net as usize] = wire);
-        }
-        Ok(sides[1].iter().map(|&net| wires[net as usize]).collect())
+impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Members<'a, T> {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_map(Reader::<Members<'de, T>>(PhantomData))
     }
+}
 
-    fn node(
-        &self,
-        name: &'a str,
-        cell: &'a Cell,
-        mut nets: impl FnMut(&[Bit]) -> Vec<Net>,
-    ) -> Result<Node<'a>, String> {
-        let mut node = Node { name, cell, kind: &cell.kind, inputs: Vec::new(), outputs: Vec::new() };
-        match self.design.modules.get(&cell.kind) {
-            Some(inner) if !bits_of(inner.attributes.get("blackbox")).contains(&true) => {
-                for (port, own) in &inner.ports {
-                    let joined = cell.connections.get(port).filter(|bits| bits.len() == own.bits.len());
-                    let joined = nets(joined.ok_or_else(|| {
-                        format!("leaves {} open: flatten the design", shown(port.as_bytes()))
-                    })?);
-                    if own.direction == "input" {
-                        node.inputs.push((port, joined))
-                    } else {
-                        node.outputs.extend(joined)
-                    }
-                }
-            }
-            _ => {
-                cells::check_kind(&cell.kind)?;
-                for (port, bits) in &cell.connections {
-                    if port == "Y" { node.outputs = nets(bits) } else { node.inputs.push((port, nets(bits))) }
-                }
-            }
-        }
-        Ok(node)
+impl<'de: 'a, 'a> Deserialize<'de> for Cells<'a> {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_map(Reader::<Cells<'de>>(PhantomData))
     }
 }

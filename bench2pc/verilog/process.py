@@ -1,0 +1,92 @@
+"""One `always` block or continuous assignment: what it reads of the design, and what it drives in the end."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, X, Z
+from bench2pc.verilog.signals import Signals
+from bench2pc.verilog.state import UNSET
+from bench2pc.verilog.statements import Statements
+
+_LATCH = "{} is a latch: give every variable a value on every path"
+_STALE = (
+    "{} is read before its block assigns it, so it holds state: assign it first. "
+    "A value in its declaration is assigned only once, unless it is `automatic`"
+)
+
+
+class Process(Statements):
+    def __init__(self, cells: Cells, signals: Signals, top: Any) -> None:
+        super().__init__(cells, signals, top)
+        # What it has read that it had not assigned.
+        self._taken: set[Sequence[int]] = set()
+
+    def taken(self) -> set[int]:
+        return set(itertools.chain.from_iterable(self._taken))
+
+    def unassigned(self, addresses: Sequence[int]) -> Bits:
+        self._taken.add(addresses)
+        return tuple(addresses)
+
+    def read(self, addresses: Sequence[int]) -> Bits:
+        state, cells = self.state, self.cells
+        if not state.values and not self.locals:
+            return self.unassigned(addresses)
+        if min(held := state.held(addresses)) >= 0:
+            return held
+        if max(held) == UNSET == min(held) and not (self.locals and self._is_local(addresses)):
+            return self.unassigned(addresses)
+        bits, flags = state.unpacked(held)
+        if self._is_local(addresses):
+            return tuple(address if address <= Z else bit for address, bit in zip(addresses, bits, strict=True))
+        holds = cells.all([flag for flag in flags if flag != ZERO])
+        if holds != ONE:
+            elsewhere = cells.invert((state.condition(state.path),))[0]
+            signal = self.signals.at(max(addresses))
+            bits = cells.guard(bits, cells.any((holds, elsewhere)), _LATCH.format(signal.name))
+        missing = tuple(address for address, flag in zip(addresses, flags, strict=True) if flag == ZERO)
+        others = dict(zip(missing, self.unassigned(missing), strict=True))
+        return tuple(map(others.get, addresses, bits))
+
+    def _is_local(self, addresses: Sequence[int]) -> bool:
+        return (last := max(addresses)) > Z and self.signals.at(last).is_local
+
+    def write(self, addresses: Sequence[int], bits: Bits, mask: Bits | None = None, is_later: bool = False) -> None:
+        state = self.state
+        if mask or min(addresses) <= Z:
+            flags = mask or (ONE,) * len(bits)
+            kept = [each for each in zip(addresses, bits, flags, strict=True) if each[0] > Z and each[2] != ZERO]
+            for flag, group in itertools.groupby(kept, lambda each: each[2]):
+                own, new, _ = zip(*group, strict=True)
+                keys = [-address for address in own] if is_later else own
+                words = [state.held(keys), new]
+                state.write(keys, state.picked(words, lambda two: self.cells.mux(two[0], two[1], flag)))  # noqa: B023
+        else:
+            state.write([-address for address in addresses] if is_later else addresses, bits)
+
+    def drive(self, state_cause: str | None = None) -> None:
+        """With a `state_cause`, no output may depend on what the block assigns."""
+        state, cells, taken = self.state, self.cells, None
+        assigned = sorted({abs(key) for key, held in state.values.items() if held != UNSET})
+        for signal, group in itertools.groupby(assigned, self.signals.at):
+            if signal.is_local:
+                continue
+            addresses = list(group)
+            bits, flags = state.unpacked(held := state.held(addresses))
+            if set(later := state.held([-address for address in addresses])) != {UNSET}:
+                news, marks = state.unpacked(later)
+                bits = tuple(
+                    cells.mux((old,), (new,), mark)[0] if old != X else new
+                    for old, new, mark in zip(bits, news, marks, strict=True)
+                )
+                flags = tuple(map(cells.any, zip(flags, marks, strict=True)))
+            taken = self.taken() if taken is None else taken
+            if state_cause:
+                bits = cells.guard(bits, ZERO, state_cause.format(signal.name))
+            for flag, own in itertools.groupby(range(len(bits)), flags.__getitem__):
+                places = list(own)
+                part = cells.guard(bits[places[0] : places[-1] + 1], flag, _LATCH.format(signal.name))
+                if flag == ONE and any(addresses[place] in taken and held[place] != UNSET for place in places):
+                    part = cells.guard(part, ZERO, _STALE.format(signal.name))
+                self.signals.drive(addresses[places[0] : places[-1] + 1], part)

@@ -1,0 +1,278 @@
+"""Runs statements. Loops are unrolled, and calls are laid out where they stand."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from pyslang import ast, syntax
+
+from bench2pc.verilog import cases
+from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, RefusalError, X, Z, constant, number, resized
+from bench2pc.verilog.expressions import Expressions, bits_of, only_condition, unsupported
+from bench2pc.verilog.signals import Signals, width_of
+from bench2pc.verilog.state import Exit
+
+_Kind, _Case, _Direction = ast.StatementKind, ast.CaseStatementCondition, ast.ArgumentDirection
+_WILDCARDS = {_Case.WildcardJustZ: (Z,), _Case.WildcardXOrZ: (X, Z)}
+_JUMPS = (_Kind.Break, _Kind.Continue, _Kind.Return, _Kind.Disable)
+# They tell of a simulation, and change nothing in it.
+_MESSAGES = (
+    "$display",
+    "$write",
+    "$strobe",
+    "$monitor",
+    "$info",
+    "$warning",
+    "$error",
+    "$fdisplay",
+    "$fwrite",
+    "$dump",
+)
+_CALL_STEPS = 20
+_ENDINGS = ("$fatal", "$finish", "$stop")
+
+
+@functools.cache
+def _jumps_in(statement: Any) -> frozenset[Any]:
+    found: list[Any] = []
+    statement.visit(lookup_table=dict.fromkeys(_JUMPS, found.append))
+    return frozenset(each.kind for each in found)
+
+
+def default_value(own: Any) -> Bits:
+    """What a variable of that type has before it is assigned."""
+    if own.isIntegral:
+        return (X if own.isFourState else ZERO,) * width_of(own)
+    if own.isUnpackedArray:
+        return default_value(own.arrayElementType) * (width_of(own) // width_of(own.arrayElementType))
+    return bits_of(own.defaultValue) or (X,) * width_of(own)
+
+
+class Statements(Expressions):
+    def __init__(self, cells: Cells, signals: Signals, top: Any) -> None:
+        super().__init__(cells, signals, top)
+        # Where each open jump goes: by its statement's kind, or by the symbol of a block or a task.
+        self._exits: dict[Any, Exit] = {}
+        self._subroutine: Any = None
+
+    def run(self, statement: Any) -> None:
+        if statement is not None and self.state.path is not None:
+            self.cells.place = statement
+            self.cells.spend(0)
+            if not (handler := _HANDLERS.get(type(statement))):
+                raise unsupported(statement)
+            handler(self, statement)
+
+    @contextmanager
+    def _exit(self, *keys: Any) -> Iterator[Exit]:
+        outer = self._exits
+        with self.state.exit() as own:
+            self._exits = outer | dict.fromkeys(keys, own)
+            yield own
+        self._exits = outer
+
+    def _jump(self, statement: Any) -> None:
+        kind = statement.kind
+        if kind is _Kind.Return and statement.expr:
+            self.write(self.locals[self._subroutine.returnValVar], self.value(statement.expr))
+        if not (target := self._exits.get(statement.target.symbol if kind is _Kind.Disable else kind)):
+            raise RefusalError("`disable` can only leave a block or a task that it stands in")
+        self.state.jump(target)
+
+    def _list(self, statement: Any) -> None:
+        for each in statement.list:
+            self.run(each)
+
+    def _block(self, statement: Any) -> None:
+        if statement.blockKind is not ast.StatementBlockKind.Sequential:
+            raise unsupported(statement)
+        if (symbol := statement.blockSymbol) is not None and _Kind.Disable in _jumps_in(statement):
+            with self._exit(symbol):
+                self.run(statement.body)
+        else:
+            self.run(statement.body)
+
+    def _local(self, symbol: Any) -> range:
+        if symbol not in self.locals:
+            self.locals[symbol] = self.signals.new(symbol, is_local=True)
+        return self.locals[symbol]
+
+    def _declaration(self, statement: Any) -> None:
+        symbol = statement.symbol
+        if symbol.lifetime is ast.VariableLifetime.Automatic:
+            first = symbol.initializer
+            self.write(self._local(symbol), self.value(first) if first else default_value(symbol.type))
+        elif self._subroutine and symbol.type.isFourState and not symbol.initializer:
+            # What an earlier call has left in it counts as x.
+            self._local(symbol)
+
+    def _expression(self, statement: Any) -> None:
+        expression = statement.expr
+        while isinstance(expression, ast.ConversionExpression):
+            expression = expression.operand
+        if not (isinstance(expression, ast.CallExpression) and expression.isSystemCall):
+            self.value(expression)
+        elif (name := expression.subroutineName) in _ENDINGS:
+            if self.state.path == ():
+                raise RefusalError(f"the design stops itself with `{name}`, whatever its inputs are")
+        elif not name.startswith(_MESSAGES):
+            self.system_task(expression)
+
+    def system_task(self, call: Any) -> None:
+        raise unsupported(call)
+
+    def _timed(self, statement: Any) -> None:
+        """The outputs are those after all delays."""
+        if statement.timing.kind is not ast.TimingControlKind.Delay:
+            raise RefusalError("a block that waits for an event holds state, and a circuit has none")
+        self.run(statement.stmt)
+
+    def _branch(self, place: Any, condition: int, otherwise: Callable[[], None], then: Callable[[], None]) -> None:
+        if condition <= ONE:
+            return then() if condition else otherwise()
+        arms = [self.state.arm(otherwise, -condition), self.state.arm(then, condition)]
+        self.cells.place = place
+        return self.state.join(arms, lambda words: self.cells.mux(words[0], words[1], condition))
+
+    def _if(self, statement: Any) -> None:
+        sides = (functools.partial(self.run, side) for side in (statement.ifFalse, statement.ifTrue))
+        self._branch(statement, self.truth(only_condition(statement)), *sides)
+
+    def _case(self, statement: Any) -> None:
+        """`unique`, `priority` and `full_case` are promises that a simulator checks. They change no value."""
+        cells, state, items = self.cells, self.state, statement.items
+        subject, signed = self.value(statement.expr), statement.expr.type.isSigned
+        if statement.condition is _Case.Inside:
+            found = [cells.any([self.inside(subject, each, signed) for each in item.expressions]) for item in items]
+            choice = cases.Choice(cells, cells.defined(tuple(found)) if found else ())
+        else:
+            labels = [[self.value(each) for each in item.expressions] for item in items]
+            choice = cases.decode(cells, subject, labels, _WILDCARDS.get(statement.condition, ()))
+        arms, missed, last = {}, list[int](), statement.defaultCase
+        for place, (item, hit) in enumerate(zip(items, choice.hits, strict=True)):
+            if hit == ONE:
+                last = item.stmt
+                break
+            if hit != ZERO:
+                arms[place] = state.arm(
+                    functools.partial(self.run, item.stmt), hit, *(() if choice.is_parallel else missed)
+                )
+                missed.append(-hit)
+        if not arms:
+            return self.run(last)
+        everything = [*arms.values(), state.arm(functools.partial(self.run, last), *missed)]
+        cells.place = statement
+        return state.join(everything, lambda words: choice.pick(dict(zip(arms, words, strict=False)), words[-1]))
+
+    def _loop(self, statement: Any, rounds: Iterator[int]) -> None:
+        """`rounds` prepares each round, and yields whether it takes place."""
+        jumps, body = _jumps_in(statement), statement.body
+        with ExitStack() as stack:
+            end = stack.enter_context(self._exit(_Kind.Break)) if _Kind.Break in jumps else None
+            for goes_on in rounds:
+                if goes_on == ZERO:
+                    break
+                if goes_on != ONE:
+                    end = end or stack.enter_context(self._exit())
+                    self._branch(statement, goes_on, functools.partial(self.state.jump, end), lambda: None)
+                if _Kind.Continue in jumps:
+                    with self._exit(_Kind.Continue):
+                        self.run(body)
+                else:
+                    self.run(body)
+                self.cells.place = statement
+                if self.state.path is None:
+                    break
+
+    def _while(self, condition: Any, steps: Sequence[Any] = ()) -> Iterator[int]:
+        while True:
+            self.bounding = True
+            goes_on = ONE if condition is None else self.truth(condition)
+            self.bounding = False
+            yield goes_on
+            for step in steps:
+                self.value(step)
+
+    def _for(self, statement: Any) -> None:
+        for each in statement.initializers:
+            self.value(each)
+        self._loop(statement, self._while(statement.stopExpr, list(statement.steps)))
+
+    def _repeat(self, statement: Any) -> None:
+        if (count := number(self.value(statement.count), statement.count.type.isSigned)) is None:
+            raise RefusalError("`repeat` needs a constant count: write a `for` loop with a constant bound")
+        self._loop(statement, (ONE for _ in range(count)))
+
+    def _foreach(self, statement: Any) -> None:
+        def rounds(dimensions: Sequence[Any]) -> Iterator[int]:
+            if not dimensions:
+                yield ONE
+                return
+            if (bounds := dimensions[0].range) is None:
+                raise unsupported(statement)
+            step = 1 if bounds.left < bounds.right else -1
+            for index in range(bounds.left, bounds.right + step, step):
+                self.write(self._local(dimensions[0].loopVar), constant(index, 32))
+                yield from rounds(dimensions[1:])
+
+        self._loop(statement, rounds([each for each in statement.loopDims if each.loopVar is not None]))
+
+    def call(self, expression: Any) -> Bits:
+        subroutine, place = expression.subroutine, self.cells.place
+        if not isinstance(subroutine.syntax, syntax.FunctionDeclarationSyntax) or expression.thisClass:
+            raise unsupported(expression)
+        pairs = list(zip(subroutine.arguments, expression.arguments, strict=True))
+        self.cells.spend(0, _CALL_STEPS)
+        given = [self._argument(formal, actual) for formal, actual in pairs]
+        outer = self.locals, self._exits, self._subroutine, self.bounding
+        self.locals, self._exits, self._subroutine, self.bounding = {}, {}, subroutine, False
+        for (formal, _), bits in zip(pairs, given, strict=True):
+            self.write(self._local(formal), bits)
+        if (result := None if subroutine.returnType.isVoid else subroutine.returnValVar) is not None:
+            self.write(self._local(result), default_value(result.type))
+        with ExitStack() as stack:
+            if not _jumps_in(subroutine.body).isdisjoint((_Kind.Return, _Kind.Disable)):
+                stack.enter_context(self._exit(_Kind.Return, subroutine))
+            self.run(subroutine.body)
+        returned = () if result is None else self.read(self.locals[result])
+        outputs = [
+            (actual, self.read(self.locals[formal]))
+            for formal, actual in pairs
+            if formal.direction is not _Direction.In and not formal.flags & ast.VariableFlags.Const
+        ]
+        self.state.forget(itertools.chain.from_iterable(self.locals.values()))
+        (self.locals, self._exits, self._subroutine, self.bounding), self.cells.place = outer, place
+        for actual, bits in outputs:
+            self.assign(actual, bits)
+        return returned
+
+    def _argument(self, formal: Any, actual: Any) -> Bits:
+        if formal.direction is _Direction.Out:
+            return default_value(formal.type)
+        own = actual.left if formal.direction is _Direction.InOut else actual
+        return resized(self.value(own), width_of(formal.type), own.type.isSigned)
+
+
+_HANDLERS: dict[type, Callable[[Statements, Any], None]] = {
+    **dict.fromkeys(
+        (ast.EmptyStatement, ast.ImmediateAssertionStatement, ast.ConcurrentAssertionStatement), lambda *_: None
+    ),
+    **dict.fromkeys(
+        (ast.BreakStatement, ast.ContinueStatement, ast.ReturnStatement, ast.DisableStatement), Statements._jump
+    ),
+    ast.StatementList: Statements._list,
+    ast.BlockStatement: Statements._block,
+    ast.VariableDeclStatement: Statements._declaration,
+    ast.ExpressionStatement: Statements._expression,
+    ast.TimedStatement: Statements._timed,
+    ast.ConditionalStatement: Statements._if,
+    ast.CaseStatement: Statements._case,
+    ast.ForLoopStatement: Statements._for,
+    ast.RepeatLoopStatement: Statements._repeat,
+    ast.ForeachLoopStatement: Statements._foreach,
+    ast.WhileLoopStatement: lambda self, loop: self._loop(loop, self._while(loop.cond)),
+    ast.DoWhileLoopStatement: lambda self, loop: self._loop(loop, itertools.chain([ONE], self._while(loop.cond))),
+    ast.ForeverLoopStatement: lambda self, loop: self._loop(loop, itertools.repeat(ONE)),
+}
