@@ -316,6 +316,7 @@ def _config_entry(source: CircuitSource) -> dict[str, Any]:
     entry: dict[str, Any]
     if isinstance(source, UserFile):
         entry = {"file": str(source.path), "programming": source.programming and str(source.programming)}
+        entry |= source.reading.as_keys
     elif isinstance(source, StudySource):
         return {"workload": source.family, **asdict(source)}
     elif isinstance(source, Universal):

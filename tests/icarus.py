@@ -74,7 +74,7 @@ def compare(folder, files, *options, parameters=None, count=256, seed=0):
         for port in stats["ports"]["outputs"]:
             got, wanted = (bits[start : start + port["bits"]][::-1] for bits in (own, right))
             assert all(b in "xz" or a == b for a, b in zip(got, wanted, strict=True)), (
-                f"{port['name']} is {got} for {row}, and not {wanted}"
+                f"{files[0].name}: {port['name']} is {got} for {row}, and not {wanted}"
             )
             start += port["bits"]
     return sum(bits.count("0") + bits.count("1") for bits in theirs) / sum(map(len, theirs)), stats

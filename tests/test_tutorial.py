@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -17,7 +16,6 @@ def words(lines):
 @pytest.mark.slow
 @needs_namespaces
 @needs_latex
-@pytest.mark.skipif(not shutil.which("yosys"), reason="it takes Yosys")
 def test_its_commands_print_what_it_shows_and_its_table_compiles(tmp_path):
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
     (tmp_path / "richer.v").write_text(dict(blocks)["verilog"])

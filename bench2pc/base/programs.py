@@ -2,9 +2,11 @@
 
 import functools
 import os
+import re
 import subprocess
 import sys
 import sysconfig
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -53,14 +55,27 @@ def run_command(
     return subprocess.CompletedProcess(command, process.returncode, *printed)
 
 
-def run(
-    name: str, *arguments: str | Path, stdin: str = "", tethered: bool = True, passes_on_warnings: bool = False
-) -> str:
-    """Runs an installed program and returns what it printed. Its complaint becomes a UserError."""
-    pipe = subprocess.PIPE
-    done = run_command([installed(name), *arguments], stdin, tethered=tethered, stdout=pipe, stderr=pipe)
+def run(name: str, *arguments: str | Path, stdin: str = "", tethered: bool = True) -> str:
+    """Runs an installed program and returns what it printed. Its complaint becomes a UserError.
+
+    The lines with which it shows progress are passed on as they come.
+    """
+    complaints: list[str] = []
+
+    def listen(pipe: int) -> None:
+        with os.fdopen(pipe, errors="replace") as lines:
+            for line in lines:
+                (sys.stderr.write if re.match(rf"{name}: after \d+ s: ", line) else complaints.append)(line)
+
+    reading, writing = os.pipe()
+    (listener := threading.Thread(target=listen, args=[reading], daemon=True)).start()
+    try:
+        command = [installed(name), *arguments]
+        done = run_command(command, stdin, tethered=tethered, stdout=subprocess.PIPE, stderr=writing)
+    finally:
+        os.close(writing)
+    listener.join()
     if done.returncode != 0:
-        raise UserError(done.stderr.strip().removeprefix(f"{name}: ") or f"{name} ended with status {done.returncode}")
-    if passes_on_warnings:
-        sys.stderr.write(done.stderr)
+        words = "".join(complaints).strip().removeprefix(f"{name}: ")
+        raise UserError(words or f"{name} ended with status {done.returncode}")
     return done.stdout

@@ -157,7 +157,7 @@ def _describe(result: Mapping[str, Any]) -> str:
         bits = iter(result["output"])
         for instance, port in itertools.product(range(min(batch, _SHOWN_INSTANCES)), result.get("output_ports", ())):
             name = f"output {instance} " if batch > 1 else "output "
-            shown[name + ascii(port[0])[1:-1]] = Port(*port).number("".join(itertools.islice(bits, port[1])))
+            shown[name + ascii(port[0])[1:-1]] = Port(*port).shown("".join(itertools.islice(bits, port[1])))
     shown["hidden_xors"] = (count := result.get("hidden_xors")) and f"{count:,}, which the key recover_xors makes free"
     shown |= {name: (ms := result.get(name)) and format_number(ms) for name in record.TIMES}
     if shown["cold_ms"] and result["enclave_mode"] not in (None, "sgx-hw"):

@@ -17,6 +17,8 @@ from bench2pc.workloads.study_source import StudySource
 
 MAX_CELLS = 10_000
 _LISTS = ("universal", "structure", "function", "kind", "optimise", "gates", "bits")
+# What a file's parameter is called among its entry's keys.
+_PARAMETER = "parameters."
 # In a `workload` entry, all other keys are its parameters.
 _NOT_PARAMETERS = ("workload", "name", "batch", "backends")
 # As much of a built-in circuit as its owners depend on.
@@ -29,6 +31,11 @@ def read_workloads(document: Document, cells_per_circuit: int, backends: Sequenc
     entries, cells, usual_batches = [], 0, _batches(document, ()) or {1: ()}
     for place in document.each("circuits"):
         axes = {key: document.each(*place, key) for key in _listed_keys(document.get(place))}
+        if "file" in (entry := document.get(place)):
+            axes |= {
+                _PARAMETER + str(name): document.each(*place, "parameters", name)
+                for name in entry.get("parameters", ())
+            }
         batches = _batches(document, place) or usual_batches
         cells += math.prod(map(len, axes.values())) * len(batches) * cells_per_circuit
         if cells > MAX_CELLS:
@@ -107,7 +114,11 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> Ci
             reading = Reading(
                 tuple(each.absolute() for each in more),
                 str(values["top"]) if "top" in values else None,
-                tuple((str(name), str(value)) for name, value in values.get("parameters", {}).items()),
+                tuple(
+                    (key.removeprefix(_PARAMETER), _as_text(value))
+                    for key, value in values.items()
+                    if key.startswith(_PARAMETER)
+                ),
                 str(values["optimise"]) if "optimise" in values else None,
                 tuple(map(int, values.get("inputs", ()))),
                 bool(values.get("recover_xors")),
@@ -130,6 +141,10 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> Ci
             random_seed = seed if isinstance(function, int) else 0
             return Universal(str(values["universal"]), function, random_seed, counts.get("pad_to"))
     return function
+
+
+def _as_text(value: object) -> str:
+    return str(int(value) if isinstance(value, bool) else value)
 
 
 def _seats(document: Document, place: Place, source: CircuitSource) -> Seats | None:

@@ -43,15 +43,16 @@ def parse_workload(text: str, programming: Path | None = None) -> Workload:
 
 def _reading(text: str) -> Reading:
     """Such as `top=auction,optimise=depth,BIDS=4`. A key that is none of ours is a parameter of the top module."""
-    values = {key.strip(): value.strip() for key, _, value in (item.partition("=") for item in text.split(","))}
+    pairs = [(key.strip(), value.strip()) for key, _, value in (item.partition("=") for item in text.split(","))]
+    if len(values := dict(pairs)) < len(pairs):
+        raise UserError(f"{text}: a key is given twice")
     top, optimise, sizes = (values.pop(key, None) for key in ("top", "optimise", "inputs"))
     if sizes and not re.fullmatch(r"\d{1,9}(\+\d{1,9})*", sizes):
         raise UserError(f"inputs={sizes}: expected the groups' sizes, such as 32+32+3")
-    inputs, recovers = (
-        tuple(map(int, sizes.split("+") if sizes else ())),
-        values.pop("recover_xors", None) in ("", "true"),
-    )
-    return Reading((), top, tuple(values.items()), optimise, inputs, recovers)
+    if (recovers := values.pop("recover_xors", "false")) not in ("", "true", "false"):
+        raise UserError(f"recover_xors={recovers}: expected true or false")
+    inputs = tuple(map(int, sizes.split("+") if sizes else ()))
+    return Reading((), top, tuple(values.items()), optimise, inputs, recovers != "false")
 
 
 def check_keys(name: str, keys: Collection[str], required: Sequence[str], optional: Sequence[str]) -> None:

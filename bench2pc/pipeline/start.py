@@ -60,6 +60,9 @@ def _remove_leftovers(plan: Plan) -> None:
         path.unlink(missing_ok=True)
     for folder in (plan.paths.results, plan.paths.plots, temporary.root()):
         temporary.sweep(folder)
+    # A circuit can be a private function, and an earlier run may have left one for all to read.
+    (circuits := plan.paths.work / "circuits").mkdir(exist_ok=True)
+    circuits.chmod(0o700)
 
 
 def _begin(plan: Plan) -> None:

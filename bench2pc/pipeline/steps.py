@@ -16,7 +16,9 @@ from bench2pc.workloads.circuits import programming_file
 
 
 def make_circuit(plan: Plan, stem: str) -> None:
-    circuit = plan.circuits[stem].make(plan.paths.circuit_file(stem))
+    # A step's standard error goes to its log, where nobody would see the progress.
+    with redirect_stderr(sys.stdout):
+        circuit = plan.circuits[stem].make(plan.paths.circuit_file(stem))
     plan.check_conditions()
     # The statistics come last, and vouch for the rest.
     for path in [circuit.path, *[programming_file(circuit.path)] * circuit.is_universal]:

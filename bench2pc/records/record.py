@@ -121,7 +121,7 @@ class Record(Times, Sizes, total=False):
     outputs: Count
     programming_bits: Count
     input_groups: list[Count]
-    # Each one's name, bits, and whether it is signed.
+    # Each one's name, bits, whether it is signed, and for an array the number of its elements.
     output_ports: list[list[Any]]
     hidden_xors: Count
     synthesis: dict[str, Any]

@@ -6,25 +6,15 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from bench2pc.verilog.limits import Limits, RefusalError
+
 # A word's nets, the least significant first. The first four nets are the constants.
 Bits = tuple[int, ...]
 ZERO, ONE, X, Z = range(4)
 _SPELT: dict[int, int | str] = {ZERO: "0", ONE: "1", X: "x", Z: "z"}
 
 MAX_WIDTH = 10_000_000
-EFFORT = "BENCH2PC_VERILOG_EFFORT"
-RAISING = f"If it is only large, {EFFORT}=10 allows ten times as much"
-# Handling this many bits counts as one more step.
-BITS_PER_STEP = 32
 _TO_DIGITS, _FROM_DIGITS = bytes.maketrans(b"\0\1", b"01"), bytes.maketrans(b"01xz", b"\0\1\2\3")
-
-
-class RefusalError(Exception):
-    """Why the design is not read. Unless it has a `place`, it is about the one that is being elaborated."""
-
-    def __init__(self, cause: str, place: Any = None) -> None:
-        super().__init__(cause)
-        self.place = place
 
 
 def from_digits(digits: str) -> Bits:
@@ -73,21 +63,13 @@ _OF_NUMBERS: dict[str, Callable[[int, int], int]] = {
 
 
 class Cells:
-    def __init__(self, steps: int) -> None:
+    def __init__(self, limits: Limits) -> None:
         # The statement or declaration that is being elaborated.
         self.place: Any = None
-        self.steps_left = self._steps = steps
+        self.limits, self.spend = limits, limits.spend
         self._free = Z + 1
         # Each cell's outputs and place by all that it is, so that equal cells are one.
         self._cells: dict[tuple[str, int, Bits, Bits, Bits, bool, bool, str], tuple[Bits, Any]] = {}
-
-    def spend(self, bits: int, steps: int = 1) -> None:
-        self.steps_left -= steps + bits // BITS_PER_STEP
-        if self.steps_left < 0:
-            raise RefusalError(
-                f"the design is past the limit of {self._steps:,} steps of elaboration: "
-                f"a loop or a recursion never ends, or unrolls to too much. {RAISING}"
-            )
 
     def nets(self, width: int) -> range:
         check_width(width)
@@ -162,7 +144,15 @@ class Cells:
 
     def guard(self, bits: Bits, holds: int, cause: str) -> Bits:
         """The same bits. If an output needs them, and some input makes `holds` 0, the design is refused."""
-        return bits if holds == ONE else self.cell("$guard", len(bits), bits, s=(holds,), cause=cause)
+        if holds == ONE:
+            return bits
+        # What is sure to be refused reads nothing, so that a register's feedback does not pass for a loop.
+        return self.cell("$guard", len(bits), (ZERO,) * len(bits) if holds == ZERO else bits, s=(holds,), cause=cause)
+
+    def operands(self) -> dict[int, Bits]:
+        """What each net's cell reads."""
+        joined = ((y, a + b + s) for (_, _, a, b, s, *_), (y, _) in self._cells.items())
+        return {net: reads for y, reads in joined for net in y}
 
     def as_json(self, where: Callable[[Any], str]) -> Iterator[str]:
         """The members of a module's `cells`."""
@@ -170,14 +160,20 @@ class Cells:
         for (kind, _, a, b, s, a_signed, b_signed, cause), (y, place) in self._cells.items():
             signs = f'"parameters":{{"A_SIGNED":{a_signed:d},"B_SIGNED":{b_signed:d}}},' if a_signed or b_signed else ""
             words = f',"cause":{json.dumps(cause)}' if cause else ""
-            ports = json.dumps({"A": spelt(a), "B": spelt(b), "S": spelt(s), "Y": y})
+            ports = ",".join(
+                f'"{name}":{_listed(bits)}' for name, bits in zip("ABSY", (a, b, s, y), strict=True) if bits
+            )
             attributes = f'{{"src":{source(place)}{words}}}'
-            yield f'{comma}"":{{"type":"{kind}",{signs}"attributes":{attributes},"connections":{ports}}}'
+            yield f'{comma}"":{{"type":"{kind}",{signs}"attributes":{attributes},"connections":{{{ports}}}}}'
             comma = ",\n"
 
 
 def spelt(bits: Sequence[int]) -> Sequence[int | str]:
     return list(map(_SPELT.get, bits, bits)) if bits and min(bits) <= Z else tuple(bits)
+
+
+def _listed(bits: Bits) -> str:
+    return repr(list(spelt(bits))).replace("'", '"')
 
 
 def check_width(width: int) -> None:

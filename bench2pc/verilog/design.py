@@ -7,9 +7,10 @@ from typing import Any
 
 from pyslang import ast
 
-from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, RefusalError, Z, spelt
+from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, Z, spelt
 from bench2pc.verilog.expressions import unsupported
 from bench2pc.verilog.initial import Initial
+from bench2pc.verilog.limits import RefusalError
 from bench2pc.verilog.process import Process
 from bench2pc.verilog.selects import elements, joined
 from bench2pc.verilog.signals import Signals
@@ -27,8 +28,8 @@ class Design:
         self._signals = Signals(cells, sources.where)
         self._initial = Initial(cells, self._signals, top, sources.text_of)
         self._initial_blocks: list[Any] = []
-        # Each block that lists its events, with the addresses that it reads and does not list.
-        self._unlisted: list[tuple[Any, set[int]]] = []
+        # Each block that lists its events, with the addresses that it reads and does not list, and those that it lists.
+        self._unlisted: list[tuple[Any, set[int], set[int]]] = []
         self._ports = {port.name: self._port(port) for port in top.body.portList}
         if all(port["direction"] == "input" for port in self._ports.values()):
             raise RefusalError(f"the top module `{top.name}` has no outputs: is another module the `top`?", top)
@@ -36,10 +37,23 @@ class Design:
         for block in self._initial_blocks:
             self._initial.run(block.body)
         self._named = list(self._signals.connect(self._initial.value_of))
-        for block, addresses in self._unlisted:
-            if missing := [each for each in addresses if self._signals.drivers.get(each, Z) > Z]:
-                name = self._signals.at(min(missing)).name
-                raise RefusalError(f"the block does not wait for {name}, so it holds state: write `always @*`", block)
+        self._check_events()
+
+    def _check_events(self) -> None:
+        """A block may read what it does not wait for, if that follows from what it does wait for."""
+        operands = self._cells.operands() if self._unlisted else {}
+        for block, unlisted, listed in self._unlisted:
+            seen = set(listed)
+            for address in sorted(unlisted):
+                stack = [address]
+                while stack:
+                    if (net := stack.pop()) > Z and net not in seen:
+                        if net not in operands:
+                            cause = f"the block does not wait for {self._signals.at(address).name}, so it holds state"
+                            raise RefusalError(f"{cause}: write `always @*`", block)
+                        self._cells.spend(len(operands[net]))
+                        seen.add(net)
+                        stack += operands[net]
 
     def _process(self) -> Process:
         return Process(self._cells, self._signals, self._top)
@@ -76,7 +90,7 @@ class Design:
     def _scope(self, scope: Any) -> None:
         for member in scope:
             self._cells.place = member
-            self._cells.spend(0)
+            self._cells.limits.earn()
             if handler := _HANDLERS.get(type(member)):
                 handler(self, member)
             elif isinstance(member, _REFUSED):
@@ -188,7 +202,8 @@ class Design:
             listed = self._process()
             for event in events:
                 listed.value(event.expr)
-            self._unlisted.append((block, process.taken() - listed.taken() - process.state.values.keys()))
+            if unlisted := process.taken() - listed.taken() - process.state.values.keys():
+                self._unlisted.append((block, unlisted, listed.taken()))
         return None
 
     def as_json(self) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The bits of an expression, and assignments to one."""
 
 import abc
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,12 +10,10 @@ from pyslang import ast
 
 from bench2pc.verilog import operators
 from bench2pc.verilog.cells import (
-    BITS_PER_STEP,
     ONE,
     ZERO,
     Bits,
     Cells,
-    RefusalError,
     X,
     Z,
     check_width,
@@ -23,6 +22,7 @@ from bench2pc.verilog.cells import (
     resized,
     window,
 )
+from bench2pc.verilog.limits import BITS_PER_STEP, RefusalError
 from bench2pc.verilog.selects import SELECTS, Select, elements, joined
 from bench2pc.verilog.signals import NotBitsError, Signals, width_of
 from bench2pc.verilog.state import State
@@ -86,7 +86,7 @@ class Expressions(abc.ABC):
             except NotBitsError:
                 if not (bits := self.constant(expression)):
                     raise
-        self.cells.steps_left -= 1 + len(bits) // BITS_PER_STEP
+        self.cells.limits.steps_left -= 1 + len(bits) // BITS_PER_STEP
         return bits
 
     def truth(self, expression: Any) -> int:
@@ -331,12 +331,27 @@ class Expressions(abc.ABC):
         bits = joined([self.value(part) for part in self._streams(expression)][::-1])
         return joined(elements(bits, expression.sliceSize)[::-1]) if expression.sliceSize else bits
 
+    def _constant_call(self, call: Any) -> Bits | None:
+        """slang is far quicker, but gives every call new variables. For static ones, only x is a safe start."""
+        if call not in _CONSTANTS:
+            context = ast.EvalContext(self._top, ast.EvalFlags.RequireConstant)
+            found = call.eval(context) if _starts_as_x(call.subroutine) else self.evaluated(call)
+            _CONSTANTS[call] = None if len(context.diagnostics) else bits_of(found)
+        return _CONSTANTS[call]
+
     def _call(self, expression: Any) -> Bits:
         if not expression.isSystemCall:
-            return (not expression.type.isVoid and self.constant(expression)) or self.call(expression)
+            return self._constant_call(expression) or self.call(expression)
         if function := operators.SYSTEM_FUNCTIONS.get(expression.subroutineName):
             return function(self.cells, self.value(expression.arguments[0]))
         return self._constant(expression)
+
+
+@functools.cache
+def _starts_as_x(subroutine: Any) -> bool:
+    found: list[Any] = []
+    subroutine.body.visit(lookup_table={ast.StatementKind.VariableDeclaration: found.append})
+    return all(each.symbol.type.isFourState for each in found)
 
 
 def only_condition(node: Any) -> Any:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from bench2pc.verilog.cells import ZERO, Bits, Cells, RefusalError, Z, from_digits, number, resized
+from bench2pc.verilog.cells import ZERO, Bits, Cells, Z, from_digits, number, resized
 from bench2pc.verilog.expressions import unsupported
+from bench2pc.verilog.limits import RefusalError
 from bench2pc.verilog.process import Process
 from bench2pc.verilog.signals import Signal, Signals, net_kind, width_of
 from bench2pc.verilog.statements import default_value

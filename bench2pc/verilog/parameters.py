@@ -6,7 +6,7 @@ from typing import Any
 
 from pyslang import ast
 
-from bench2pc.verilog.cells import RefusalError
+from bench2pc.verilog.limits import RefusalError
 
 _NUMBER = re.compile(r"-?(0[xX][0-9a-fA-F_]{1,4000}|0[bB][01_]{1,4000}|[0-9][0-9_]{0,4000})")
 # A number with a base, a real number, a string, or a package's constant.

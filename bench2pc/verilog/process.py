@@ -83,7 +83,8 @@ class Process(Statements):
                 flags = tuple(map(cells.any, zip(flags, marks, strict=True)))
             taken = self.taken() if taken is None else taken
             if state_cause:
-                bits = cells.guard(bits, ZERO, state_cause.format(signal.name))
+                self.signals.drive(addresses, cells.guard(bits, ZERO, state_cause.format(signal.name)))
+                continue
             for flag, own in itertools.groupby(range(len(bits)), flags.__getitem__):
                 places = list(own)
                 part = cells.guard(bits[places[0] : places[-1] + 1], flag, _LATCH.format(signal.name))

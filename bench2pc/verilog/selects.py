@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, cast
 
 from pyslang import ast
 
-from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, RefusalError, X, constant, number, resized, window
+from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, X, constant, number, resized, window
+from bench2pc.verilog.limits import RefusalError
 from bench2pc.verilog.signals import width_of
 
 SELECTS = {ast.ElementSelectExpression, ast.RangeSelectExpression, ast.MemberAccessExpression}

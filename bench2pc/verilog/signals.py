@@ -8,7 +8,8 @@ from typing import Any
 
 from pyslang import ast
 
-from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, RefusalError, Z
+from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, Z
+from bench2pc.verilog.limits import RefusalError
 
 _Kind = ast.NetType.NetKind
 _PLAIN = (_Kind.Wire, _Kind.Tri, _Kind.UWire)

@@ -9,7 +9,7 @@ import pyslang
 from pyslang import ast, syntax
 
 from bench2pc.verilog import parameters
-from bench2pc.verilog.cells import RefusalError
+from bench2pc.verilog.limits import RefusalError
 
 VERSION = f"slang {pyslang.VersionInfo.getMajor()}.{pyslang.VersionInfo.getMinor()}.{pyslang.VersionInfo.getPatch()}"
 # The options after the limits admit what most tools do, where the standard is stricter but the meaning is clear.
@@ -20,6 +20,8 @@ _OPTIONS = (
         f"--translate-off-format={each},translate_off,translate_on" for each in ("synopsys", "synthesis", "pragma")
     )
 )
+# slang only warns of these, but tools differ in what the design then computes.
+_AMBIGUOUS = (pyslang.Diags.DuplicateDefinition, pyslang.Diags.Redefinition, pyslang.Diags.ConstEvalStaticSkipped)
 _SHOWN_ERRORS = 3
 _SHOWN_TOPS = 10
 
@@ -53,8 +55,7 @@ class Sources:
         return bag, syntax.SyntaxTree.fromBuffers(self._buffers, self._manager, bag)
 
     def _errors(self, diagnostics: Any) -> list[Any]:
-        is_twice = pyslang.Diags.DuplicateDefinition, pyslang.Diags.Redefinition
-        return [each for each in diagnostics if each.isError() or each.code in is_twice]
+        return [each for each in diagnostics if each.isError() or each.code in _AMBIGUOUS]
 
     def _check(self, diagnostics: Any) -> None:
         engine = pyslang.DiagnosticEngine(self._manager)

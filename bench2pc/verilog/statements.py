@@ -9,8 +9,9 @@ from typing import Any
 from pyslang import ast, syntax
 
 from bench2pc.verilog import cases
-from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, RefusalError, X, Z, constant, number, resized
+from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, X, Z, constant, number, resized
 from bench2pc.verilog.expressions import Expressions, bits_of, only_condition, unsupported
+from bench2pc.verilog.limits import RefusalError
 from bench2pc.verilog.signals import Signals, width_of
 from bench2pc.verilog.state import Exit
 

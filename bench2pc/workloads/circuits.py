@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from bench2pc.base import programs
 from bench2pc.base.errors import UserError
@@ -22,6 +22,7 @@ from bench2pc.workloads import batches
 _FEW_BITS = 8
 # Above any run's repetitions. It is odd, so that a trial's evaluations walk through few inputs too.
 _EVALUATION_STRIDE = 10_001
+_Parts = TypeVar("_Parts", str, Sequence[str])
 
 
 def programming_file(circuit: Path) -> Path:
@@ -37,10 +38,34 @@ class Port(NamedTuple):
     name: str
     bits: int
     signed: bool = False
+    # Of an array, whose elements are each `signed` or not. It may also be given as one number if it `is_number`.
+    elements: int = 0
+    is_number: bool = False
 
-    def number(self, bits: str) -> str:
+    def shown(self, bits: str) -> str:
         """In decimal, which `str` refuses past 4,300 digits."""
-        return f"{Decimal(int(bits[::-1] or '0', 2) - ((self.signed and bits.endswith('1')) << len(bits))):f}"
+        words = _split(bits, self.elements or 1)
+        numbers = (int(own[::-1] or "0", 2) - ((self.signed and own.endswith("1")) << len(own)) for own in words)
+        return ",".join(f"{Decimal(number):f}" for number in numbers)
+
+    def bits_of(self, text: str) -> str:
+        """Of one number, or of one for each element."""
+        texts = [each.strip() for each in text.split(",")]
+        is_whole = len(texts) == 1 and self.is_number and self.elements > 1
+        if len(texts) != (self.elements or 1) and not is_whole:
+            wanted = f"{self.elements} numbers, with commas between them" if self.elements else "one number"
+            raise UserError(f"the input {self.name} takes {wanted}")
+        return "".join(self._fitted(each, self.bits // len(texts), self.signed and not is_whole) for each in texts)
+
+    def _fitted(self, text: str, width: int, signed: bool) -> str:
+        if not re.fullmatch("-?(0[xX][0-9a-fA-F]+|0[bB][01]+|(0[dD])?[0-9]{1,4000})", text):
+            raise UserError(f"the input {self.name} takes a number such as 42, -7 or 0x2a")
+        digits = re.sub("^(-?)0[dD]", r"\1", text)
+        number = int(digits) if (is_value := digits.lstrip("-").isdigit()) else int(digits, 0)
+        if number >> (width - (number < 0 or (signed and is_value))) not in (0, -signed):
+            sign = "with a sign" if signed else "and no sign"
+            raise UserError(f"the input {self.name} has {width} bits {sign}, and its number does not fit")
+        return f"{number % (1 << width):0{width}b}"[::-1]
 
 
 @dataclass(frozen=True)
@@ -65,14 +90,14 @@ class Stats:
     # Why the ports cannot be read as numbers, if the file leaves their bit order open.
     no_numbers: str | None = None
     hidden_xors: int = 0
-    # For Verilog: Yosys's version, the top module, its parameters and the sources' hashes, as JSON.
+    # For Verilog: the front end, the top module, its parameters and the sources' hashes, as JSON.
     synthesis: str | None = None
     # The numbers of the input groups that have bits, but that no output depends on.
     unread_groups: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, path: Path, options: Sequence[str] = (), more: Sequence[Path] = ()) -> "Stats":
-        printed = programs.run("circuitgen", "stats", "--json", *options, "--", path, *more, passes_on_warnings=True)
+        printed = programs.run("circuitgen", "stats", "--json", *options, "--", path, *more)
         fields = json.loads(printed)
         ports = {
             f"{side[:-1]}_ports": [[*each.values()] for each in own] for side, own in fields.pop("ports", {}).items()
@@ -247,7 +272,7 @@ class CircuitFile:
         return "".join(itertools.chain.from_iterable(zip(*itertools.compress(columns, owned), strict=True)))
 
 
-def _split(inputs: Sequence[str], batch: int) -> Iterator[Sequence[str]]:
+def _split(inputs: _Parts, batch: int) -> Iterator[_Parts]:
     each = len(inputs) // batch
     return (inputs[instance * each : (instance + 1) * each] for instance in range(batch))
 
@@ -257,14 +282,7 @@ def _by_name(values: Sequence[str], ports: Sequence[Port]) -> list[str]:
     for name, _, text in (map(str.strip, value.rpartition("=")) for value in values):
         if not (port := known.get(name)) or name in found:
             raise UserError(f"give each input once, as name=number: {', '.join(known)}")
-        if not re.fullmatch("-?(0[xX][0-9a-fA-F]+|0[bB][01]+|(0[dD])?[0-9]{1,4000})", text):
-            raise UserError(f"the input {name} takes a number such as 42, -7 or 0x2a")
-        digits = re.sub("^(-?)0[dD]", r"\1", text)
-        number = int(digits) if (is_value := digits.lstrip("-").isdigit()) else int(digits, 0)
-        if number >> (port.bits - (number < 0 or (port.signed and is_value))) not in (0, -port.signed):
-            sign = "with a sign" if port.signed else "and no sign"
-            raise UserError(f"the input {name} has {port.bits} bits {sign}, and its number does not fit")
-        found[name] = f"{number % (1 << port.bits):0{port.bits}b}"[::-1]
+        found[name] = port.bits_of(text)
     if missing := known.keys() - found.keys():
         raise UserError(f"the input {min(missing)} is missing")
     return [found[name] for name in known]

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import shutil
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -176,7 +177,12 @@ class Universal:
         if isinstance(self.function, int):
             programs.run("circuitgen", "universal", *options, f"--random={self.function}", f"--seed={self.seed}")
         else:
-            self.function.write(source := path.with_suffix(".function"))
+            # The function is as secret as its programming, also while it is being written.
+            with tempfile.TemporaryDirectory(prefix="bench2pc-") as private:
+                self.function.write(written := Path(private, "function"))
+                (source := path.with_suffix(".function")).unlink(missing_ok=True)
+                source.touch(mode=0o600)
+                shutil.copyfile(written, source)
             programs.run("circuitgen", "universal", *options, "--", source)
 
 
@@ -207,6 +213,13 @@ class Reading:
             *(f"--parameter={name}={value}" for name, value in self.parameters),
             *["--recover-xors"] * self.recover_xors,
         ]
+
+    @property
+    def as_keys(self) -> dict[str, Any]:
+        """Of a config's entry, apart from the files."""
+        keys: dict[str, Any] = {"top": self.top, "parameters": dict(self.parameters), "optimise": self.optimise}
+        keys |= {"inputs": list(self.inputs), "recover_xors": self.recover_xors}
+        return {key: value for key, value in keys.items() if value}
 
     @property
     def suffix(self) -> str:
@@ -245,7 +258,10 @@ class UserFile:
             "synthesis": stats.synthesis and json.loads(stats.synthesis),
         }
         outputs = () if stats.no_numbers else stats.output_ports
-        known |= {"hidden_xors": stats.hidden_xors, "output_ports": [*map(list, outputs)]}
+        known |= {
+            "hidden_xors": stats.hidden_xors,
+            "output_ports": [[*port[: 4 if port.elements else 3]] for port in outputs],
+        }
         return {name: each for name, each in known.items() if each}
 
     def identity(self) -> str:
@@ -263,10 +279,10 @@ class UserFile:
         if self.programming:
             programming_file(path).touch(mode=0o600)
             shutil.copyfile(self.programming, programming_file(path))
-        again = (
-            (self.path, None, self.reading)
-            if self.stats.netlist
-            else (path, self.programming and programming_file(path))
-        )
-        if UserFile.read(*again).identity() != self.identity():
+        # A conversion changes the hash of a MUX, which Verilog never has.
+        if self.stats.netlist and not self.stats.synthesis:
+            again = UserFile.read(self.path, None, self.reading)
+        else:
+            again = UserFile.read(path, self.programming and programming_file(path))
+        if again.identity() != self.identity():
             raise UserError(f"{self.path} has changed since the run began: run again")

@@ -30,6 +30,7 @@ use clap::{Parser, ValueEnum};
 use commands::{
     count::{count, small_count},
     destination::Destination,
+    source::Source,
 };
 use zeroize::Zeroizing;
 
@@ -37,9 +38,7 @@ use zeroize::Zeroizing;
 #[global_allocator]
 static ALLOCATOR: large_pages::LargePages = large_pages::LargePages;
 
-/// Generates, inspects, evaluates and converts Boolean circuits. Reads ABY, old Bristol and Bristol Fashion.
-use commands::source::Source;
-
+/// Generates, inspects, evaluates and converts Boolean circuits. Reads ABY's and Bristol's formats, netlists and Verilog.
 #[derive(Parser)]
 #[command(version)]
 enum Command {

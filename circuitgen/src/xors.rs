@@ -11,10 +11,12 @@ use crate::{
 /// A wire's number among those that are no NOT, doubled, plus 1 if it is inverted.
 type Literal = u32;
 const NO_AND: [Literal; 2] = [Literal::MAX; 2];
+/// Marks the first operand of an XOR.
+const OF_XOR: Literal = 1 << 31;
 const LEAVES: usize = 3;
 const CUTS: usize = 8;
 
-/// How many ANDs end one of the two usual spellings of an XOR, which take three ANDs and four.
+/// How many ORs could be XORs, and so free: those that end the usual spellings of an XOR, a multiplexer or a carry.
 pub fn hidden(circuit: &Circuit) -> u32 {
     if circuit.shape().universal || !circuit.each_gate().any(|gate| matches!(gate, Gate::Inv(_))) {
         return 0;
@@ -30,23 +32,43 @@ pub fn hidden(circuit: &Circuit) -> u32 {
             }
             Gate::And(a, b) => (own, [literal(a), literal(b)]),
             Gate::Or(a, b) => (own ^ 1, [literal(a) ^ 1, literal(b) ^ 1]),
+            Gate::Xor(a, b) => (own, [literal(a) | OF_XOR, literal(b)]),
             _ => (own, NO_AND),
         };
-        let nand = |literal: Literal| {
-            ands.get(literal as usize / 2).copied().filter(|&read| literal & 1 == 1 && read != NO_AND)
-        };
-        if let Some(([a, b], [c, d])) = nand(operands[0]).zip(nand(operands[1])) {
-            let shares = |[a, b]: [Literal; 2], [c, d]: [Literal; 2]| {
-                b == d && nand(b).is_some_and(|inner| inner == [a, c] || inner == [c, a])
-            };
-            let of_four =
-                [[a, b], [b, a]].into_iter().any(|left| shares(left, [c, d]) || shares(left, [d, c]));
-            count += u32::from([a ^ 1, b ^ 1] == [c, d] || [a ^ 1, b ^ 1] == [d, c] || of_four);
+        if operands[0] < OF_XOR && (operands[0] | operands[1]) & 1 == 1 {
+            count += u32::from(hides(&ands, operands) || hides(&ands, [operands[1], operands[0]]));
         }
         literals.push(literal);
         ands.push(operands);
     }
     count
+}
+
+/// Whether the AND of the two literals is a NOR that has a cheaper form. `gates` has each one's operands.
+#[inline]
+fn hides(gates: &[[Literal; 2]], [left, right]: [Literal; 2]) -> bool {
+    let operands = |literal: Literal| gates[literal as usize / 2];
+    let and = |literal: Literal| Some(operands(literal)).filter(|own| literal & 1 == 0 && own[0] < OF_XOR);
+    let nand = |literal: Literal| and(literal ^ 1);
+    let same = |[a, b]: [Literal; 2], other| [a, b] == other || [b, a] == other;
+    let Some([a, b]) = nand(left) else { return false };
+    if let Some([c, d]) = nand(right) {
+        let is_choice = [a ^ 1, b ^ 1].iter().any(|each| [c, d].contains(each));
+        return is_choice
+            || [[c, d], [d, c]].into_iter().any(|[own, other]| {
+                let of_four =
+                    |[a, b]: [Literal; 2]| b == other && nand(b).is_some_and(|inner| same(inner, [a, own]));
+                let [p, q] = operands(other);
+                // a & b | c & (a | b), and the same with a ^ b.
+                let is_carry = nand(other).is_some_and(|inner| same(inner, [a ^ 1, b ^ 1]))
+                    || other & 1 == 0 && same([p ^ OF_XOR, q], [a, b]);
+                of_four([a, b]) || of_four([b, a]) || is_carry
+            });
+    }
+    // a & b | a & c | b & c
+    let Some([Some(first), Some(second)]) = and(right).map(|both| both.map(nand)) else { return false };
+    let has_third = |[a, b]: [Literal; 2]| first.iter().any(|&c| same(first, [a, c]) && same(second, [b, c]));
+    has_third([a, b]) || has_third([b, a])
 }
 
 /// A wire as a function of up to three earlier ones. Leaves that it does not need are [`ZERO`], and come last.

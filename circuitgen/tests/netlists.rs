@@ -114,6 +114,10 @@ fn a_fault_is_refused_by_name() {
     let bench = |gate: &str| format!("INPUT(a)\nOUTPUT(y)\n{gate}\n");
     let doubling: String =
         (0..60).map(|n| format!(".model m{n}\n.subckt m{0}\n.subckt m{0}\n.end\n", n + 1)).collect();
+    let twice =
+        |n| format!(r#""m{n}": {{"cells": {{"u": {{"type": "m{0}"}}, "v": {{"type": "m{0}"}}}}}}, "#, n + 1);
+    let doubling_json =
+        format!(r#"{{"modules": {{{}"m60": {{}}}}}}"#, (0..60).map(twice).collect::<String>());
     for (text, cause) in [
         (blif(".latch a y re clk 0"), "line 4: `y` is a latch"),
         (blif(".names a t y\n11 1\n.names y t\n1 1"), "`y` is in a combinational loop"),
@@ -147,6 +151,12 @@ fn a_fault_is_refused_by_name() {
         (HALF_ADDERS[2].replace("AND", "MAJ"), "the gate `MAJ` is unknown"),
         (HALF_ADDERS[2].replace("end", "#"), "cut short"),
         (HALF_ADDERS[3].replace("$add", "$dff"), "`c` of type `$dff` holds state"),
+        (doubling_json, "past the limit"),
+        (
+            HALF_ADDERS[3].replace("$add", "m").replace(r#""m": {"#, r#""m": {"attributes": {"top": 1}, "#),
+            "contains itself",
+        ),
+        (HALF_ADDERS[3].replace("[4, 5]}}}", "[4, 4000000000]}}}"), "far greater than the file is long"),
         (HALF_ADDERS[3].replace("$add", "SB_LUT4"), "`SB_LUT4` is unknown"),
         (HALF_ADDERS[3].replace("[4, 5]}},", "[4, 9]}},"), "`s`, bit 1, is read, but nothing drives it"),
         (

@@ -20,6 +20,7 @@ pub struct Args {
     source: super::source::Source,
     /// One input group as 0s and 1s, first wire first, or as a number: 0x2a in hex, 0d42 in decimal.
     /// Give it once for each group that is not empty. With its name, as in a=42, the outputs are printed by name too.
+    /// An array port takes its elements, as in x=1,2,3,4.
     #[arg(long = "input", value_name = "VALUE")]
     inputs: Vec<String>,
     /// Reads the groups from a file instead, one a line.

@@ -18,7 +18,7 @@ pub struct Source {
     /// Verilog's top module, if more than one could be.
     #[arg(long, value_name = "MODULE")]
     top: Option<String>,
-    /// A parameter of the top module.
+    /// A parameter of the top module: a number such as 16 or 8'hff, or a string.
     #[arg(long = "parameter", value_name = "NAME=VALUE", value_parser = parameter)]
     parameters: Vec<(String, String)>,
     /// What Verilog's synthesis keeps small [default: size]

@@ -225,7 +225,7 @@ pub fn is_of_yosys(text: &[u8]) -> bool {
 }
 
 /// The ports that the bits make, and their nets. Notes the first bus whose order is `ambiguous`.
-fn buses(bits: Bits, downward: Downward, ambiguous: &mut Option<String>) -> (Vec<Port>, Vec<Net>) {
+pub fn buses(bits: Bits, downward: Downward, ambiguous: &mut Option<String>) -> (Vec<Port>, Vec<Net>) {
     let placed = bits.into_iter().zip(0_u32..).map(|((net, name), place)| ((net, place), name));
     let (ports, mut bits) = ports::gather(placed.collect());
     let mut rest = &mut bits[..];

@@ -1,6 +1,6 @@
 //! Lays out the top module and its instances as one list of nodes, each after those that it reads.
 
-use circuit_form::MAX_GATES;
+use circuit_form::{MAX_GATES, MAX_GROUPS};
 use hashbrown::{HashMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
@@ -11,7 +11,7 @@ use super::{
     nodes::{FIRST_NET, Kind, Node, Nodes, Op, moved},
 };
 use crate::{
-    formats::netlist::{Disorder, GIVEN, Net, UNDRIVEN, in_order, shown},
+    formats::netlist::{Disorder, Downward, GIVEN, Net, UNDRIVEN, buses, in_order, shown},
     ports::{self, Port, Ports},
 };
 
@@ -25,6 +25,8 @@ pub struct Flat<'a> {
     pub nodes: Nodes<'a>,
     pub nets: usize,
     pub ports: Ports,
+    /// A bus that is spelt bit by bit from its highest index down.
+    pub ambiguous: Option<String>,
     pub inputs: Vec<Net>,
     pub outputs: Vec<Net>,
     /// Whether it has cells of whole words. If so, the nodes that reach no output are left out of `order`.
@@ -179,7 +181,12 @@ fn is_input(name: &str, port: &Signal) -> Result<bool, String> {
 }
 
 /// Ports of one bit that are called `a[0]`, `a[1]` and so on make one port `a`, as they do in BLIF.
-fn ports_of(module: &Module, inputs: bool) -> Result<(Vec<Port>, Vec<Net>), String> {
+/// More inputs than a circuit may have groups make one unnamed port.
+fn ports_of(
+    module: &Module,
+    inputs: bool,
+    ambiguous: &mut Option<String>,
+) -> Result<(Vec<Port>, Vec<Net>), String> {
     let mut own = IndexMap::<_, Vec<_>>::new();
     for (name, signal) in &module.ports.0 {
         if is_input(name, signal)? == inputs {
@@ -190,8 +197,11 @@ fn ports_of(module: &Module, inputs: bool) -> Result<(Vec<Port>, Vec<Net>), Stri
     let (mut ports, mut nets) = (Vec::new(), Vec::new());
     for ((name, is_spelt), signals) in own {
         if is_spelt {
-            let (more, bits) =
-                ports::gather(signals.iter().map(|(name, own)| (own.bits.0[0], name.to_string())).collect());
+            let (more, bits) = buses(
+                signals.iter().map(|(name, own)| (own.bits.0[0], name.to_string())).collect(),
+                Downward::Ambiguous,
+                ambiguous,
+            );
             ports.extend(more);
             nets.extend(bits);
         } else {
@@ -201,6 +211,9 @@ fn ports_of(module: &Module, inputs: bool) -> Result<(Vec<Port>, Vec<Net>), Stri
             ports.push(Port { name: name.into(), bits: bits.0.len() as u32, signed: *signed != 0, array });
             nets.extend(&bits.0);
         }
+    }
+    if ports.len() > MAX_GROUPS as usize && inputs {
+        ports = vec![Port { name: String::new(), bits: nets.len() as u32, signed: false, array: None }];
     }
     Ok((ports, nets))
 }
@@ -219,15 +232,16 @@ impl<'a> Flat<'a> {
         layout.lay_out(top, 0, &mut nodes, &mut places)?;
         let (last, start) = places[places.len() - 1];
         let (nets, has_words) = ((start + layout.modules[&last].nets) as usize, layout.has_words);
-        let module = &design.modules.0[top].1;
+        let (module, mut ambiguous) = (&design.modules.0[top].1, None);
         let ((inputs, input_nets), (outputs, output_nets)) =
-            (ports_of(module, true)?, ports_of(module, false)?);
+            (ports_of(module, true, &mut ambiguous)?, ports_of(module, false, &mut ambiguous)?);
         let (ports, order) = (Ports { inputs, outputs }, Vec::new());
         let mut flat = Self {
             design,
             nodes,
             nets,
             ports,
+            ambiguous,
             inputs: input_nets,
             outputs: output_nets,
             has_words,

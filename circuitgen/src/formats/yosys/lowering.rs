@@ -118,7 +118,7 @@ pub fn circuit(mut flat: Flat, optimise: Optimise) -> Result<Circuit, String> {
     let lowered = lowering.build(&[])?;
     lowering.check_guards(&lowered)?;
     let circuit = lowered.builder.finish(&lowered.outputs).map_err(|error| error.0)?;
-    Ok(circuit.with_ports(flat.ports))
+    Ok(circuit.with_ports(flat.ports).with_ambiguous_bus(flat.ambiguous))
 }
 
 impl Lowering<'_, '_> {
