@@ -41,7 +41,7 @@ def simulated(folder, files, top, ports, rows, parameters):
     for row in rows:
         lines += [f"{name} = {named[name]['bits']}'h{value:x};" for name, value in zip(inputs, row, strict=True)]
         lines.append(f'#100 $display("bits %b", {{{", ".join(reversed(outputs))}}});')
-    (folder / "bench.sv").write_text("\n".join([*lines, "end", "endmodule", ""]))
+    (folder / "bench.sv").write_text("\n".join([*lines, "$finish;", "end", "endmodule", ""]))
     # Without that option, Icarus widens an expression with an unsized number so that it cannot overflow.
     words = ["iverilog", "-g2012", "-gstrict-expr-width", "-DSYNTHESIS", "-s", "bench", "-o", folder / "bench.vvp"]
     subprocess.run(

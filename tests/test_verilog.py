@@ -104,9 +104,10 @@ def test_the_auction_has_at_most_1228_ands():
 
 
 def test_the_top_parameters_several_files_and_includes_are_taken(tmp_path):
-    (tmp_path / "step.vh").write_text("`define STEP 1\n")
+    (tmp_path / "step.vh").write_text("`ifndef STEP\n`define STEP 1\n`endif\n")
     (tmp_path / "a b;c.v").write_text(
-        '`include "step.vh"\nmodule top #(parameter N = 4, K = 0) (input [N-1:0] x, output [N-1:0] y);\n'
+        '`include "step.vh"\n`include "step.vh"\n'
+        "module top #(parameter N = 4, K = 0) (input [N-1:0] x, output [N-1:0] y);\n"
         "add #(N) one(x + K, `STEP, y); endmodule\nmodule spare(input x, output y); assign y = x; endmodule\n"
     )
     (tmp_path / "-p.v").write_bytes(

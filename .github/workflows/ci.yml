@@ -24,7 +24,7 @@ jobs:
       - name: Allow user namespaces, which the testbed needs and AppArmor restricts
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install valgrind and LaTeX
-        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends valgrind texlive-latex-recommended
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends iverilog valgrind yosys texlive-latex-recommended
       - run: .ci/run
         env:
           INSTRUCTIONS: "yes"

@@ -100,8 +100,9 @@ class Sources:
 
     def digests(self) -> dict[str, str]:
         """The SHA-256 of each source, included file and table, by its name."""
-        found = (self._manager.getFullPath(each.buffer.id) for each in self._tree.getIncludeDirectives())
-        paths = [*self._files, *map(Path, found), *self._tables]
+        # A file that is passed over because of its include guard has no buffer.
+        included = (each.buffer.id for each in self._tree.getIncludeDirectives() if each.buffer)
+        paths = [*self._files, *map(self._manager.getFullPath, included), *self._tables]
         return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
 

@@ -1,4 +1,4 @@
-# From Verilog to a report. It needs Yosys. Backends that are not installed are left out.
+# From Verilog to a report. Backends that are not installed are left out.
 name: auction
 backends: [sgx, yao-three-halves, gmw-silent, aby-yao, emp-sh2pc, emp-ag2pc]
 networks: [lan, wan]

@@ -83,10 +83,12 @@ impl Verilog {
                 BENCH2PC_VERILOG_EFFORT=10 allows ten times as much"
                     .into())
             }
+            (Some(_), _) => {
+                Err(format!("{FRONT_END} has a fault: {}", said.lines().last().unwrap_or_default()))
+            }
             _ => Err(format!(
-                "the elaboration ended with {}, as it does if a design is nested too deeply or fills the memory{}",
-                done.status,
-                said.lines().last().map(|line| format!(": {line}")).unwrap_or_default()
+                "the elaboration ended with {}, as it does if a design is nested too deeply or fills the memory",
+                done.status
             )),
         }
     }
