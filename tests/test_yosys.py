@@ -46,6 +46,13 @@ def test_cells_of_whole_words_compute_what_their_verilog_does(tmp_path, passes, 
     assert ours.stdout == right.stdout != "", ours.stderr
 
 
+def test_an_instance_whose_parameters_were_never_applied_is_refused(tmp_path):
+    part = "module part #(parameter K = 1) (input [3:0] a, output [3:0] y); assign y = a + K; endmodule"
+    (tmp_path / "f.v").write_text(f"{part} module f(input [3:0] a, output [3:0] y); part #(5) u(a, y); endmodule")
+    subprocess.run(["yosys", "-q", "-p", "read_verilog f.v; proc; write_json f.json"], check=True)
+    assert "run Yosys's `hierarchy`" in command("circuitgen", "stats", "f.json").stderr
+
+
 @pytest.mark.parametrize(
     "writing",
     [

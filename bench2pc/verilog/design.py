@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyslang import ast
 
@@ -13,7 +13,7 @@ from bench2pc.verilog.initial import Initial
 from bench2pc.verilog.limits import RefusalError
 from bench2pc.verilog.process import Process
 from bench2pc.verilog.selects import elements, joined
-from bench2pc.verilog.signals import Signals
+from bench2pc.verilog.signals import Signals, net_kind
 from bench2pc.verilog.sources import Sources
 
 _Direction, _Block = ast.ArgumentDirection, ast.ProceduralBlockKind
@@ -22,33 +22,41 @@ _REFUSED = (ast.NetAliasSymbol, ast.UninstantiatedDefSymbol)
 _CLOCKED = "{} holds state, and a circuit has none"
 
 
+class _Events(NamedTuple):
+    """Of a block that reads more addresses than it waits for."""
+
+    block: Any
+    listed: set[int]
+    unlisted: set[int]
+    # Those that it assigns with `<=`.
+    late: set[int]
+
+
 class Design:
     def __init__(self, sources: Sources, top: Any, cells: Cells) -> None:
         self._sources, self._top, self._cells = sources, top, cells
         self._signals = Signals(cells, sources.where)
         self._initial = Initial(cells, self._signals, top, sources.text_of)
         self._initial_blocks: list[Any] = []
-        # Each block that lists its events, with the addresses that it reads and does not list, and those that it lists.
-        self._unlisted: list[tuple[Any, set[int], set[int]]] = []
+        self._unlisted: list[_Events] = []
         self._ports = {port.name: self._port(port) for port in top.body.portList}
         if all(port["direction"] == "input" for port in self._ports.values()):
             raise RefusalError(f"the top module `{top.name}` has no outputs: is another module the `top`?", top)
         self._scope(top.body)
-        for block in self._initial_blocks:
-            self._initial.run(block.body)
+        self._initial.run_blocks(self._initial_blocks)
         self._named = list(self._signals.connect(self._initial.value_of))
         self._check_events()
 
     def _check_events(self) -> None:
         """A block may read what it does not wait for, if that follows from what it does wait for."""
         operands = self._cells.operands() if self._unlisted else {}
-        for block, unlisted, listed in self._unlisted:
+        for block, listed, unlisted, late in self._unlisted:
             seen = set(listed)
             for address in sorted(unlisted):
                 stack = [address]
                 while stack:
                     if (net := stack.pop()) > Z and net not in seen:
-                        if net not in operands:
+                        if net not in operands or net in late:
                             cause = f"the block does not wait for {self._signals.at(address).name}, so it holds state"
                             raise RefusalError(f"{cause}: write `always @*`", block)
                         self._cells.spend(len(operands[net]))
@@ -61,12 +69,14 @@ class Design:
     def _port(self, port: Any) -> dict[str, Any]:
         """An array's elements follow each other from the lowest index up."""
         self._cells.place = port
-        if not isinstance(port, ast.PortSymbol) or port.direction not in (_Direction.In, _Direction.Out):
+        if not (isinstance(port, ast.PortSymbol) and port.direction in (_Direction.In, _Direction.Out)):
             raise RefusalError(f"the port `{port.name}` of the top module must be a plain input or output")
         addresses, own, dimensions = self._inner(port), port.type, []
         while own.isUnpackedArray or (own.isPackedArray and not own.arrayElementType.isScalar):
             dimensions.append(own.fixedRange)
             own = own.arrayElementType
+        if not port.name:
+            raise RefusalError("a port of the top module has no name")
         if port.direction is _Direction.In:
             bits = tuple(self._cells.nets(len(addresses)))
             self._signals.drive(addresses, bits)
@@ -102,9 +112,10 @@ class Design:
 
     def _continuously(self, member: Any, target: Any, bits: Callable[[Process], Bits]) -> None:
         """`target` is an expression, or addresses."""
-        if any(getattr(member, "driveStrength", ())):
+        if member.syntax and getattr(member.syntax.parent, "strength", None):
             raise RefusalError("drive strengths are not supported")
-        found = bits(process := self._process())
+        (process := self._process()).is_continuous = True
+        found = bits(process)
         is_expression = isinstance(target, ast.Expression)
         for addresses, own, mask in process.pieces(target, found) if is_expression else [(target, found, None)]:
             self._cells.place = member
@@ -150,6 +161,9 @@ class Design:
             self._check_declared(outer.left, outer.right)
             plain = outer.left if isinstance(outer.right, ast.EmptyArgumentExpression) else None
         addresses = None if plain is None or port.internalExpr else self._process().addresses(plain)
+        # A variable has only one driver, but the port's net may have several.
+        if addresses and not is_input and not net_kind(self._signals.at(max(addresses)).symbol):
+            addresses = None
         if addresses and self._signals.share(port.internalSymbol, addresses):
             return
         if is_input:
@@ -200,10 +214,14 @@ class Design:
         process.drive(None if is_combinational else _CLOCKED)
         if events and is_combinational and process.state.values:
             listed = self._process()
+            # A change within `a | b` need not change its value.
             for event in events:
-                listed.value(event.expr)
+                is_joined = isinstance(event.expr, ast.ConcatenationExpression)
+                for part in event.expr.operands if is_joined else [event.expr]:
+                    listed.read(listed.addresses(part) or (ZERO,))
             if unlisted := process.taken() - listed.taken() - process.state.values.keys():
-                self._unlisted.append((block, unlisted, listed.taken()))
+                late = {-key for key in process.state.values if key < 0}
+                self._unlisted.append(_Events(block, listed.taken(), unlisted, late))
         return None
 
     def as_json(self) -> Iterator[str]:

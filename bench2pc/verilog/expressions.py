@@ -1,14 +1,12 @@
 """The bits of an expression, and assignments to one."""
 
 import abc
-import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
-import pyslang
 from pyslang import ast
 
-from bench2pc.verilog import operators
+from bench2pc.verilog import constants, operators
 from bench2pc.verilog.cells import (
     ONE,
     ZERO,
@@ -18,7 +16,6 @@ from bench2pc.verilog.cells import (
     Z,
     check_width,
     constant,
-    from_digits,
     resized,
     window,
 )
@@ -44,19 +41,6 @@ def unsupported(node: Any) -> RefusalError:
     return RefusalError(f"`{text if len(text) < 60 else text[:56] + ' ...'}` is not supported in a circuit", node)
 
 
-def bits_of(value: Any) -> Bits | None:
-    """Of one of slang's constants."""
-    if isinstance(own := value.value, pyslang.SVInt):
-        check_width(width := own.bitWidth)
-        if not own.hasUnknown:
-            own = own.slice(width - 1, 0)
-            own.setSigned(False)
-            return constant(int(own.toString(pyslang.LiteralBase.Hex, False), 16), width)
-        return from_digits("".join(str(own[bit]) for bit in reversed(range(width))))
-    parts = [bits_of(each) for each in reversed(own)] if isinstance(own, list) else []
-    return joined([part for part in parts if part]) if parts and all(parts) else None
-
-
 # The value of each expression or parameter that has been tried as a constant.
 _CONSTANTS: dict[Any, Bits | None] = {}
 
@@ -66,11 +50,18 @@ class Expressions(abc.ABC):
         self.cells, self.signals, self._top = cells, signals, top
         self.state = State(cells, signals.at)
         # The variables of the call or the block that is running.
-        self.locals: dict[Any, range] = {}
+        self.locals: dict[Any, Sequence[int]] = {}
+        # Those that a function or task keeps from one call to the next.
+        self.statics: dict[Any, Sequence[int]] = {}
+        # Whether it is a continuous assignment, and no block.
+        self.is_continuous = False
         # Whether a loop's condition is being evaluated.
         self.bounding = False
         # What a port or an argument puts out, or the target of an assignment such as `+=`.
         self._implied: list[Bits] = []
+        # Those of that target.
+        self._indices: dict[Any, Bits] | None = None
+        self._delays: set[str | None] = set()
 
     @abc.abstractmethod
     def read(self, addresses: Sequence[int]) -> Bits: ...
@@ -84,34 +75,48 @@ class Expressions(abc.ABC):
             try:
                 bits = _HANDLERS.get(type(expression), Expressions._constant)(self, expression)
             except NotBitsError:
-                if not (bits := self.constant(expression)):
+                if not (bits := self._known(expression)):
                     raise
         self.cells.limits.steps_left -= 1 + len(bits) // BITS_PER_STEP
         return bits
 
+    def any(self, expression: Any) -> int:
+        """Whether it is not 0."""
+        if expression.type.isFloating and (found := self.evaluated(expression)).value is not None:
+            return int(found.isTrue())
+        return self.cells.any(self.value(expression))
+
     def truth(self, expression: Any) -> int:
         """As `if` takes it, for which x is false."""
-        return self.cells.defined((self.cells.any(self.value(expression)),))[0]
-
-    def constant(self, expression: Any) -> Bits | None:
-        if expression not in _CONSTANTS:
-            _CONSTANTS[expression] = bits_of(self.evaluated(expression))
-        return _CONSTANTS[expression]
+        return self.cells.defined((self.any(expression),))[0]
 
     def evaluated(self, expression: Any) -> Any:
-        return expression.eval(ast.EvalContext(self._top))
+        return constants.evaluated(expression, self._top, self.value)
+
+    def _known(self, expression: Any) -> Bits | None:
+        if expression not in _CONSTANTS:
+            _CONSTANTS[expression] = constants.bits_of(constants.evaluated(expression, self._top))
+        return _CONSTANTS[expression] or constants.bits_of(self.evaluated(expression))
 
     def _constant(self, expression: Any) -> Bits:
-        if bits := self.constant(expression):
+        if bits := self._known(expression):
             return bits
         width_of(expression.type)
         raise unsupported(expression)
+
+    def _index(self, expression: Any) -> Bits:
+        if (indices := self._indices) is None:
+            return self.value(expression)
+        if expression not in indices:
+            self._indices = None
+            indices[expression], self._indices = self.value(expression), indices
+        return indices[expression]
 
     def view(self, expression: Any) -> tuple[Sequence[int], bool]:
         """Also says whether those are addresses, so that of a large array only the selected bits are read."""
         if type(expression) in SELECTS:
             whole, is_stored = self.view(expression.value)
-            select, has_x = Select.of(expression, self.cells, self.value), expression.type.isFourState
+            select, has_x = Select.of(expression, self.cells, self._index), expression.type.isFourState
             if select.start is not None:
                 part = window(whole, select.start, select.width, X if has_x else ZERO)
                 if has_x or not expression.value.type.isFourState:
@@ -124,14 +129,14 @@ class Expressions(abc.ABC):
             return self.value(expression), False
         symbol = expression.symbol
         if isinstance(symbol, _STORED):
-            return self.locals.get(symbol) or self.signals.addresses(symbol), True
+            return self.locals.get(symbol) or self.statics.get(symbol) or self.signals.addresses(symbol), True
         if isinstance(symbol, ast.ModportPortSymbol):
             if symbol.explicitConnection:
                 return self.view(symbol.explicitConnection)
             return self.signals.addresses(symbol.internalSymbol), True
         if symbol not in _CONSTANTS:
             width_of(symbol.type)
-            _CONSTANTS[symbol] = bits_of(symbol.value) if hasattr(symbol, "value") else None
+            _CONSTANTS[symbol] = constants.bits_of(symbol.value) if hasattr(symbol, "value") else None
         _CONSTANTS[expression] = _CONSTANTS[symbol] or self._constant(expression)
         return self._constant(expression), False
 
@@ -152,7 +157,7 @@ class Expressions(abc.ABC):
                 raise unsupported(expression)
             return addresses, []
         addresses, selects = self._target(expression.value)
-        select = Select.of(expression, self.cells, self.value)
+        select = Select.of(expression, self.cells, self._index)
         if select.start is None or selects:
             return addresses, [(select, width_of(expression.value.type)), *selects]
         return window(addresses, select.start, select.width, X), []
@@ -202,31 +207,37 @@ class Expressions(abc.ABC):
         self._implied.pop()
         return found
 
-    def _old_value(self, target: Any) -> Bits:
-        writes, bits = self.state.writes, self.value(target)
-        if self.state.writes != writes and not self._has_call(target):
-            raise RefusalError("an assignment within the index of an assignment such as `+=` is not supported")
-        return bits
-
-    @staticmethod
-    def _has_call(expression: Any) -> bool:
-        calls: list[Any] = []
-        expression.visit(lookup_table={ast.ExpressionKind.Call: calls.append})
-        return bool(calls)
+    def _update(self, target: Any, change: Callable[[Bits], Bits]) -> tuple[Bits, Bits]:
+        """The old and the new value. The target's indices are worked out only once."""
+        self._indices = indices = dict[Any, Bits]()
+        old, self._indices = self.value(target), None
+        new, self._indices = change(old), indices
+        self.assign(target, new)
+        self._indices = None
+        return old, new
 
     def _assignment(self, expression: Any) -> Bits:
         left, right = expression.left, expression.right
-        bits = self.with_implied(self._old_value(left), right) if expression.isCompound else self.value(right)
-        self.assign(left, bits, expression.isNonBlocking)
+        if expression.isCompound:
+            return self._update(left, lambda old: self.with_implied(old, right))[1]
+        self.check_timing(expression.timingControl, is_later := expression.isNonBlocking)
+        self.assign(left, bits := self.value(right), is_later)
         return bits
+
+    def check_timing(self, timing: Any, is_later: bool = False) -> None:
+        """A delay changes no final value, unless it lets one assignment overtake another."""
+        if timing is not None and timing.kind is not ast.TimingControlKind.Delay:
+            raise RefusalError("a block that waits for an event holds state, and a circuit has none")
+        if is_later:
+            self._delays.add(timing and str(timing.syntax).strip())
+            if len(self._delays) > 1:
+                raise RefusalError("the block's nonblocking assignments have different delays")
 
     def _unary(self, expression: Any) -> Bits:
         op, operand = expression.op, expression.operand
         if not (step := _STEPS.get(op)):
             return operators.unary(self.cells, op, self.value(operand))
-        old = self._old_value(operand)
-        new = self.cells.binary("$add", len(old), old, constant(step, len(old)))
-        self.assign(operand, new)
+        old, new = self._update(operand, lambda old: self.cells.binary("$add", len(old), old, constant(step, len(old))))
         return new if op in (_Unary.Preincrement, _Unary.Predecrement) else old
 
     def _binary(self, expression: Any) -> Bits:
@@ -277,16 +288,19 @@ class Expressions(abc.ABC):
         return found
 
     def _conditional(self, expression: Any) -> Bits:
-        select = self.cells.any(self.value(only_condition(expression)))
+        select = self.any(only_condition(expression))
         sides = self._either(select, lambda: self.value(expression.right), lambda: self.value(expression.left))
         return self.cells.mux(sides[0], sides[1], select)
 
     def inside(self, bits: Bits, member: Any, signed: bool) -> int:
         cells = self.cells
         if not isinstance(member, ast.ValueRangeExpression):
-            if not member.type.isIntegral and member.type.arrayElementType.bitWidth != len(bits):
+            own = member.type
+            if not own.isIntegral and not (own.isFixedSize and own.arrayElementType.bitWidth == len(bits)):
                 raise unsupported(member)
             return cells.any([operators.matches(cells, bits, each) for each in elements(self.value(member), len(bits))])
+        if cast(Any, member.syntax).op.valueText != ":":
+            raise unsupported(member)
         ends = [("$ge", member.left), ("$le", member.right)]
         bounded = [(kind, end) for kind, end in ends if not getattr(end, "operand", end).type.isUnbounded]
         return cells.all([cells.binary(kind, 1, bits, self.value(end), signed)[0] for kind, end in bounded])
@@ -331,27 +345,16 @@ class Expressions(abc.ABC):
         bits = joined([self.value(part) for part in self._streams(expression)][::-1])
         return joined(elements(bits, expression.sliceSize)[::-1]) if expression.sliceSize else bits
 
-    def _constant_call(self, call: Any) -> Bits | None:
-        """slang is far quicker, but gives every call new variables. For static ones, only x is a safe start."""
-        if call not in _CONSTANTS:
-            context = ast.EvalContext(self._top, ast.EvalFlags.RequireConstant)
-            found = call.eval(context) if _starts_as_x(call.subroutine) else self.evaluated(call)
-            _CONSTANTS[call] = None if len(context.diagnostics) else bits_of(found)
-        return _CONSTANTS[call]
-
     def _call(self, expression: Any) -> Bits:
         if not expression.isSystemCall:
-            return self._constant_call(expression) or self.call(expression)
+            if expression not in _CONSTANTS:
+                _CONSTANTS[expression] = constants.of_call(
+                    expression, self._top, self.is_continuous and not self.statics
+                )
+            return _CONSTANTS[expression] or self.call(expression)
         if function := operators.SYSTEM_FUNCTIONS.get(expression.subroutineName):
             return function(self.cells, self.value(expression.arguments[0]))
         return self._constant(expression)
-
-
-@functools.cache
-def _starts_as_x(subroutine: Any) -> bool:
-    found: list[Any] = []
-    subroutine.body.visit(lookup_table={ast.StatementKind.VariableDeclaration: found.append})
-    return all(each.symbol.type.isFourState for each in found)
 
 
 def only_condition(node: Any) -> Any:

@@ -4,11 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from pyslang import ast
+
 from bench2pc.verilog.cells import ZERO, Bits, Cells, Z, from_digits, number, resized
+from bench2pc.verilog.constants import within
 from bench2pc.verilog.expressions import unsupported
 from bench2pc.verilog.limits import RefusalError
 from bench2pc.verilog.process import Process
 from bench2pc.verilog.signals import Signal, Signals, net_kind, width_of
+from bench2pc.verilog.state import State
 from bench2pc.verilog.statements import default_value
 
 _HEX = {f"{digit:x}": f"{digit:04b}" for digit in range(16)} | {"x": "xxxx", "z": "zzzz"}
@@ -24,12 +28,32 @@ class Initial(Process):
         # Those of output ports, which slang keeps with the port.
         self.initializers: dict[Any, Any] = {}
         self._declared: dict[Signal, Bits] = {}
+        self._has_waited = False
+
+    def run_blocks(self, blocks: Sequence[Any]) -> None:
+        """Those with a delay come last, so that nothing overwrites what they assign later."""
+        for block in sorted(blocks, key=lambda each: bool(within(each.body, ast.TimingControlKind.Delay))):
+            self._has_waited = False
+            self.run(block.body)
+
+    def check_timing(self, timing: Any, is_later: bool = False) -> None:
+        super().check_timing(timing)
+        self._has_waited |= timing is not None
+
+    def write(self, addresses: Sequence[int], bits: Bits, mask: Bits | None = None, is_later: bool = False) -> None:
+        if self._has_waited:
+            bits = self.cells.guard(
+                bits, ZERO, "an `initial` block assigns this after a delay, so it changes with time"
+            )
+        super().write(addresses, bits, mask, is_later)
 
     def _first_value(self, signal: Signal) -> Bits:
         if signal not in self._declared:
             self._declared[signal] = default_value(signal.symbol.type)
             if first := signal.symbol.initializer or self.initializers.get(signal.symbol):
-                self._declared[signal] = self.value(first)
+                # Declarations come before all `initial` blocks.
+                outer, self.state = self.state, State(self.cells, self.signals.at)
+                self._declared[signal], self.state = self.value(first), outer
         return self._declared[signal]
 
     def unassigned(self, addresses: Sequence[int]) -> Bits:
@@ -48,6 +72,7 @@ class Initial(Process):
         is_declared = symbol.initializer or symbol in self.initializers
         if not is_declared and self.state.values.keys().isdisjoint([*addresses, *(-each for each in addresses)]):
             return None
+        self._has_waited = False
         bits = self._first_value(signal)
         for keys in (addresses, [-each for each in addresses]):
             news, flags = self.state.unpacked(self.state.held(keys))

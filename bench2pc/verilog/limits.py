@@ -39,6 +39,8 @@ class Limits:
         self._effort, self._bytes, self._members = int(effort), source_bytes, 0
         self._given = {kind: resource.getrlimit(kind) for kind in (resource.RLIMIT_AS, resource.RLIMIT_CPU)}
         self.steps_left = self._steps = self._of(_STEPS)
+        # A loop that is being unrolled, and whose end depends on the inputs.
+        self.open_ended: Any = None
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         self._apply()
 
@@ -81,6 +83,12 @@ class Limits:
 
     def spend(self, bits: int, steps: int = 1) -> None:
         self.steps_left -= steps + bits // BITS_PER_STEP
+        if self.steps_left < 0 and self.open_ended:
+            raise RefusalError(
+                f"the loop's end depends on the inputs, and it is past the limit of {self._steps:,} steps: "
+                "count to a constant, and leave early by `break` or `disable`",
+                self.open_ended,
+            )
         if self.steps_left < 0:
             raise RefusalError(
                 f"the design is past the limit of {self._steps:,} steps of elaboration: "

@@ -8,7 +8,7 @@ from pyslang import ast
 
 from bench2pc.verilog.limits import RefusalError
 
-_NUMBER = re.compile(r"-?(0[xX][0-9a-fA-F_]{1,4000}|0[bB][01_]{1,4000}|[0-9][0-9_]{0,4000})")
+_NUMBER = re.compile(r"-?(0[xX][0-9a-fA-F][0-9a-fA-F_]{0,4000}|0[bB][01][01_]{0,4000}|[0-9][0-9_]{0,4000})")
 # A number with a base, a real number, a string, or a package's constant.
 _LITERAL = re.compile(r"""-?\d*'[sS]?\w+|-?\d+\.\d+([eE]-?\d+)?|"([^"\\]|\\.)*"|\w+::\w+""")
 _WANTED = """the parameter `{}` must be a number such as 16 or 8'hff, or a string such as "XOR", that suits its type"""
@@ -40,7 +40,10 @@ def overrides(top: Any, values: Mapping[str, str]) -> list[str]:
             raise RefusalError(_WANTED.format(name), parameter)
         found.append(f"{name}={text}")
     for name, parameter in known.items():
-        if isinstance(parameter, ast.ParameterSymbol) and name not in values and not parameter.initializer:
+        if not isinstance(parameter, ast.ParameterSymbol):
+            if parameter.typeAlias.isError:
+                raise RefusalError(f"the type `{name}` has no default: set it in a module around this one", parameter)
+        elif name not in values and not parameter.initializer:
             raise RefusalError(f"the parameter `{name}` has no default, so it needs a value", parameter)
     return found
 

@@ -10,6 +10,7 @@ from bench2pc.verilog.state import UNSET
 from bench2pc.verilog.statements import Statements
 
 _LATCH = "{} is a latch: give every variable a value on every path"
+_KEPT = "{} would keep its value from an earlier call: give it one on every path, or make its function `automatic`"
 _STALE = (
     "{} is read before its block assigns it, so it holds state: assign it first. "
     "A value in its declaration is assigned only once, unless it is `automatic`"
@@ -31,26 +32,27 @@ class Process(Statements):
 
     def read(self, addresses: Sequence[int]) -> Bits:
         state, cells = self.state, self.cells
-        if not state.values and not self.locals:
+        if not (state.values or self.statics):
             return self.unassigned(addresses)
         if min(held := state.held(addresses)) >= 0:
             return held
-        if max(held) == UNSET == min(held) and not (self.locals and self._is_local(addresses)):
+        if (last := max(addresses)) <= Z:
+            return tuple(addresses)
+        if not (signal := self.signals.at(last)).is_local and max(held) == UNSET == min(held):
             return self.unassigned(addresses)
         bits, flags = state.unpacked(held)
-        if self._is_local(addresses):
-            return tuple(address if address <= Z else bit for address, bit in zip(addresses, bits, strict=True))
-        holds = cells.all([flag for flag in flags if flag != ZERO])
-        if holds != ONE:
-            elsewhere = cells.invert((state.condition(state.path),))[0]
-            signal = self.signals.at(max(addresses))
-            bits = cells.guard(bits, cells.any((holds, elsewhere)), _LATCH.format(signal.name))
-        missing = tuple(address for address, flag in zip(addresses, flags, strict=True) if flag == ZERO)
-        others = dict(zip(missing, self.unassigned(missing), strict=True))
-        return tuple(map(others.get, addresses, bits))
-
-    def _is_local(self, addresses: Sequence[int]) -> bool:
-        return (last := max(addresses)) > Z and self.signals.at(last).is_local
+        found: list[int] = []
+        for (flag, is_outside), group in itertools.groupby(
+            range(len(bits)), lambda at: (flags[at], addresses[at] <= Z)
+        ):
+            places = list(group)
+            own = slice(places[0], places[-1] + 1)
+            if is_outside or (flag == ZERO and not signal.is_local):
+                found += self.unassigned(addresses[own])
+            else:
+                holds = ONE if flag == ONE else cells.any((flag, *cells.invert((state.condition(state.path),))))
+                found += cells.guard(bits[own], holds, (_KEPT if signal.is_local else _LATCH).format(signal.name))
+        return tuple(found)
 
     def write(self, addresses: Sequence[int], bits: Bits, mask: Bits | None = None, is_later: bool = False) -> None:
         state = self.state
@@ -88,6 +90,6 @@ class Process(Statements):
             for flag, own in itertools.groupby(range(len(bits)), flags.__getitem__):
                 places = list(own)
                 part = cells.guard(bits[places[0] : places[-1] + 1], flag, _LATCH.format(signal.name))
-                if flag == ONE and any(addresses[place] in taken and held[place] != UNSET for place in places):
+                if any(addresses[place] in taken and held[place] != UNSET for place in places):
                     part = cells.guard(part, ZERO, _STALE.format(signal.name))
                 self.signals.drive(addresses[places[0] : places[-1] + 1], part)

@@ -32,6 +32,8 @@ def _elaborate(files: list[Path], name: str | None, parameters: dict[str, str]) 
             raise limits.out_of_memory() from None
         except RecursionError:
             raise RefusalError("a recursion never ends, or calls or expressions are nested too deeply") from None
+        except (AttributeError, RuntimeError, TypeError) as error:
+            raise RefusalError(f"bench2pc cannot elaborate this: {error}") from None
     except RefusalError as error:
         where = sources.where(cells.place if error.place is None else error.place) if sources else files[0]
         raise ValueError(f"{where}: {error}") from None

@@ -40,7 +40,6 @@ class State:
         self.cells, self._variable_of = cells, variable_of
         self.values: Changes = {}
         self.path: Path | None = ()
-        self.writes = 0
         # For each open arm, what the addresses that it has changed held before.
         self._journals: list[Changes] = []
         # Each partly assigned bit, and whether it is assigned.
@@ -67,7 +66,6 @@ class State:
 
     def write(self, addresses: Sequence[int], held: Iterable[int]) -> None:
         self.cells.spend(len(addresses))
-        self.writes += 1
         if self._journals and (new := set(addresses).difference(journal := self._journals[-1])):
             journal.update(zip(new, self.held(new), strict=True))
         self.values.update(zip(addresses, held, strict=True))

@@ -10,7 +10,8 @@ from pyslang import ast, syntax
 
 from bench2pc.verilog import cases
 from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, X, Z, constant, number, resized
-from bench2pc.verilog.expressions import Expressions, bits_of, only_condition, unsupported
+from bench2pc.verilog.constants import bits_of, may_assign, within
+from bench2pc.verilog.expressions import Expressions, only_condition, unsupported
 from bench2pc.verilog.limits import RefusalError
 from bench2pc.verilog.signals import Signals, width_of
 from bench2pc.verilog.state import Exit
@@ -31,15 +32,14 @@ _MESSAGES = (
     "$fwrite",
     "$dump",
 )
+_INWARD, _OUTWARD = (_Direction.In, _Direction.InOut), (_Direction.Out, _Direction.InOut)
 _CALL_STEPS = 20
 _ENDINGS = ("$fatal", "$finish", "$stop")
 
 
 @functools.cache
 def _jumps_in(statement: Any) -> frozenset[Any]:
-    found: list[Any] = []
-    statement.visit(lookup_table=dict.fromkeys(_JUMPS, found.append))
-    return frozenset(each.kind for each in found)
+    return frozenset(each.kind for each in within(statement, *_JUMPS))
 
 
 def default_value(own: Any) -> Bits:
@@ -56,7 +56,8 @@ class Statements(Expressions):
         super().__init__(cells, signals, top)
         # Where each open jump goes: by its statement's kind, or by the symbol of a block or a task.
         self._exits: dict[Any, Exit] = {}
-        self._subroutine: Any = None
+        # The functions and tasks that have been called and have not returned.
+        self._running: list[Any] = []
 
     def run(self, statement: Any) -> None:
         if statement is not None and self.state.path is not None:
@@ -77,7 +78,10 @@ class Statements(Expressions):
     def _jump(self, statement: Any) -> None:
         kind = statement.kind
         if kind is _Kind.Return and statement.expr:
-            self.write(self.locals[self._subroutine.returnValVar], self.value(statement.expr))
+            self.write(
+                self._local(self._running[-1].returnValVar, self._running[-1].defaultLifetime),
+                self.value(statement.expr),
+            )
         if not (target := self._exits.get(statement.target.symbol if kind is _Kind.Disable else kind)):
             raise RefusalError("`disable` can only leave a block or a task that it stands in")
         self.state.jump(target)
@@ -95,19 +99,19 @@ class Statements(Expressions):
         else:
             self.run(statement.body)
 
-    def _local(self, symbol: Any) -> range:
-        if symbol not in self.locals:
-            self.locals[symbol] = self.signals.new(symbol, is_local=True)
-        return self.locals[symbol]
+    def _local(self, symbol: Any, lifetime: Any = ast.VariableLifetime.Automatic) -> Sequence[int]:
+        own = self.locals if lifetime is ast.VariableLifetime.Automatic else self.statics
+        if symbol not in own:
+            own[symbol] = self.signals.new(symbol, is_local=True)
+        return own[symbol]
 
     def _declaration(self, statement: Any) -> None:
         symbol = statement.symbol
         if symbol.lifetime is ast.VariableLifetime.Automatic:
             first = symbol.initializer
             self.write(self._local(symbol), self.value(first) if first else default_value(symbol.type))
-        elif self._subroutine and symbol.type.isFourState and not symbol.initializer:
-            # What an earlier call has left in it counts as x.
-            self._local(symbol)
+        elif self._running and not symbol.initializer:
+            self._local(symbol, symbol.lifetime)
 
     def _expression(self, statement: Any) -> None:
         expression = statement.expr
@@ -120,14 +124,23 @@ class Statements(Expressions):
                 raise RefusalError(f"the design stops itself with `{name}`, whatever its inputs are")
         elif not name.startswith(_MESSAGES):
             self.system_task(expression)
+        else:
+            for argument in expression.arguments:
+                if may_assign(argument) and not argument.type.isString:
+                    self.value(argument)
+
+    def _assertion(self, statement: Any) -> None:
+        """It is no part of the function, but what it assigns on the way is."""
+        if may_assign(statement):
+            sides = (functools.partial(self.run, side) for side in (statement.ifFalse, statement.ifTrue))
+            self._branch(statement, self.truth(statement.cond), *sides)
 
     def system_task(self, call: Any) -> None:
         raise unsupported(call)
 
     def _timed(self, statement: Any) -> None:
         """The outputs are those after all delays."""
-        if statement.timing.kind is not ast.TimingControlKind.Delay:
-            raise RefusalError("a block that waits for an event holds state, and a circuit has none")
+        self.check_timing(statement.timing)
         self.run(statement.stmt)
 
     def _branch(self, place: Any, condition: int, otherwise: Callable[[], None], then: Callable[[], None]) -> None:
@@ -144,6 +157,9 @@ class Statements(Expressions):
     def _case(self, statement: Any) -> None:
         """`unique`, `priority` and `full_case` are promises that a simulator checks. They change no value."""
         cells, state, items = self.cells, self.state, statement.items
+        if statement.expr.type.isString and isinstance(text := self.evaluated(statement.expr).value, str):
+            matching = (item.stmt for item in items if text in [self._text(each) for each in item.expressions])
+            return self.run(next(matching, statement.defaultCase))
         subject, signed = self.value(statement.expr), statement.expr.type.isSigned
         if statement.condition is _Case.Inside:
             found = [cells.any([self.inside(subject, each, signed) for each in item.expressions]) for item in items]
@@ -167,6 +183,11 @@ class Statements(Expressions):
         cells.place = statement
         return state.join(everything, lambda words: choice.pick(dict(zip(arms, words, strict=False)), words[-1]))
 
+    def _text(self, expression: Any) -> str:
+        if not isinstance(text := self.evaluated(expression).value, str):
+            raise unsupported(expression)
+        return text
+
     def _loop(self, statement: Any, rounds: Iterator[int]) -> None:
         """`rounds` prepares each round, and yields whether it takes place."""
         jumps, body = _jumps_in(statement), statement.body
@@ -176,6 +197,7 @@ class Statements(Expressions):
                 if goes_on == ZERO:
                     break
                 if goes_on != ONE:
+                    self.cells.limits.open_ended = statement
                     end = end or stack.enter_context(self._exit())
                     self._branch(statement, goes_on, functools.partial(self.state.jump, end), lambda: None)
                 if _Kind.Continue in jumps:
@@ -186,6 +208,8 @@ class Statements(Expressions):
                 self.cells.place = statement
                 if self.state.path is None:
                     break
+        if self.cells.limits.open_ended is statement:
+            self.cells.limits.open_ended = None
 
     def _while(self, condition: Any, steps: Sequence[Any] = ()) -> Iterator[int]:
         while True:
@@ -224,45 +248,52 @@ class Statements(Expressions):
         subroutine, place = expression.subroutine, self.cells.place
         if not isinstance(subroutine.syntax, syntax.FunctionDeclarationSyntax) or expression.thisClass:
             raise unsupported(expression)
-        pairs = list(zip(subroutine.arguments, expression.arguments, strict=True))
+        pairs, lifetime = list(zip(subroutine.arguments, expression.arguments, strict=True)), subroutine.defaultLifetime
+        if lifetime is ast.VariableLifetime.Static and subroutine in self._running:
+            raise RefusalError(f"`{subroutine.name}` calls itself, so it must be `automatic`")
         self.cells.spend(0, _CALL_STEPS)
-        given = [self._argument(formal, actual) for formal, actual in pairs]
-        outer = self.locals, self._exits, self._subroutine, self.bounding
-        self.locals, self._exits, self._subroutine, self.bounding = {}, {}, subroutine, False
-        for (formal, _), bits in zip(pairs, given, strict=True):
-            self.write(self._local(formal), bits)
-        if (result := None if subroutine.returnType.isVoid else subroutine.returnValVar) is not None:
-            self.write(self._local(result), default_value(result.type))
+        shared = {formal: self._referenced(actual) for formal, actual in pairs if formal.direction is _Direction.Ref}
+        given = {formal: self._argument(formal, actual) for formal, actual in pairs if formal.direction in _INWARD}
+        outer = self.locals, self._exits, self.bounding
+        self.locals, self._exits, self.bounding = dict(shared), {}, False
+        results = [] if subroutine.returnType.isVoid else [subroutine.returnValVar]
+        for symbol in (*(formal for formal, _ in pairs if formal not in shared), *results):
+            addresses = self._local(symbol, lifetime)
+            if symbol in given or lifetime is ast.VariableLifetime.Automatic:
+                self.write(addresses, given.get(symbol) or default_value(symbol.type))
         with ExitStack() as stack:
             if not _jumps_in(subroutine.body).isdisjoint((_Kind.Return, _Kind.Disable)):
                 stack.enter_context(self._exit(_Kind.Return, subroutine))
+            self._running.append(subroutine)
             self.run(subroutine.body)
-        returned = () if result is None else self.read(self.locals[result])
+            self._running.pop()
+        self.cells.place = subroutine
+        returned = self.read(self._local(results[0], lifetime)) if results else ()
         outputs = [
-            (actual, self.read(self.locals[formal]))
-            for formal, actual in pairs
-            if formal.direction is not _Direction.In and not formal.flags & ast.VariableFlags.Const
+            (actual, self.read(self._local(own, lifetime))) for own, actual in pairs if own.direction in _OUTWARD
         ]
-        self.state.forget(itertools.chain.from_iterable(self.locals.values()))
-        (self.locals, self._exits, self._subroutine, self.bounding), self.cells.place = outer, place
+        self.state.forget(each for symbol, own in self.locals.items() if symbol not in shared for each in own)
+        (self.locals, self._exits, self.bounding), self.cells.place = outer, place
         for actual, bits in outputs:
             self.assign(actual, bits)
         return returned
 
+    def _referenced(self, actual: Any) -> Sequence[int]:
+        if not (addresses := self.addresses(actual)):
+            raise RefusalError("a `ref` argument needs a constant index")
+        return addresses
+
     def _argument(self, formal: Any, actual: Any) -> Bits:
-        if formal.direction is _Direction.Out:
-            return default_value(formal.type)
         own = actual.left if formal.direction is _Direction.InOut else actual
         return resized(self.value(own), width_of(formal.type), own.type.isSigned)
 
 
 _HANDLERS: dict[type, Callable[[Statements, Any], None]] = {
-    **dict.fromkeys(
-        (ast.EmptyStatement, ast.ImmediateAssertionStatement, ast.ConcurrentAssertionStatement), lambda *_: None
-    ),
+    **dict.fromkeys((ast.EmptyStatement, ast.ConcurrentAssertionStatement), lambda *_: None),
     **dict.fromkeys(
         (ast.BreakStatement, ast.ContinueStatement, ast.ReturnStatement, ast.DisableStatement), Statements._jump
     ),
+    ast.ImmediateAssertionStatement: Statements._assertion,
     ast.StatementList: Statements._list,
     ast.BlockStatement: Statements._block,
     ast.VariableDeclStatement: Statements._declaration,

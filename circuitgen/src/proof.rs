@@ -48,8 +48,14 @@ impl<'a> Prover<'a> {
 
     pub(crate) fn is_one(&mut self, output: usize, effort: Effort) -> Verdict {
         let (circuit, wire) = (self.circuit, self.circuit.outputs()[output]);
-        let (gates, conflicts) = if effort == Effort::Glance { (2_000, 1_000) } else { (50_000, 20_000) };
-        *self.verdicts.entry((wire, effort)).or_insert_with(|| verdict(circuit, wire, gates, conflicts))
+        // Each attempt's gates and conflicts.
+        let attempts =
+            if effort == Effort::Glance { &[(100, 100)][..] } else { &[(2_000, 1_000), (50_000, 20_000)] };
+        *self.verdicts.entry((wire, effort)).or_insert_with(|| {
+            let mut verdicts =
+                attempts.iter().map(|&(gates, conflicts)| verdict(circuit, wire, gates, conflicts));
+            verdicts.find(|&found| found != Verdict::Unknown).unwrap_or(Verdict::Unknown)
+        })
     }
 }
 

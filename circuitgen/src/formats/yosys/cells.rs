@@ -57,6 +57,9 @@ pub fn estimate(node: &Node, width: usize) -> Result<u64, String> {
             let shorter = a.min(b);
             10 * (a * shorter - shorter.pow(2) / 2)
         }
+        Kind::Power if integers::without_zeros(node.a) == [ZERO, ONE] => {
+            3 * width * (1 + levels(node.b, width))
+        }
         Kind::Power => {
             let [base, exponent, _] = factors(width.max(b))?;
             let is_narrow = node.b.iter().all(|&bit| bit <= ONE) && exponent < 8;

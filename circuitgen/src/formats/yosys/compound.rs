@@ -68,7 +68,7 @@ impl Expansion<'_, '_> {
         self.nodes.push(Node { name: self.name, kind, signed: [false; 2], a, b, s, y });
     }
 
-    fn new(&mut self, kind: Kind, a: &[Net], b: &[Net], width: usize) -> Vec<Net> {
+    fn result(&mut self, kind: Kind, a: &[Net], b: &[Net], width: usize) -> Vec<Net> {
         let y: Vec<_> = (*self.free..).take(width).collect();
         *self.free += width as Net;
         self.put(kind, [a, b, &[]], &y);
@@ -76,7 +76,7 @@ impl Expansion<'_, '_> {
     }
 
     fn each(&mut self, op: Op, a: &[Net], b: &[Net]) -> Vec<Net> {
-        self.new(Kind::Bitwise(op), a, b, a.len())
+        self.result(Kind::Bitwise(op), a, b, a.len())
     }
 
     pub fn copy(&mut self, from: &[Net], to: &[Net]) {
@@ -92,8 +92,8 @@ impl Expansion<'_, '_> {
                 let [a, b] = [(a, "A_SIGNED"), (b, "B_SIGNED")]
                     .map(|(nets, sign)| extended(nets, parameters.number(sign) > 0, width));
                 let b = self.each(Op::Xor, &b, &extended(cell.port("BI"), true, width));
-                let (partial, odd) = (self.new(Kind::Add, &a, &b, width + 1), self.each(Op::Xor, &a, &b));
-                let sum = self.new(Kind::Add, &partial, cell.port("CI"), width + 1);
+                let (partial, odd) = (self.result(Kind::Add, &a, &b, width + 1), self.each(Op::Xor, &a, &b));
+                let sum = self.result(Kind::Add, &partial, cell.port("CI"), width + 1);
                 let carries = self.each(Op::Xor, &sum[1..], &odd[1..]);
                 [(&sum, "Y"), (&odd, "X"), (&carries, "CO")]
                     .iter()
@@ -109,7 +109,7 @@ impl Expansion<'_, '_> {
                 self.put(Kind::Bitwise(Op::Or), [&passed, cell.port("G"), &[]], cell.port("CO"));
             }
             "$demux" if !a.is_empty() => {
-                let hits = self.new(Kind::Shift(Shift::Left), &[ONE], cell.port("S"), width / a.len());
+                let hits = self.result(Kind::Shift(Shift::Left), &[ONE], cell.port("S"), width / a.len());
                 for (hit, word) in hits.iter().zip(y.chunks(a.len())) {
                     self.put(Kind::Bitwise(Op::Mux), [&[], a, &[*hit]], word);
                 }
@@ -121,9 +121,9 @@ impl Expansion<'_, '_> {
                     let term = if factors[1].is_empty() {
                         first
                     } else {
-                        self.new(Kind::Multiply, &first, &second, width)
+                        self.result(Kind::Multiply, &first, &second, width)
                     };
-                    sum = self.new(if negative { Kind::Subtract } else { Kind::Add }, &sum, &term, width);
+                    sum = self.result(if negative { Kind::Subtract } else { Kind::Add }, &sum, &term, width);
                 }
                 self.copy(&sum, y);
             }
@@ -132,11 +132,12 @@ impl Expansion<'_, '_> {
             {
                 let ([word, bits], table) =
                     (["WIDTH", "ABITS"].map(|name| parameters.number(name).max(1)), parameters.bits("INIT"));
+                let bits = bits.min(cell.port("RD_ADDR").len()).max(1);
                 let offset = extended(&parameters.bits("OFFSET"), true, bits);
                 for (address, data) in
                     cell.port("RD_ADDR").chunks(bits).zip(cell.port("RD_DATA").chunks(word))
                 {
-                    let index = self.new(Kind::Subtract, address, &offset, bits);
+                    let index = self.result(Kind::Subtract, address, &offset, bits);
                     self.put(Kind::Select, [&table, &[], &index], data);
                 }
             }

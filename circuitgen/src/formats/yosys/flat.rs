@@ -115,6 +115,11 @@ impl<'a> Layout<'_, 'a> {
         for name in cells.others {
             let cell = self.design.cell(name);
             if let Some(&inner) = self.numbers.get(&*cell.kind) {
+                if !cell.parameters().0.is_empty() {
+                    return Err(self
+                        .design
+                        .fault(name, "sets parameters: run Yosys's `hierarchy` before `write_json`"));
+                }
                 own.size = own.size.saturating_add(self.expand(inner, depth + 1)?);
                 own.instances.push((name, inner));
             } else {
@@ -248,7 +253,7 @@ impl<'a> Flat<'a> {
             order,
             places,
         };
-        flat.nodes.split(|op| op == Op::Copy);
+        flat.nodes.split(|kind| kind == Kind::Bitwise(Op::Copy));
         let mut order = flat.ordered()?;
         if matches!(order, Err(Disorder::Loop(_))) {
             flat.nodes.split(|_| true);

@@ -1,7 +1,7 @@
 //! Makes the circuit of a flat design, from only those bits of its words that the outputs need.
 
 use circuit_form::{FIRST_INPUT, MAX_GATES, ONE, Wire, ZERO};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
     cells::{self, Gates},
@@ -29,14 +29,22 @@ pub struct Demand {
 }
 
 impl Demand {
-    fn of(flat: &Flat) -> Self {
-        let (mut nodes, mut readers) = (Vec::new(), vec![0_u8; flat.nets]);
+    /// An `x` in any bit of an operand spoils a whole sum, so the `doubtful` bits are followed even if they are cut off.
+    fn of(flat: &Flat, doubtful: &[bool]) -> Self {
+        let (mut nodes, mut readers, mut is_followed) =
+            (Vec::new(), vec![0_u8; flat.nets], vec![false; doubtful.len()]);
         let read =
             |readers: &mut [u8], net: Net| readers[net as usize] = readers[net as usize].saturating_add(1);
         flat.outputs.iter().for_each(|&net| read(&mut readers, net));
         for &number in flat.order.iter().rev() {
             let node = flat.nodes.get(number as usize);
-            let Some(last) = node.y.iter().rposition(|&net| readers[net as usize] > 0) else { continue };
+            let is_sum = matches!(node.kind, Kind::Add | Kind::Subtract | Kind::Negate | Kind::Multiply);
+            let mut followed = node.y.iter().filter(|&&net| is_followed.get(net as usize) == Some(&true));
+            if !is_sum {
+                followed.clone().for_each(|&net| read(&mut readers, net));
+            }
+            let last = node.y.iter().rposition(|&net| readers[net as usize] > 0);
+            let Some(last) = last.or(followed.next().map(|_| 0)) else { continue };
             nodes.push((number, last as u32 + 1));
             match node.kind {
                 Kind::Bitwise(_) => {
@@ -46,10 +54,13 @@ impl Demand {
                         }
                     }
                 }
-                Kind::Add | Kind::Subtract | Kind::Negate | Kind::Multiply => {
+                _ if is_sum => {
                     (0..=last)
                         .flat_map(|bit| [0, 1].map(|side| node.bit(side, bit)))
                         .for_each(|net| read(&mut readers, net));
+                    let cut = [node.a, node.b].into_iter().flat_map(|nets| nets.iter().skip(last + 1));
+                    cut.filter(|&&net| doubtful.get(net as usize) == Some(&true))
+                        .for_each(|&net| is_followed[net as usize] = true);
                 }
                 Kind::Shift(Shift::Left) => {
                     node.extended(0, last + 1).iter().chain(node.b).for_each(|&net| read(&mut readers, net))
@@ -102,12 +113,12 @@ struct Lowered {
 
 pub fn circuit(mut flat: Flat, optimise: Optimise) -> Result<Circuit, String> {
     let (demand, has_doubts) = if flat.has_words {
-        let doubtful = bypass_copies(&mut flat);
+        let doubtful = bypass_copies(&mut flat).unwrap_or_default();
         for pass in [muxes::prune, sums::absorb_steps] {
-            let before = Demand::of(&flat);
-            pass(&mut flat.nodes, &before, doubtful.as_deref().unwrap_or_default());
+            let before = Demand::of(&flat, &doubtful);
+            pass(&mut flat.nodes, &before, &doubtful);
         }
-        (Demand::of(&flat), doubtful.is_some())
+        (Demand::of(&flat, &doubtful), !doubtful.is_empty())
     } else {
         let whole = |number: u32| (number, flat.nodes.get(number as usize).y.len() as u32);
         let nodes = std::mem::take(&mut flat.order).into_iter().map(whole).filter(|&(_, width)| width > 0);
@@ -188,41 +199,71 @@ impl Lowering<'_, '_> {
     }
 
     /// A latch that never has to hold, or drivers that take turns, are as good as none. So is one that nothing needs.
+    ///
+    /// A proof must not rest on the bits of a guard that has none, so this goes on until those guards stay the same.
     fn check_guards(&self, lowered: &Lowered) -> Result<(), String> {
-        let (open, wires): (Vec<u32>, Word) =
-            lowered.guards.iter().copied().filter(|&(_, wire)| wire != ONE).unzip();
-        if open.is_empty() {
-            return Ok(());
+        let (mut unproven, mut proven, mut freed) = (Vec::new(), HashSet::new(), None);
+        loop {
+            let now: &Lowered = freed.as_ref().unwrap_or(lowered);
+            let known: HashSet<u32> = unproven.iter().copied().collect();
+            let is_open = |&(number, wire): &(u32, Wire)| {
+                (wire != ONE || known.contains(&number)) && !proven.contains(&number)
+            };
+            let (open, wires): (Vec<u32>, Word) = now.guards.iter().copied().filter(is_open).unzip();
+            if open.is_empty() {
+                return Ok(());
+            }
+            let conditions = now.builder.needed_by(&wires).map_err(|error| error.0)?;
+            let mut prover = Prover::new(&conditions);
+            let is_new = |&guard: &usize| {
+                !known.contains(&open[guard]) && prover.is_one(guard, Effort::Glance) != Verdict::Always
+            };
+            let new: Vec<_> = (0..open.len()).filter(is_new).map(|guard| open[guard]).collect();
+            if new.is_empty() {
+                let needed = self.needed_among(&unproven, now)?;
+                if needed.is_empty() {
+                    return Ok(());
+                }
+                // Each guard comes after those that its proof may rest on.
+                let first = open.iter().position(|number| needed.contains(number));
+                for (guard, &number) in open.iter().enumerate().filter(|(_, number)| needed.contains(*number))
+                {
+                    progress::report("proving that it holds no state", guard, open.len());
+                    match prover.is_one(guard, Effort::Full) {
+                        Verdict::Always => _ = proven.insert(number),
+                        _ if Some(guard) != first => break,
+                        verdict => {
+                            let fault =
+                                self.flat.design.fault(self.flat.nodes.get(number as usize).name, "can fail");
+                            let doubt = " (perhaps no input causes that, but it was too hard to prove)";
+                            return Err(if verdict == Verdict::Unknown { fault + doubt } else { fault });
+                        }
+                    }
+                }
+            }
+            unproven.extend(new);
+            unproven.retain(|number| !proven.contains(number));
+            freed = Some(self.build(&unproven)?);
         }
-        let conditions = lowered.builder.needed_by(&wires).map_err(|error| error.0)?;
-        let mut prover = Prover::new(&conditions);
-        let unproven: Vec<_> = (0..open.len())
-            .filter(|&guard| prover.is_one(guard, Effort::Glance) != Verdict::Always)
-            .collect();
+    }
+
+    /// The guards whose bits an output reads, in the build in which those of `unproven` are inputs.
+    fn needed_among(&self, unproven: &[u32], freed: &Lowered) -> Result<HashSet<u32>, String> {
         if unproven.is_empty() {
-            return Ok(());
+            return Ok(HashSet::new());
         }
-        let freed = self.build(&unproven.iter().map(|&guard| open[guard]).collect::<Vec<_>>())?;
-        let freed = freed.builder.needed_by(&freed.outputs).map_err(|error| error.0)?;
-        let mut is_read = vec![false; freed.first_gate_wire() as usize];
-        for wire in freed.each_gate().flat_map(|gate| gate.operands()).chain(freed.outputs().iter().copied())
+        let circuit = freed.builder.needed_by(&freed.outputs).map_err(|error| error.0)?;
+        let mut is_read = vec![false; circuit.first_gate_wire() as usize];
+        for wire in
+            circuit.each_gate().flat_map(|gate| gate.operands()).chain(circuit.outputs().iter().copied())
         {
             is_read.get_mut(wire as usize).into_iter().for_each(|read| *read = true);
         }
         let mut rest = &is_read[FIRST_INPUT as usize + self.flat.inputs.len()..];
-        for guard in unproven {
-            let node = self.flat.nodes.get(open[guard] as usize);
-            if rest.split_off(..node.y.len()).is_some_and(|own| own.contains(&true)) {
-                let fault = self.flat.design.fault(node.name, "can fail");
-                match prover.is_one(guard, Effort::Full) {
-                    Verdict::Always => {}
-                    Verdict::NotAlways => return Err(fault),
-                    Verdict::Unknown => {
-                        return Err(fault + " (no input may cause that, but it was too hard to prove)");
-                    }
-                }
-            }
-        }
-        Ok(())
+        let is_needed = |&number: &u32| {
+            rest.split_off(..self.flat.nodes.get(number as usize).y.len())
+                .is_some_and(|own| own.contains(&true))
+        };
+        Ok(unproven.iter().copied().filter(is_needed).collect())
     }
 }

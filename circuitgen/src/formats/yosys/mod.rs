@@ -35,7 +35,7 @@ pub fn read(source: impl Read) -> Result<Circuit, LineError> {
             if error.is_data() { "no netlist of Yosys's" } else { "broken or cut short" }
         ),
     })?;
-    design.circuit(Optimise::Size).map_err(failed)
+    Design { synthesis: None, ..design }.circuit(Optimise::Size).map_err(failed)
 }
 
 impl Design<'_> {

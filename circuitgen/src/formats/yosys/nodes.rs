@@ -237,17 +237,26 @@ impl<'a> Nodes<'a> {
         self.packed.extend(other.packed.iter().map(each));
     }
 
-    /// Makes a node of each bit of those bitwise nodes, since one of their bits may well depend on another.
-    pub fn split(&mut self, chosen: impl Fn(Op) -> bool) {
+    /// Makes a node of each bit of the chosen nodes, if those work bit by bit. One of their bits may depend on another.
+    pub fn split(&mut self, chosen: impl Fn(Kind) -> bool) {
         for number in 0..self.len() {
             let whole @ Node { name, kind, .. } = self.get(number);
-            if whole.y.len() < 2 || !matches!(kind, Kind::Bitwise(op) if chosen(op)) {
+            let width = whole.y.len();
+            let is_choice =
+                kind == Kind::OneOf && whole.a.len() == width && whole.b.len() == width * whole.s.len();
+            if width < 2 || !chosen(kind) || !(is_choice || matches!(kind, Kind::Bitwise(_))) {
                 continue;
             }
-            let lanes: Vec<_> = whole.y.iter().enumerate().map(|(bit, &y)| (whole.lane(bit), [y])).collect();
-            for (bit, (lane, y)) in lanes.iter().enumerate() {
-                let node =
-                    Node { name, kind, signed: [false; 2], a: &lane[..1], b: &lane[1..2], s: &lane[2..3], y };
+            let ports = |bit: usize| {
+                let ([a, b, s, _], y) = (whole.lane(bit).map(|net| vec![net]), vec![whole.y[bit]]);
+                if is_choice {
+                    [a, whole.b.iter().skip(bit).step_by(width).copied().collect(), whole.s.into(), y]
+                } else {
+                    [a, b, s, y]
+                }
+            };
+            for (bit, [a, b, s, y]) in (0..width).map(ports).collect::<Vec<_>>().iter().enumerate() {
+                let node = Node { name, kind, signed: [false; 2], a, b, s, y };
                 if bit == 0 { self.replace(number, node) } else { self.push(node) }
             }
         }
