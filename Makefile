@@ -14,7 +14,7 @@ STUDY_TESTS := cargo test --workspace --release --locked --quiet --manifest-path
 ENCLAVE_TESTS := tests/test_constant_time.py tests/test_enclave.py
 FIRST_LANE := $(filter-out $(ENCLAVE_TESTS),$(wildcard tests/test_[a-n]*.py tests/test_[t-v]*.py))
 SLOW_WAITING := tests/test_hosts.py tests/test_browser.py tests/test_tutorial.py
-SLOW_COMPILED := tests/test_planted_faults.py tests/test_frameworks.py
+SLOW_COMPILED := tests/test_planted_faults.py tests/test_frameworks.py tests/test_simulator.py
 IDLE := chrt --idle 0
 
 # Containers often set it, and every step of a run would then compile Snakemake and pandas anew.

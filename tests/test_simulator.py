@@ -27,13 +27,13 @@ def agreeing(folder, seeds):
 
 
 def test_random_modules_agree(tmp_path):
-    assert agreeing(tmp_path, range(25)) > 0.9
+    assert agreeing(tmp_path, range(5)) > 0.9
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(25, 500, 95))
+@pytest.mark.parametrize("first", range(5, 500, 99))
 def test_500_random_modules_agree(tmp_path, first):
-    assert agreeing(tmp_path, range(first, first + 95)) > 0.9
+    assert agreeing(tmp_path, range(first, first + 99)) > 0.9
 
 
 def test_a_misreading_would_be_seen(tmp_path):

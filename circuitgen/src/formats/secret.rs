@@ -27,7 +27,8 @@ impl SecretText {
             return Err(too_large());
         }
         // A buffer that grew would leave copies behind. Pages that are not filled cost nothing.
-        let mut text = Self(Vec::with_capacity(limit + 1));
+        let room = if facts.is_file() && facts.len() > 0 { facts.len() as usize } else { limit };
+        let mut text = Self(Vec::with_capacity(room + 1));
         file.take(limit as u64 + 1).read_to_end(&mut text.0).map_err(|error| failed(error.to_string()))?;
         if text.0.len() > limit {
             return Err(too_large());
