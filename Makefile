@@ -5,7 +5,7 @@ CONFIG ?= quick
 THRESHOLD ?= 10%
 INSTRUCTIONS ?= auto
 BIN := .venv/bin
-RUST := Cargo.toml Cargo.lock $(shell find aby-runners circuitgen common netem sgx2pc -name target -prune -o \
+RUST := Cargo.toml Cargo.lock $(shell find circuitgen common engine netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name Cargo.toml \) -print)
 # In the release profile, tests and clippy reuse the libraries and macros that `make install` has compiled.
 CLIPPY := cargo clippy --release --locked --quiet
@@ -85,11 +85,11 @@ lint-sources: .venv/linters
 	$(CLIPPY) --workspace --all-targets -- -D warnings
 	cargo fmt --all --check --manifest-path sgx2pc/enclave/Cargo.toml
 	$(CLIPPY) --manifest-path sgx2pc/enclave/Cargo.toml -- -D warnings
-	cargo fmt --check --manifest-path aby-runners/polytune/Cargo.toml
-	$(CLIPPY) --manifest-path aby-runners/polytune/Cargo.toml -- -D warnings
+	cargo fmt --check --manifest-path frameworks/polytune/Cargo.toml
+	$(CLIPPY) --manifest-path frameworks/polytune/Cargo.toml -- -D warnings
 	cargo fmt --check --manifest-path studies/Cargo.toml --all
 	$(CLIPPY) --workspace --all-targets --manifest-path studies/Cargo.toml -- -D warnings
-	$(BIN)/clang-format --dry-run --Werror aby-runners/aby/src/* aby-runners/common/* aby-runners/emp/*.cpp aby-runners/emp/*.h \
+	$(BIN)/clang-format --dry-run --Werror aby-runners/src/* common/runner-protocol/cpp/* frameworks/emp/*.cpp frameworks/emp/*.h \
 		benchmarks/emp/*.cpp tests/constant_time/*.c sgx2pc/enclave/glue/*.c \
 		studies/*/crates/*/*/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow

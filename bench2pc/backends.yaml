@@ -155,11 +155,11 @@ thesis:
       Install ABY by its makers' instructions (https://github.com/encryptogroup/ABY),
       and set ABY_PREFIX to its CMAKE_INSTALL_PREFIX.
     tools: [cmake]
-    sources: [aby-runners/aby, aby-runners/common, "{installed[ABY_PREFIX]}/lib*/libaby.*",
+    sources: [aby-runners, common/runner-protocol/cpp, "{installed[ABY_PREFIX]}/lib*/libaby.*",
               "{installed[ABY_PREFIX]}/lib*/libotextension.*", "{installed[ABY_PREFIX]}/lib*/libencrypto_utils.*",
               "{installed[ABY_PREFIX]}/lib*/librelic*"]
     commands:
-      - [cmake, -S, "{config_dir}/aby-runners/aby", -B, tree, "-DABY_PREFIX={installed[ABY_PREFIX]}"]
+      - [cmake, -S, "{config_dir}/aby-runners", -B, tree, "-DABY_PREFIX={installed[ABY_PREFIX]}"]
       - [cmake, --build, tree, --parallel, "{cores}"]
     programs: [tree/bench2pc-aby]
   roles:
@@ -347,7 +347,7 @@ rivals:
   cost: {round_trips: 1.5, bytes_per_and: 32, start_ms: 60, gate_ns: 400, layer_us: 0, memory_per_gate: 64}
   lower_bound: *yao-bound
   declines: &needs-inputs {no_inputs: "Its reader has no gate for a constant, so a circuit needs an input."}
-  version: [cmake, "-DPREFIX={installed[EMP_PREFIX]}", -DPROTOCOL=sh2pc, -P, "{config_dir}/aby-runners/emp/version.cmake"]
+  version: [cmake, "-DPREFIX={installed[EMP_PREFIX]}", -DPROTOCOL=sh2pc, -P, "{config_dir}/frameworks/emp/version.cmake"]
   build:
     installed: {EMP_PREFIX: include/emp-sh2pc/sh_gen.h}
     remedy: &emp-remedy >-
@@ -355,10 +355,10 @@ rivals:
       (https://github.com/emp-toolkit), and set EMP_PREFIX to their CMAKE_INSTALL_PREFIX.
     tools: [cmake]
     sources: &emp-sources
-      [aby-runners/emp, aby-runners/common, "{installed[EMP_PREFIX]}/include/emp-*/**/*.h*",
+      [frameworks/emp, common/runner-protocol/cpp, "{installed[EMP_PREFIX]}/include/emp-*/**/*.h*",
        "{installed[EMP_PREFIX]}/lib*/libemp-tool.*"]
     commands:
-      - &emp-cmake [cmake, -S, "{config_dir}/aby-runners/emp", -B, tree, "-DCMAKE_PREFIX_PATH={installed[EMP_PREFIX]}"]
+      - &emp-cmake [cmake, -S, "{config_dir}/frameworks/emp", -B, tree, "-DCMAKE_PREFIX_PATH={installed[EMP_PREFIX]}"]
       - [cmake, --build, tree, --parallel, "{cores}", --target, bench2pc-emp-sh2pc]
     programs: [tree/bin/bench2pc-emp-sh2pc]
   roles:
@@ -380,7 +380,7 @@ rivals:
   cost: {round_trips: 10, bytes_per_and: 350, start_ms: 100, gate_ns: 600, layer_us: 0, memory_per_and: 3000}
   lower_bound: *yao-bound
   declines: *needs-inputs
-  version: [cmake, "-DPREFIX={installed[EMP_PREFIX]}", -DPROTOCOL=ag2pc, -P, "{config_dir}/aby-runners/emp/version.cmake"]
+  version: [cmake, "-DPREFIX={installed[EMP_PREFIX]}", -DPROTOCOL=ag2pc, -P, "{config_dir}/frameworks/emp/version.cmake"]
   build:
     installed: {EMP_PREFIX: include/emp-ag2pc/2pc.h}
     remedy: *emp-remedy
@@ -408,13 +408,13 @@ rivals:
   cost: {round_trips: 100, bytes_per_and: 1000, start_ms: 200, gate_ns: 20000, layer_us: 0, memory_per_and: 3000}
   lower_bound: *yao-bound
   declines: *needs-inputs
-  version: [sed, -n, 's/^polytune = "=\(.*\)"/polytune \1/p', "{config_dir}/aby-runners/polytune/Cargo.toml"]
+  version: [sed, -n, 's/^polytune = "=\(.*\)"/polytune \1/p', "{config_dir}/frameworks/polytune/Cargo.toml"]
   build:
     tools: [cargo]
-    sources: [aby-runners/polytune/Cargo.*, aby-runners/polytune/src, common/runner-protocol]
+    sources: [frameworks/polytune/Cargo.*, frameworks/polytune/src, common/runner-protocol]
     commands:
       # polytune's own benchmarks are built for the processor too.
-      - [cargo, build, --release, --locked, "--manifest-path={config_dir}/aby-runners/polytune/Cargo.toml",
+      - [cargo, build, --release, --locked, "--manifest-path={config_dir}/frameworks/polytune/Cargo.toml",
          --target-dir=tree, '--config=build.rustflags=["-Ctarget-cpu=native"]']
     programs: [tree/release/bench2pc-polytune]
   roles:
@@ -443,16 +443,16 @@ rivals:
   declines:
     <<: *needs-inputs
     one_receiver: MP-SPDZ's binary circuits reveal an output to both parties.
-  version: [python3, "{config_dir}/aby-runners/mp-spdz/prepare.py", "{installed[MP_SPDZ_HOME]}", --version]
+  version: [python3, "{config_dir}/frameworks/mp-spdz/prepare.py", "{installed[MP_SPDZ_HOME]}", --version]
   build:
     installed: {MP_SPDZ_HOME: yao-party.x}
     remedy: &mp-spdz-remedy >-
       Build MP-SPDZ's yao-party.x and semi-bin-party.x by its makers' instructions (https://github.com/data61/MP-SPDZ),
       and set MP_SPDZ_HOME to its folder.
     tools: [python3]
-  depends_on: [aby-runners/mp-spdz, "{installed[MP_SPDZ_HOME]}/Compiler"]
+  depends_on: [frameworks/mp-spdz, "{installed[MP_SPDZ_HOME]}/Compiler"]
   prepare:
-    - [python3, "{config_dir}/aby-runners/mp-spdz/prepare.py", "{installed[MP_SPDZ_HOME]}", --garbled, "--folder={scratch}",
+    - [python3, "{config_dir}/frameworks/mp-spdz/prepare.py", "{installed[MP_SPDZ_HOME]}", --garbled, "--folder={scratch}",
        "--circuit={circuit}", "--input-groups={input_groups}", "--owners={owners}", "--batch={batch}"]
   roles:
     - name: party0
@@ -470,7 +470,7 @@ rivals:
   lower_bound: {round_trips_per_layer: 0.5}
   build: {installed: {MP_SPDZ_HOME: semi-bin-party.x}, remedy: *mp-spdz-remedy, tools: [python3]}
   prepare:
-    - [python3, "{config_dir}/aby-runners/mp-spdz/prepare.py", "{installed[MP_SPDZ_HOME]}", "--folder={scratch}",
+    - [python3, "{config_dir}/frameworks/mp-spdz/prepare.py", "{installed[MP_SPDZ_HOME]}", "--folder={scratch}",
        "--circuit={circuit}", "--input-groups={input_groups}", "--owners={owners}", "--batch={batch}"]
   roles:
     - name: party0

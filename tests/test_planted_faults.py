@@ -59,12 +59,12 @@ def planted(text, faults):
 @pytest.fixture(scope="module")
 def rust_test(tmp_path_factory):
     copy = tmp_path_factory.mktemp("planted")
-    for name in ("aby-runners", "benchmarks", "circuitgen", "common", "fuzz", "netem", "sgx2pc"):
+    for name in ("benchmarks", "circuitgen", "common", "engine", "fuzz", "netem", "sgx2pc"):
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("target"))
     for name in ("Cargo.toml", "Cargo.lock"):
         shutil.copy(ROOT / name, copy)
     for name in {fault[1] for fault in FAULTS}:
-        path = copy / "aby-runners/builtin/src" / name
+        path = copy / "engine/src" / name
         own = [(number, *fault[2:]) for number, fault in enumerate(FAULTS) if fault[1] == name]
         path.write_text(planted(path.read_text(), own))
     cargo = [

@@ -14,7 +14,7 @@ from bench2pc.base.digests import fingerprint
 from bench2pc.base.errors import UnavailableError
 
 # What a study's crates may use of the main workspace.
-_SHARED_CRATES = ("aby-runners/builtin", "circuitgen", "common/*", "sgx2pc", "sgx2pc/core", "studies/common/*")
+_SHARED_CRATES = ("engine", "circuitgen", "common/*", "sgx2pc", "sgx2pc/core", "studies/common/*")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 # bench2pc's runner for ABY. It links to an existing installation:
 #
-#   cmake -S aby-runners/aby -B build/aby -DABY_PREFIX=/where/aby/is && cmake --build build/aby
+#   cmake -S aby-runners -B build/aby -DABY_PREFIX=/where/aby/is && cmake --build build/aby
 cmake_minimum_required(VERSION 3.16)
 project(bench2pc_aby LANGUAGES CXX)
 
@@ -10,8 +10,8 @@ endif()
 include(cmake/InstalledAby.cmake)
 
 add_executable(bench2pc-aby
-  src/base_ot_lock.cpp src/circuit_file.cpp src/main.cpp src/options.cpp src/session.cpp ../common/control.cpp)
-target_include_directories(bench2pc-aby PRIVATE ../common)
+  src/base_ot_lock.cpp src/circuit_file.cpp src/main.cpp src/options.cpp src/session.cpp ../common/runner-protocol/cpp/control.cpp)
+target_include_directories(bench2pc-aby PRIVATE ../common/runner-protocol/cpp)
 target_compile_features(bench2pc-aby PRIVATE cxx_std_17)
 target_compile_options(bench2pc-aby PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
 # For src/base_ot_lock.cpp. If ABY no longer has this function, the link fails.
