@@ -11,10 +11,10 @@ RUST := Cargo.toml Cargo.lock $(shell find circuitgen common engine netem sgx2pc
 CLIPPY := cargo clippy --release --locked --quiet
 CORE_TESTS := cargo test --workspace --release --locked --quiet
 STUDY_TESTS := cargo test --workspace --release --locked --quiet --manifest-path studies/Cargo.toml
-ENCLAVE_TESTS := tests/test_constant_time.py tests/test_enclave.py
-FIRST_LANE := $(filter-out $(ENCLAVE_TESTS),$(wildcard tests/test_[a-n]*.py tests/test_[t-v]*.py))
-SLOW_WAITING := tests/test_hosts.py tests/test_browser.py tests/test_tutorial.py
-SLOW_COMPILED := tests/test_planted_faults.py tests/test_frameworks.py tests/test_simulator.py
+ENCLAVE_TESTS := tests/programs/test_constant_time.py tests/backends/test_signed_enclave.py
+FIRST_LANE := tests/advisor tests/api tests/commands tests/pipeline tests/verilog
+SLOW_WAITING := tests/testbed/test_ssh_hosts.py tests/report/test_browser.py tests/commands/test_tutorial.py
+SLOW_COMPILED := tests/programs/test_planted_faults.py tests/backends/test_frameworks.py tests/verilog/test_against_icarus.py
 IDLE := chrt --idle 0
 
 # Containers often set it, and every step of a run would then compile Snakemake and pandas anew.
@@ -90,7 +90,7 @@ lint-sources: .venv/linters
 	cargo fmt --check --manifest-path studies/Cargo.toml --all
 	$(CLIPPY) --workspace --all-targets --manifest-path studies/Cargo.toml -- -D warnings
 	$(BIN)/clang-format --dry-run --Werror aby-runners/src/* common/runner-protocol/cpp/* frameworks/emp/*.cpp frameworks/emp/*.h \
-		benchmarks/emp/*.cpp tests/constant_time/*.c sgx2pc/enclave/glue/*.c \
+		benchmarks/emp/*.cpp tests/programs/*.c sgx2pc/enclave/glue/*.c \
 		studies/*/crates/*/*/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow
 

@@ -4,8 +4,4 @@ Data flows one way: `config`, `pipeline`, `trial` on the `testbed`, `records`, `
 span. This module needs the standard library alone, so that `preflight` works before anything is installed.
 """
 
-from bench2pc import aliases
-
 __version__ = "0.1.0"
-
-aliases.install()

@@ -32,6 +32,7 @@ needs_sdk = pytest.mark.skipif(not os.environ.get("SGX_SDK"), reason="SGX_SDK is
 needs_valgrind = pytest.mark.skipif(
     platform.machine() != "x86_64" or not shutil.which("valgrind"), reason="it takes valgrind on x86-64"
 )
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 PROBLEM = preflight.problem()
 needs_namespaces = pytest.mark.skipif(PROBLEM is not None, reason=str(PROBLEM))
 
@@ -53,6 +54,26 @@ def command(program, *arguments, **options):
     done = subprocess.run([BIN / program, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
     assert "Traceback" not in done.stderr and "panicked" not in done.stderr, done.stderr
     return done
+
+
+def compiled(folder, name):
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", name]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+    assert done.returncode == 0, done.stdout[-2000:]
+    return done.stdout
+
+
+def awkward_circuit(draw):
+    """Every gate type, constants, dead gates, one wire twice, and outputs that repeat or are inputs."""
+    server, client = draw.choice([0, 1, 5]), draw.choice([0, 1, 5])
+    lines = [f"S {' '.join(map(str, range(server)))}", f"C {' '.join(map(str, range(server, server + client)))}"]
+    lines += ["0 -2", "1 -3"]
+    wires = [-2, -3, *range(server + client)]
+    for out in range(100, 100 + draw.choice([0, 3, 60])):
+        letter, operands = draw.choice([("A", 2), ("X", 2), ("V", 2), ("I", 1), ("M", 3)])
+        lines.append(" ".join(map(str, [letter, *draw.choices(wires, k=operands), out])))
+        wires.append(out)
+    return "\n".join([*lines, " ".join(map(str, ["O", *draw.choices(wires, k=draw.choice([1, 30]))]))])
 
 
 def vectors(first_only=False, universal=False):
@@ -97,7 +118,7 @@ def careless_backend(mode):
 def memcheck_host(library, program, *further):
     """Links an enclave's library, and any further C files, with the host of the constant-time check."""
     link = ["-Wl,--wrap=memalign,--wrap=free,--gc-sections,-z,now", "-o", program]
-    sources = [ROOT / "tests/constant_time/host.c", *further]
+    sources = [ROOT / "tests/programs/constant_time_host.c", *further]
     subprocess.run(["cc", "-O2", "-Wall", "-Wextra", "-Werror", *sources, library, *link], check=True)
 
 

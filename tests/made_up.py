@@ -89,3 +89,29 @@ def matrix(circuits=THESIS, backends=BACKENDS):
 def frames_of(records):
     trials = frames.trials(records)
     return trials, frames.summary(trials)
+
+
+def bare_record(backend, status, total_ms, circuit="c"):
+    return {
+        "circuit": circuit,
+        "backend": backend,
+        "network": "wan",
+        "status": status,
+        "enclave_mode": "native" if backend == "sgx" else None,
+        "link_type": "delay-line",
+        "total_ms": total_ms,
+        "payload_bytes": total_ms and 32_000_001,
+        "bandwidth_mbit_s": 100,
+        "rtt_ms": 100,
+        "loss": 0,
+    }
+
+
+MIXED_STATUSES = [
+    *(bare_record("sgx", "ok", ms) for ms in (1, 2, 9)),
+    bare_record("sgx", "disturbed", 1000),
+    bare_record("sgx", "wrong-output", 1000),
+    *(bare_record("yao", "disturbed", ms) for ms in (10, 20)),
+    bare_record("gmw", "timeout", None),
+    bare_record("other", "unavailable", None),
+]

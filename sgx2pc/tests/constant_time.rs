@@ -1,4 +1,4 @@
-//! Drives the enclave's compiled library under memcheck. `tests/test_constant_time.py` builds it and runs this.
+//! Drives the enclave's compiled library under memcheck. `tests/programs/test_constant_time.py` builds it and runs this.
 //!
 //! The bytes of a ciphertext that carry an input are marked secret. So memcheck follows the inputs from decryption
 //! through unpacking, evaluation and packing to encryption, in the very code that goes into the signed enclave.
@@ -156,7 +156,7 @@ fn run_cases(marks: bool) -> Vec<(String, Watch)> {
 }
 
 #[test]
-#[ignore = "tests/test_constant_time.py runs it"]
+#[ignore = "tests/programs/test_constant_time.py runs it"]
 fn no_branch_or_address_depends_on_a_secret_and_none_is_left_behind() {
     // The padding in structures is undefined too. A run without marks tells how much there is of it.
     let unmarked = std::thread::spawn(|| run_cases(false));

@@ -1,4 +1,4 @@
-//! What a right output cannot show. `tests/test_planted_faults.py` plants a fault for each of these.
+//! What a right output cannot show. `tests/programs/test_planted_faults.py` plants a fault for each of these.
 
 use std::collections::HashSet;
 

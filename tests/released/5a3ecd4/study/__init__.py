@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench2pc.backends import Backend
-from bench2pc.circuits import Seats
+from bench2pc.workloads.circuits import Seats
 from bench2pc.studies import Study
-from bench2pc.tasks import Task
+from bench2pc.workloads.study_source import StudySource
 
 
 @dataclass(frozen=True)
-class Both(Task):
+class Both(StudySource):
     study, family, seats = "mine", "both", Seats(receivers=(0, 1))
 
     def stats(self, path):

@@ -1,6 +1,6 @@
 import json
 
-from bench2pc.record import TIMES
+from bench2pc.records.record import TIMES
 from bench2pc.report.table import Table
 
 

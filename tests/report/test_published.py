@@ -14,7 +14,7 @@ from bench2pc.report.run import Run
 WIDE = circuit("parallel", "and", 1_000_000)
 HIDDEN = circuit("universal", "valiant", 10_000)
 STEADY = (0.99, 1, 1.01)
-SOURCE = Path(__file__).parents[2] / "shared/published/felsen2019.csv"
+SOURCE = Path(__file__).parents[3] / "shared/published/felsen2019.csv"
 
 
 def around(ms, spread=STEADY):

@@ -5,11 +5,9 @@ import random
 
 import pandas as pd
 import pytest
-from conftest import command, needs_aby, needs_namespaces, toy_backend
-from test_aby import PROTOCOLS, awkward_circuit
-from test_backends import BACKENDS
-from test_pipeline import AND, Project
-from test_report import RECORDS, record
+from conftest import awkward_circuit, command, needs_aby, needs_namespaces, toy_backend
+from made_up import MIXED_STATUSES, bare_record
+from projects import AND, Project
 
 from bench2pc import backends, config
 from bench2pc.backends import runners
@@ -67,7 +65,7 @@ def test_a_wrong_bit_names_its_instance():
     assert detail == "a's output is wrong in 1 of 6 bits, first at bit 1 of instance 1"
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", ["sgx", "yao", "gmw", "aby-yao", "aby-gmw"])
 @pytest.mark.parametrize(
     ("workload", "batch"), [("random:kind=mixed,gates=400", 65), ("universal:construction=valiant,gates=20", 9)]
 )
@@ -78,7 +76,7 @@ def test_every_backend_evaluates_a_batch(trial, backend, workload, batch):
 
 
 @needs_aby
-@pytest.mark.parametrize("backend", PROTOCOLS)
+@pytest.mark.parametrize("backend", ["aby-yao", "aby-gmw"])
 def test_abys_simd_gates_on_awkward_circuits(trial, tmp_path, backend):
     for seed, batch in enumerate([2, 7, 8, 9, 64, 65, 1024]):
         draw = random.Random(seed)
@@ -183,7 +181,7 @@ def test_a_batch_that_a_function_turns_out_too_large_for_is_refused_before_any_t
 
 
 def test_tables_and_figures_say_what_is_a_batch_and_what_an_instance(tmp_path):
-    records = [record("sgx", "ok", 2), record("sgx", "ok", 4) | {"batch": 100_000}]
+    records = [bare_record("sgx", "ok", 2), bare_record("sgx", "ok", 4) | {"batch": 100_000}]
     summary = frames.summary(frames.trials(records))
     text = tables.comparison(summary, frames.TIME)
     rows = [[cell.strip() for cell in line.split("|")[2:-1]] for line in text.splitlines() if line.startswith("| c ")]
@@ -199,7 +197,7 @@ def test_tables_and_figures_say_what_is_a_batch_and_what_an_instance(tmp_path):
 
 
 def test_a_summary_without_batches_is_of_single_evaluations():
-    summary = frames.summary(frames.trials(RECORDS))
+    summary = frames.summary(frames.trials(MIXED_STATUSES))
     text = tables.comparison(summary.drop(columns=["batch", "total_ms_per_instance"]), frames.TIME)
     assert text == tables.comparison(summary, frames.TIME)
     assert "one evaluation" in text and "batch" not in text

@@ -4,30 +4,23 @@ Each folder of `released/` was written by the commit that it is named after.
 """
 
 import csv
-import functools
 import gzip
-import importlib
-import inspect
 import json
 import os
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
 from conftest import BIN, ROOT, command, needs_namespaces
 
-from bench2pc import api, cli, config
-from bench2pc.pipeline.plan import Plan
+from bench2pc import api, cli
 from bench2pc.records import stored
 from bench2pc.report import frames, tables
 from bench2pc.report.formats import markdown
 
 
-@pytest.fixture(
-    params=sorted(path.parent for path in ROOT.glob("tests/released/*/interface.txt")), ids=lambda p: p.name
-)
+@pytest.fixture(params=sorted(path.parent for path in ROOT.glob("tests/released/*/flags.txt")), ids=lambda p: p.name)
 def release(request):
     return request.param
 
@@ -35,43 +28,6 @@ def release(request):
 @pytest.fixture
 def project(release, tmp_path):
     return shutil.copytree(release / "project", tmp_path, dirs_exist_ok=True)
-
-
-def test_every_name_is_at_its_path_and_takes_its_arguments(release):
-    broken = []
-    for module, *entries in map(str.split, (release / "interface.txt").read_text().splitlines()):
-        for entry in entries:
-            name, _, arguments = entry.rstrip(")").partition("(")
-            try:
-                found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
-            except AttributeError:
-                broken.append(f"{module}.{name}")
-                continue
-            # A method that has moved is a property, which the next test calls.
-            if arguments and not isinstance(found, property):
-                now = [
-                    key
-                    for key, each in inspect.signature(found).parameters.items()
-                    if key != "self" and each.kind != each.VAR_POSITIONAL
-                ]
-                before = [each for each in arguments.split(",") if not each.startswith("_")]
-                if now[: len(before)] != before:
-                    broken.append(f"{module}.{entry}")
-    assert not broken, " ".join(broken)
-
-
-def test_a_plan_still_has_the_members_that_have_moved(project, monkeypatch):
-    monkeypatch.chdir(project)
-    plan = Plan.of(config.load(project / "config.yaml"))
-    cell = plan.cells[0][1]
-    assert plan.journal_file(cell).parent == plan.results / "records"
-    assert plan.to_do(cell, plan.records(cell)) == {0: 5, 1: 5, 2: 5}
-
-
-def test_an_old_path_gives_the_very_module_and_can_be_run():
-    assert importlib.import_module("bench2pc.builds.cache") is importlib.import_module("bench2pc.backends.builds.cache")
-    done = subprocess.run([sys.executable, "-S", "-m", "bench2pc.preflight"], cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0 or "namespaces" in done.stderr, done.stderr
 
 
 def test_every_command_has_its_flags(release, capsys):
@@ -155,13 +111,16 @@ def test_its_keys_and_circuits_still_serve(project):
 STUDY = """
 import sys
 from pathlib import Path
-from bench2pc import bundled
+from bench2pc.base import bundled
 bundled.path = lambda name, usual=bundled.path: Path("studies").absolute() if name == "studies" else usual(name)
-from bench2pc import networks, runners, single, studies, workloads
+from bench2pc import studies
+from bench2pc.base import networks
+from bench2pc.config.workload_text import parse_workload
+from bench2pc.trial import standalone
 from bench2pc.report import render, run
-workload = workloads.parse_workload("both")
-runner = runners.resolve_for(studies.known_backends()["toy"], workload.source, "native")
-record = single.single_trial(workload, runner, networks.PROFILES["unshaped"])
+workload = parse_workload("both")
+runner = studies.resolve_for(studies.known_backends()["toy"], workload.source, "native")
+record = standalone.run_alone(workload, runner, networks.PROFILES["unshaped"])
 (table,) = render.all_tables(run.Run([record]))["studies"]
 print(table.rows, record["variant"], record["caveat"])
 """

@@ -6,9 +6,8 @@ import json
 import re
 
 import pytest
-from conftest import command
+from conftest import command, compiled, needs_latex
 from made_up import cell, circuit
-from test_tables import compiled, needs_latex
 
 from bench2pc import api
 from bench2pc.report.figures import content, curves

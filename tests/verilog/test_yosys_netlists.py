@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from conftest import command
 from icarus import vectors
-from test_verilog import evaluate, module, own_folder, stats  # noqa: F401
+from test_designs import evaluate, module, own_folder, stats  # noqa: F401
 
 pytestmark = pytest.mark.skipif(not shutil.which("yosys"), reason="it takes Yosys")
 

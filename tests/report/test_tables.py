@@ -2,11 +2,10 @@
 
 import csv
 import re
-import shutil
-import subprocess
 from html.parser import HTMLParser
 
 import pytest
+from conftest import compiled, needs_latex
 from made_up import THESIS, cell, circuit, matrix
 
 from bench2pc.records import stored
@@ -21,7 +20,6 @@ NAMES = [
     *("=1+1", "<b>", "a_b&c", "../x", "$(x)", "é ß 回路 схема", "[1] *--* %#~^|`'\"{", r"\input{nowhere}"),
     *("{{ 7 * 7 }}", "</td><script>", "W" * 90),
 ]
-needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
 
 def ran(backend, times=(None,), **fields):
@@ -190,13 +188,6 @@ def test_names_stay_text_on_the_page_and_in_a_spreadsheet(named):
 def test_latex_spells_out_what_it_would_act_on():
     assert latex.text("50% é回") == r"50\% \'{e}\benchCharacter{56DE}{回}"
     assert latex.text(r"\x{") == r"\textbackslash{}x\{"
-
-
-def compiled(folder, name):
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", name]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
-    assert done.returncode == 0, done.stdout[-2000:]
-    return done.stdout
 
 
 @needs_latex

@@ -5,8 +5,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import BIN, ROOT, needs_namespaces
-from test_tables import compiled, needs_latex
+from conftest import BIN, ROOT, compiled, needs_latex, needs_namespaces
 
 
 def words(lines):

@@ -8,7 +8,7 @@ import re
 import subprocess
 
 import pytest
-from conftest import SHARED, command, needs_aby, needs_namespaces, needs_shared, vectors
+from conftest import SHARED, awkward_circuit, command, needs_aby, needs_namespaces, needs_shared, vectors
 
 from bench2pc.backends.builds import aby
 from bench2pc.workloads.circuits import Seats
@@ -52,19 +52,6 @@ def test_the_base_ots_hash_only_under_the_lock():
     listing = subprocess.check_output(["objdump", "--disassemble", "--no-show-raw-insn", aby.runner()], text=True)
     callees = re.findall(r"\t(?:call|jmp) +\w+ <(\w*)_ZN6crypto8hash_ctrEPhjS0_jm>", listing)
     assert callees.count("") == 1 and callees.count("__wrap_") > 0
-
-
-def awkward_circuit(draw):
-    """Every gate type, constants, dead gates, one wire twice, and outputs that repeat or are inputs."""
-    server, client = draw.choice([0, 1, 5]), draw.choice([0, 1, 5])
-    lines = [f"S {' '.join(map(str, range(server)))}", f"C {' '.join(map(str, range(server, server + client)))}"]
-    lines += ["0 -2", "1 -3"]
-    wires = [-2, -3, *range(server + client)]
-    for out in range(100, 100 + draw.choice([0, 3, 60])):
-        letter, operands = draw.choice([("A", 2), ("X", 2), ("V", 2), ("I", 1), ("M", 3)])
-        lines.append(" ".join(map(str, [letter, *draw.choices(wires, k=operands), out])))
-        wires.append(out)
-    return "\n".join([*lines, " ".join(map(str, ["O", *draw.choices(wires, k=draw.choice([1, 30]))]))])
 
 
 @needs_aby
