@@ -4,6 +4,7 @@ import math
 import random
 
 from bench2pc.base.networks import PROFILES
+from bench2pc.records import frame
 from bench2pc.records.calibration import Calibration
 from bench2pc.report import frames
 
@@ -87,7 +88,7 @@ def matrix(circuits=THESIS, backends=BACKENDS):
 
 
 def frames_of(records):
-    trials = frames.trials(records)
+    trials = frame.trials(records)
     return trials, frames.summary(trials)
 
 

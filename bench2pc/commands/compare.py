@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench2pc.base import units
 from bench2pc.commands.options import explained, output_file
-from bench2pc.records.record import TIMES
+from bench2pc.records.fields import TIMES
 
 MEASURES = (*TIMES, "enclave_heap_bytes", "peak_rss_bytes")
 

@@ -16,7 +16,7 @@ from bench2pc.base.units import format_number, parse_count, parse_seed
 from bench2pc.commands import options as shared
 from bench2pc.config.document import suggestion
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import record
+from bench2pc.records import fields, record
 from bench2pc.records.cell import marked_circuit, one_party_note
 from bench2pc.records.record import Record
 from bench2pc.testbed.ssh.client import SshTestbed
@@ -159,15 +159,15 @@ def _describe(result: Mapping[str, Any]) -> str:
             name = f"output {instance} " if batch > 1 else "output "
             shown[name + ascii(port[0])[1:-1]] = Port(*port).shown("".join(itertools.islice(bits, port[1])))
     shown["hidden_xors"] = (count := result.get("hidden_xors")) and f"{count:,}, which the key recover_xors makes free"
-    shown |= {name: (ms := result.get(name)) and format_number(ms) for name in record.TIMES}
+    shown |= {name: (ms := result.get(name)) and format_number(ms) for name in fields.TIMES}
     if shown["cold_ms"] and result["enclave_mode"] not in (None, "sgx-hw"):
         shown["cold_ms"] = f"{shown['cold_ms']} (a lower bound, as attestation is mock)"
-    shown |= {name: (size := result.get(name)) and f"{size:,}" for name in record.SIZES}
+    shown |= {name: (size := result.get(name)) and f"{size:,}" for name in fields.SIZES}
     shown |= {name: result.get(name) for name in ("steady_detail", "security_bits")}
     shown["dcap_verify_ms"] = (ms := result.get("dcap_verify_ms")) and f"{format_number(ms)} (in no other figure)"
     if batch > 1:
         shown |= {
-            each: result[name] and format_number(result[name] / batch) for name, each in record.PER_INSTANCE.items()
+            each: result[name] and format_number(result[name] / batch) for name, each in fields.PER_INSTANCE.items()
         }
     width = max(24, *(len(name) + 1 for name in shown))
     return "\n".join(f"{name:<{width}}{value}" for name, value in shown.items() if value is not None)

@@ -8,7 +8,8 @@ from bench2pc.compare import change
 from bench2pc.compare.cells import MACHINE, PROFILE, Cell, Run
 from bench2pc.compare.change import Change
 from bench2pc.records.cell import CellKey
-from bench2pc.records.record import SETTINGS, value
+from bench2pc.records.fields import SETTINGS
+from bench2pc.records.record import value
 from bench2pc.records.spreadsheet import SEATS
 
 # Two cells of one name are compared only if all of these agree.

@@ -9,7 +9,7 @@ from bench2pc.base.units import format_number
 from bench2pc.compare.cells import PROFILE, Cell
 from bench2pc.compare.change import Change, Side, Verdict
 from bench2pc.compare.comparison import Comparison
-from bench2pc.records import intervals
+from bench2pc.records import frame, intervals
 from bench2pc.records.cell import circuit_label, marked_circuit
 from bench2pc.records.record import link_missed, one_party_input
 from bench2pc.report import captions, frames
@@ -154,7 +154,7 @@ def _bytes(each: Change) -> str:
 
 def _notes(found: Comparison) -> list[str]:
     cells = [cell for run in (found.old, found.new) for cell in run.cells.values()]
-    trials = frames.trials([attempt for cell in cells for attempt in cell.attempts])
+    trials = frame.trials([attempt for cell in cells for attempt in cell.attempts])
     return [
         f"{found.measure} is the geometric mean of the ok trials, for the whole batch, and payload_bytes their median.",
         f"A ratio has its {intervals.CONFIDENCE:.0%} confidence interval, which needs {intervals.LEAST_FOR_RATIO} "

@@ -15,8 +15,9 @@ from bench2pc.base.units import MAX_SEED
 from bench2pc.records import layout, provenance
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.cell import pool
+from bench2pc.records.fields import REPORTED
 from bench2pc.records.packed import Packed
-from bench2pc.records.record import NOT_RUN, REPORTED, SCHEMA_VERSION, Count, Record, value, values
+from bench2pc.records.record import NOT_RUN, SCHEMA_VERSION, Count, Record, value, values
 
 _OF_ANY_RECORD = ("circuit", "backend", "network", "link_type", "status", "link")
 _NOT_OF_A_ROW = ("link", "payload_bytes")

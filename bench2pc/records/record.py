@@ -1,16 +1,17 @@
-"""A trial's record: one JSON object that explains itself. docs/results.md says what its fields mean.
+"""A trial's record: one JSON object that explains itself. Each field is described here, and nowhere else.
 
-`loader` checks every record against this type, where it is made and where it is read. At run time it is a plain
-dictionary, which keeps any further fields, such as a third party's bytes or a study's own labels.
+The check at loading, the columns of trials.csv and the tables in the docs follow from these entries, and a field's unit
+from the end of its name. At run time a record is a plain dictionary, which keeps any further fields, such as a third
+party's bytes or a study's own labels.
 """
 
 import itertools
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypedDict, get_args
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args
 
 from msgspec import Meta
 
-from bench2pc.records.traits import Adversary, Traits
+from bench2pc.records.traits import Adversary, Marker, Traits
 
 SCHEMA_VERSION = 1
 Status = Literal["ok", "disturbed", "timeout", "skipped", "unavailable", "out-of-memory", "failed", "wrong-output"]
@@ -24,168 +25,228 @@ NOT_RUN = ("unavailable", "skipped")
 DEFAULT_TOLERANCE = 0.05
 
 Name = Annotated[str, Meta(min_length=1)]
+Text = str | None
 Amount = Annotated[float, Meta(ge=0, le=1e18)] | None
-Count = Annotated[int, Meta(ge=0, le=10**18)]
+Whole = Annotated[int, Meta(ge=0, le=10**18)]
+Count = Whole | None
+Object = dict[str, Any]
 
 
-class Times(TypedDict, total=False):
-    total_ms: Amount
-    setup_ms: Amount
-    online_ms: Amount
-    one_time_ms: Amount
-    load_ms: Amount
-    cold_ms: Amount
-    wall_ms: Amount
-    harness_ms: Amount
-    evaluate_ms: Amount
-    enclave_create_ms: Amount
-    steady_ms: Amount
+class Json(NamedTuple):
+    """A field that trials.csv does not have."""
+
+    meaning: str
 
 
-class Sizes(TypedDict, total=False):
-    payload_bytes: Count | None
-    wire_bytes: Count | None
-    one_time_payload_bytes: Count | None
-    retransmitted_bytes: Count | None
-    party0_sent_bytes: Count | None
-    party0_received_bytes: Count | None
-    party1_sent_bytes: Count | None
-    party1_received_bytes: Count | None
-    enclave_heap_bytes: Count | None
-    ecalls: Count | None
-    ecall_bytes: Count | None
-    peak_rss_bytes: Count | None
-    max_cwnd_at_go: Count | None
-    steady_payload_bytes: Count | None
+class Column(NamedTuple):
+    """A new one takes the next free `column`, because users' scripts count on the places of the others."""
+
+    column: int
+    meaning: str
+    reported_in: Literal["settings"] | None = None
 
 
-class Record(Times, Sizes, total=False):
-    schema_version: int
-    # The cell.
-    circuit: Name
-    backend: Name
-    network: Name
-    batch: Annotated[int, Meta(ge=1, le=10**18)]
-    enclave_mode: Name | None
-    variant: Name | None
-    link_type: Name
-    # The outcome. A faulty backend's output, and its reports, can be anything.
-    status: Status
-    detail: str | None
-    output: Any
-    output_sha256: str
-    reports: dict[str, dict[str, Any]]
-    flows: list[dict[str, Any]]
-    link_lateness_ms: Amount
-    taken_ms: Amount
-    taken_by: dict[str, Amount]
-    start_up_taken_ms: Amount
-    lost_ms: Amount
-    allowed_ms: Amount
-    head_start_ms: Amount
-    bytes_cross_checked: bool
-    lower_bound_ms: Amount
-    capture: str | None
-    further_evaluations: list[dict[str, Amount]]
-    steady_detail: str | None
-    # Of a real quote, beside a trial that had none.
-    dcap_verify_ms: Amount
-    # The weaknesses of an SGX platform that the parties were told to accept.
-    tolerated: str | None
-    dcap_quote_bytes: Count | None
-    dcap_collateral_bytes: Count | None
-    # The backend.
-    threads: Count | None
-    security_bits: Count | None
-    security_parameter: Count | None
-    timing: Literal["protocol", "whole-process"]
-    output_checked: bool
-    study: Name | None
-    caveat: str | None
-    adversary: Adversary | None
-    backend_version: str | None
-    traits: Traits
-    party_roles: list[str]
-    runner_files: dict[str, str]
-    backend_hash: str
-    # The circuit.
-    circuit_hash: str
-    structure: str
-    kind: str | int
-    size: Count | None
-    parameters: dict[str, Any]
-    gates: Count | None
-    and_gates: Count | None
-    and_depth: Count | None
-    inputs: Count
-    outputs: Count
-    programming_bits: Count
-    input_groups: list[Count]
-    # Each one's name, bits, whether it is signed, and for an array the number of its elements.
-    output_ports: list[list[Any]]
-    hidden_xors: Count
-    synthesis: dict[str, Any]
-    owners: list[Count]
-    receivers: list[Count]
-    one_party_input: bool
-    # The network. `link` is a `Calibration`.
-    bandwidth_mbit_s: Amount
-    rtt_ms: Amount
-    loss: Amount
-    uplink_mbit_s: Amount
-    jitter_ms: Amount
-    # Of a real network: what was measured of it, in words, and each host's conditions.
-    measured_link: str | None
-    hosts: dict[str, dict[str, Any]]
-    bytes_from: Literal["capture", "socket-counters", "capture and socket-counters"]
-    clock_uncertainty_ms: Amount
-    early_control_messages: Count
-    link: dict[str, Any]
-    # Only a row of trials.csv has it.
-    link_missed: str
-    tcp: dict[str, str | int]
-    # The trial, and the limits of its run.
-    repetition: Count
-    attempt: Count
-    evaluations: Count
-    seed: int
-    timeout_s: Annotated[float, Meta(gt=0, le=1e18)]
-    started_at: str
-    repetitions: Count
-    precision: Amount
-    budget_s: Amount
-    stopped_by: str | None
-    pilot: Count
-    attempts: Count
-    tolerance: Amount
-    # The machine and the code.
-    cpu: str
-    cores: Count
-    kernel: str
-    huge_pages: str
-    node: str
-    machine_id: str | None
-    cluster: bool
-    load_average: Amount
-    link_policy: str
-    role_policy: str
-    link_cores: list[Count]
-    role_cores: dict[str, list[Count]]
-    version: str
-    python: str
-    harness_hash: str
-    netem_sha256: str
-    circuitgen_sha256: str
-    # Only a row of trials.csv has it.
-    code_hash: str
+class Measure(NamedTuple):
+    """A column that tables, figures and statistics can be made of."""
+
+    column: int
+    title: str
+    meaning: str
+    reported_in: Literal["metrics"] | None = None
 
 
-TIMES, SIZES = tuple(Times.__annotations__), tuple(Sizes.__annotations__)
-# The measures that tables also show divided by `batch`, and what they are called then.
-PER_INSTANCE = {name: f"{name}_per_instance" for name in ("total_ms", "payload_bytes")}
-SETTINGS = ("threads", "security_bits")
-# These come from a role's `metrics` or `settings`.
-REPORTED = ("evaluate_ms", "enclave_create_ms", "enclave_heap_bytes", "ecalls", "ecall_bytes", *SETTINGS)
+class OfCell(TypedDict, total=False):
+    circuit: Annotated[Name, Column(1, "The workload's name.")]
+    batch: Annotated[int, Meta(ge=1, le=10**18), Column(7, "The instances that are evaluated at once.")]
+    backend: Annotated[Name, Column(2, "The backend's name.")]
+    enclave_mode: Annotated[Name | None, Column(5, "`native`, `sgx-sim` or `sgx-hw`, if the backend has an enclave.")]
+    variant: Annotated[Name | None, Column(49, "The backend's tags, and its options that are not the default.")]
+    network: Annotated[Name, Column(3, "The network's name.")]
+    link_type: Annotated[Name, Column(6, "What made the link, such as `netem` or `delay-line`.")]
+
+
+class Measures(TypedDict, total=False):
+    total_ms: Annotated[Amount, Measure(8, "Time", "From `go` until the last receiver has its output.")]
+    setup_ms: Annotated[Amount, Measure(9, "Setup", "The part of `total_ms` that needs no input. SGX has none.")]
+    online_ms: Annotated[Amount, Measure(10, "Online", "The part of `total_ms` after the setup.")]
+    one_time_ms: Annotated[
+        Amount, Measure(11, "One-time work", "Connecting, plus attestation or base OTs, from the last role's start.")
+    ]
+    load_ms: Annotated[Amount, Measure(12, "Loading", "Reading and building the circuit, in the slowest role.")]
+    cold_ms: Annotated[
+        Amount, Measure(13, "From cold", "The sum of `enclave_create_ms`, `one_time_ms`, `load_ms` and `total_ms`.")
+    ]
+    wall_ms: Annotated[Amount, Measure(14, "Wall time", "From the first process's start to the last report.")]
+    harness_ms: Annotated[Amount, Measure(15, "Harness", "The trial's whole duration, less the roles' own work.")]
+    evaluate_ms: Annotated[
+        Amount,
+        Measure(16, "Evaluating", "The enclave call that unpacks, evaluates, wipes and encrypts.", "metrics"),
+    ]
+    enclave_create_ms: Annotated[
+        Amount, Measure(17, "Enclave creation", "Creating the signed enclave, and on hardware its quote.", "metrics")
+    ]
+    steady_ms: Annotated[Amount, Measure(88, "Further", "The median time of the evaluations after the first.")]
+    payload_bytes: Annotated[
+        Count, Measure(18, "Payload", "The TCP payload from `go` to the last report, without retransmissions.")
+    ]
+    wire_bytes: Annotated[
+        Count, Measure(19, "On the wire", "The same span's Ethernet frames, with headers, ACKs and retransmissions.")
+    ]
+    one_time_payload_bytes: Annotated[Count, Measure(20, "One-time payload", "The payload before `go`.")]
+    retransmitted_bytes: Annotated[Count, Measure(21, "Retransmitted", "The payload that TCP sent again.")]
+    party0_sent_bytes: Annotated[Count, Measure(22, "Sent by party 0", "The payload from party 0's machine.")]
+    party0_received_bytes: Annotated[Count, Measure(23, "Received by party 0", "The payload to party 0's machine.")]
+    party1_sent_bytes: Annotated[Count, Measure(24, "Sent by party 1", "The payload from party 1's machine.")]
+    party1_received_bytes: Annotated[Count, Measure(25, "Received by party 1", "The payload to party 1's machine.")]
+    enclave_heap_bytes: Annotated[Count, Measure(26, "Enclave heap", "The enclave's peak allocation.", "metrics")]
+    ecalls: Annotated[Count, Measure(27, "ECALLs", "Calls into the enclave, to the first evaluation's end.", "metrics")]
+    ecall_bytes: Annotated[Count, Measure(28, "Copied by ECALLs", "The bytes that the `ecalls` copied.", "metrics")]
+    peak_rss_bytes: Annotated[Count, Measure(29, "Peak memory", "The largest role's peak resident size.")]
+    max_cwnd_at_go: Annotated[Count, Measure(30, "Widest window", "The widest TCP window at `go`, in segments.")]
+    steady_payload_bytes: Annotated[
+        Count, Measure(90, "Further payload", "The median payload of the evaluations after the first.")
+    ]
+
+
+class OfOutcome(TypedDict, total=False):
+    status: Annotated[Status, Column(4, "How the trial ended, or why the cell had none.")]
+    detail: Annotated[Text, Column(35, "The cause of any status but `ok`.")]
+    output: Annotated[Any, Json("The first receiver's output, as bits. A faulty backend's can be anything.")]
+    output_sha256: Annotated[str, Json("Replaces a right output of over 4,096 bits of a study or a `wide` circuit.")]
+    reports: Annotated[dict[str, Object], Json("Each role's own report.")]
+    further_evaluations: Annotated[list[dict[str, Amount]], Json("The times and bytes of each further evaluation.")]
+    steady_detail: Annotated[Text, Column(89, "Why the backend made no further evaluations.")]
+    flows: Annotated[list[Object], Json("The bytes between each pair of machines.")]
+    bytes_cross_checked: Annotated[bool, Column(37, "Whether the roles' own counts confirmed the `flows`.")]
+    other_frames: Annotated[Whole, Json("The captured frames that are not TCP over IPv4.")]
+    cwnd_at_go: Annotated[dict[str, list[Whole]], Json("Each machine's TCP windows at `go`, in segments.")]
+    role_peak_rss_bytes: Annotated[dict[str, Whole], Json("Each role's peak resident size.")]
+    capture: Annotated[Text, Column(38, "The file with the trial's capture, if it was kept.")]
+    one_time_frames: Annotated[Whole, Json("The capture's frames before `go`.")]
+    head_start_ms: Annotated[Amount, Column(83, "The part of `total_ms` that a role spent before `go`.")]
+    lower_bound_ms: Annotated[Amount, Column(68, "The least time that a skipped cell would take.")]
+    taken_ms: Annotated[Amount, Column(79, "The processor time that was taken from the roles after `go`.")]
+    taken_by: Annotated[dict[str, Amount], Json("The ms that other programs, the hypervisor and a quota each took.")]
+    start_up_taken_ms: Annotated[Amount, Column(80, "The processor time that was taken from the roles before `go`.")]
+    link_lateness_ms: Annotated[Amount, Column(36, "The delay line's lateness, summed over the worst chain of frames.")]
+    lost_ms: Annotated[Amount, Column(81, "The most time that the trial can have lost to disturbance.")]
+    allowed_ms: Annotated[Amount, Column(82, "The `lost_ms` above which the trial is `disturbed`.")]
+    dcap_verify_ms: Annotated[Amount, Column(95, "Checking a real quote, beside a trial whose attestation was mock.")]
+    dcap_quote_bytes: Annotated[Count, Column(96, "The size of the real quote.")]
+    dcap_collateral_bytes: Annotated[Count, Column(97, "The size of the real quote's collateral.")]
+
+
+class OfTrial(TypedDict, total=False):
+    schema_version: Annotated[int, Column(60, "The version of this format.")]
+    repetition: Annotated[Whole, Column(33, "The trial's number in its cell, from 0.")]
+    attempt: Annotated[Whole, Column(34, "How often this repetition was run before.")]
+    started_at: Annotated[str, Column(55, "When the trial began, in ISO 8601.")]
+    attempts: Annotated[Whole, Column(85, "How often a disturbed trial may be run.")]
+    evaluations: Annotated[Whole, Column(91, "The evaluations that were asked for on one connection.")]
+    tolerance: Annotated[Amount, Column(84, "The share of its time that a trial may lose. It is null if it was off.")]
+    seed: Annotated[int, Column(53, "The seed of the inputs and of the link's loss.")]
+    timeout_s: Annotated[float, Meta(gt=0, le=1e18), Column(54, "The trial's time limit.")]
+    repetitions: Annotated[Whole, Column(70, "The most trials that the run gives a cell.")]
+    precision: Annotated[Amount, Column(71, "The half-width of an interval at which the run stops a cell early.")]
+    budget_s: Annotated[Amount, Column(72, "The time after which the run stops a cell.")]
+    stopped_by: Annotated[Text, Column(69, "What ended the cell: `precision`, `budget`, `disturbed` or `repetitions`.")]
+    pilot: Annotated[Whole, Column(92, "The number of trials that decided an early stop.")]
+
+
+class OfBackend(TypedDict, total=False):
+    adversary: Annotated[Adversary | None, Column(98, "The peer that the backend resists.")]
+    caveat: Annotated[Text, Column(77, "What a reader of the backend's numbers must know.")]
+    backend_version: Annotated[Text, Column(99, "What the backend's `version` command printed.")]
+    timing: Annotated[Literal["protocol", "whole-process"], Column(67, "How the backend is timed.")]
+    output_checked: Annotated[bool, Column(73, "Whether the backend's outputs are checked.")]
+    traits: Annotated[Traits, Json("What the backend's entry says to the report and the advisor.")]
+    party_roles: Annotated[list[str], Json("The name of each party's role.")]
+    threads: Annotated[Count, Column(31, "The threads that a role uses.", "settings")]
+    security_parameter: Annotated[Count, Column(94, "The length of the keys, which a role reports as `security_bits`.")]
+    security_bits: Annotated[Count, Column(32, "The concrete security of the whole trial.", "settings")]
+    tolerated: Annotated[Text, Column(106, "The weaknesses of the SGX platform that the parties accept.")]
+    study: Annotated[Name | None, Column(76, "The study that the backend or the workload belongs to.")]
+
+
+class OfCircuit(TypedDict, total=False):
+    circuit_hash: Annotated[str, Column(50, "The hash of the circuit's canonical form.")]
+    gates: Annotated[Count, Column(41, "The gates of one instance.")]
+    and_gates: Annotated[Count, Column(42, "The AND gates of one instance.")]
+    and_depth: Annotated[Count, Column(43, "The most AND gates on one path.")]
+    inputs: Annotated[Whole, Column(44, "The input bits of one instance, without any programming.")]
+    programming_bits: Annotated[Whole, Column(93, "The bits that program a universal circuit.")]
+    outputs: Annotated[Whole, Column(45, "The output bits of one instance.")]
+    input_groups: Annotated[list[Whole], Json("The bits of each input group. Any programming is the first.")]
+    owners: Annotated[list[Whole], Column(74, "The party that gives each input group.")]
+    receivers: Annotated[list[Whole], Column(75, "The parties that get the output.")]
+    one_party_input: Annotated[bool, Column(109, "Whether a party has no input that an output depends on.")]
+    structure: Annotated[str, Column(39, "The family of a generated circuit, a built-in function or a study's task.")]
+    kind: Annotated[str | int, Column(40, "The kind within the family, such as `and` or `valiant`.")]
+    size: Annotated[Count, Column(66, "The gates of a generated circuit, or of a universal one's function.")]
+    parameters: Annotated[Object, Json("The parameters of a study's workload.")]
+    output_ports: Annotated[list[list[Any]], Json("Each output's name, bits and sign, and an array's length.")]
+    hidden_xors: Annotated[Whole, Column(103, "The XORs that a netlist spells with ANDs.")]
+    synthesis: Annotated[Object, Json("For Verilog, the front end's version, the parameters and the sources' hashes.")]
+
+
+class OfNetwork(TypedDict, total=False):
+    bandwidth_mbit_s: Annotated[Amount, Column(46, "The profile's rate.")]
+    uplink_mbit_s: Annotated[Amount, Column(100, "The profile's rate from the role that connects, if it has its own.")]
+    rtt_ms: Annotated[Amount, Column(47, "The profile's round trip.")]
+    jitter_ms: Annotated[Amount, Column(101, "The standard deviation of the profile's round trip.")]
+    loss: Annotated[Amount, Column(48, "The share of frames that the profile drops, each way.")]
+    link: Annotated[Object, Json("The link's calibration, as `bench2pc link --json` prints it.")]
+    link_missed: Annotated[Text, Column(78, "How the trial's link missed its profile, if it did.")]
+    tcp: Annotated[dict[str, str | int], Json("The TCP settings.")]
+    hosts: Annotated[dict[str, Object], Json("Each real host's machine and code.")]
+    measured_link: Annotated[Text, Column(104, "What was measured of a real network, in words.")]
+    bytes_from: Annotated[
+        Literal["capture", "socket-counters", "capture and socket-counters"],
+        Column(105, "What counted the bytes on real hosts."),
+    ]
+    clock_uncertainty_ms: Annotated[Amount, Column(102, "The most by which real hosts' clocks can change a time.")]
+    early_control_messages: Annotated[Whole, Json("The reports that real hosts sent before the last output.")]
+
+
+class OfMachine(TypedDict, total=False):
+    cpu: Annotated[str, Column(51, "The processor's name, with its design.")]
+    cores: Annotated[Whole, Column(58, "The cores that the harness may use.")]
+    kernel: Annotated[str, Column(52, "The kernel's release.")]
+    huge_pages: Annotated[str, Column(61, "The kernel's setting for transparent huge pages.")]
+    node: Annotated[str, Column(57, "The machine's name.")]
+    machine_id: Annotated[Text, Column(62, "A hash of `/etc/machine-id`.")]
+    cluster: Annotated[bool, Column(107, "Whether a cluster's job ran the trial.")]
+    load_average: Annotated[Amount, Column(56, "The machine's load in the minute before the trial.")]
+    link_policy: Annotated[str, Column(86, "The delay line's scheduling policy.")]
+    role_policy: Annotated[str, Column(87, "The roles' scheduling policy.")]
+    link_cores: Annotated[list[Whole], Json("The cores that the delay line may use.")]
+    role_cores: Annotated[dict[str, list[Whole]], Json("The cores that each role may use.")]
+
+
+class OfCode(TypedDict, total=False):
+    version: Annotated[str, Column(59, "bench2pc's version.")]
+    python: Annotated[str, Json("Python's version.")]
+    harness_hash: Annotated[str, Column(63, "A hash of the Python code of a trial, without its comments.")]
+    netem_sha256: Annotated[str, Json("The hash of `bench2pc-netem`.")]
+    circuitgen_sha256: Annotated[str, Json("The hash of `circuitgen`.")]
+    runner_files: Annotated[dict[str, str], Json("The SHA-256 of each of the backend's files, or its MRENCLAVE.")]
+    backend_hash: Annotated[str, Json("A hash of the backend's files, definition, options and enclave mode.")]
+    code_hash: Annotated[Text, Column(108, "One hash of the backend's and the harness's code.")]
+
+
+class Record(OfCell, Measures, OfOutcome, OfTrial, OfBackend, OfCircuit, OfNetwork, OfMachine, OfCode, total=False):
+    pass
+
+
+class OfRow(TypedDict):
+    """What a row of trials.csv has besides."""
+
+    total_ms_per_instance: Annotated[Amount, Column(64, "`total_ms` divided by `batch`.")]
+    payload_bytes_per_instance: Annotated[Amount, Column(65, "`payload_bytes` divided by `batch`.")]
+    credit: Annotated[str, Column(110, "From `traits`, whose code the backend is.")]
+    colour: Annotated[str, Column(111, "From `traits`, the backend's colour in figures.")]
+    marker: Annotated[Marker, Column(112, "From `traits`, the backend's marker in figures.")]
+    closing_round_trips: Annotated[Amount, Column(113, "From `traits`, the round trips that closing takes.")]
 
 
 def value(record: Record, name: str) -> Any:

@@ -8,8 +8,9 @@ from typing import Any
 
 from bench2pc.records import loader, provenance
 from bench2pc.records.cell import CellKey, pool
+from bench2pc.records.fields import SETTINGS, SIZES, TIMES
 from bench2pc.records.loader import TrialKey, trial_key
-from bench2pc.records.record import SETTINGS, SIZES, TIMES, Record, values
+from bench2pc.records.record import Record, values
 
 # The records that agree in a key's fields belong to one run only if they agree in its value's fields too.
 _SHARED = {

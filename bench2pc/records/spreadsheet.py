@@ -9,7 +9,7 @@ from typing import Any
 from bench2pc.base.errors import UserError
 from bench2pc.records import loader
 from bench2pc.records.packed import Packed
-from bench2pc.records.record import SCHEMA_VERSION, SETTINGS, SIZES, TIMES
+from bench2pc.records.record import SCHEMA_VERSION
 from bench2pc.records.traits import IN_COLUMNS
 
 FILE = "trials.csv"
@@ -17,20 +17,9 @@ FILE = "trials.csv"
 FORMULA = re.compile(r"'*\s*[=+@-]")
 # Each is a list of parties, separated by spaces.
 SEATS = ("owners", "receivers")
-# These follow all the other columns, so that none of an older file has moved.
-STEADY = ("steady_ms", "steady_payload_bytes")
-MEASURES = tuple(name for name in (*TIMES, *SIZES) if name not in STEADY)
-COLUMNS = (
-    *("circuit", "backend", "network", "status", "enclave_mode", "link_type", "batch", *MEASURES, *SETTINGS),
-    *("repetition", "attempt", "detail", "link_lateness_ms", "bytes_cross_checked", "capture"),
-    *("structure", "kind", "gates", "and_gates", "and_depth", "inputs", "outputs"),
-    *("bandwidth_mbit_s", "rtt_ms", "loss", "variant", "circuit_hash", "cpu", "kernel"),
-    *("seed", "timeout_s", "started_at", "load_average", "node", "cores", "version", "schema_version"),
-    *("huge_pages", "machine_id", "harness_hash"),
-)
 # Older files lack some of the others.
 _REQUIRED = (
-    *COLUMNS[:6],
+    *("circuit", "backend", "network", "status", "enclave_mode", "link_type"),
     "total_ms",
     "payload_bytes",
     "repetition",

@@ -1,6 +1,5 @@
 """The records as data frames: a row for each trial, and a row for each cell."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,21 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from bench2pc.records import intervals, provenance
+from bench2pc.records import intervals
 from bench2pc.records.cell import POOLED
-from bench2pc.records.corrections import corrected
-from bench2pc.records.record import (
-    DEFAULT_TOLERANCE,
-    NOT_RUN,
-    PER_INSTANCE,
-    SETTINGS,
-    SIZES,
-    STATUSES,
-    TIMES,
-    Record,
-    link_missed,
-)
-from bench2pc.records.spreadsheet import COLUMNS, MEASURES, SEATS, STEADY, defused
+from bench2pc.records.fields import COLUMNS, PER_INSTANCE, SIZES, TIMES
+from bench2pc.records.record import DEFAULT_TOLERANCE, STATUSES
+from bench2pc.records.spreadsheet import SEATS
 from bench2pc.records.traits import IN_COLUMNS
 
 
@@ -44,46 +33,15 @@ BYTES = Measure("payload_bytes", "TCP payload of one evaluation, in bytes")
 VIEWS = {"cold_ms": "from cold", "total_ms": "first", "steady_ms": "further", "online_ms": "online"}
 
 # Trials are pooled only where all of these agree.
-CELL = tuple(sorted(POOLED, key=COLUMNS.index))
+CELL = tuple(sorted(POOLED, key=list(COLUMNS).index))
 # A row of the summary, with whatever a table or a figure adds to it.
 Cell = dict[Any, Any]
 _CIRCUIT = ("structure", "kind", "gates", "and_gates", "and_depth", "inputs", "outputs")
 _NETWORK = ("bandwidth_mbit_s", "rtt_ms", "loss")
-_WHOLE = (*SIZES, *SETTINGS, "repetition", "attempt", "seed", "cores")
 _DCAP = ("dcap_verify_ms", "dcap_quote_bytes", "dcap_collateral_bytes")
-# These follow all the others, so that no column of an older file has moved.
-_LATER = {
-    "size": "UInt64",
-    "timing": "object",
-    "lower_bound_ms": "float64",
-    "stopped_by": "object",
-    "repetitions": "UInt64",
-    "precision": "float64",
-    "budget_s": "float64",
-    "output_checked": "object",
-    "owners": "object",
-    "receivers": "object",
-    "study": "object",
-    "caveat": "object",
-    "link_missed": "object",
-    **dict.fromkeys(
-        ("taken_ms", "start_up_taken_ms", "lost_ms", "allowed_ms", "head_start_ms", "tolerance"), "float64"
-    ),
-    "attempts": "UInt64",
-    "link_policy": "object",
-    "role_policy": "object",
-    "steady_ms": "float64",
-    "steady_detail": "object",
-    **dict.fromkeys(
-        ("steady_payload_bytes", "evaluations", "pilot", "programming_bits", "security_parameter"), "UInt64"
-    ),
-    **dict.fromkeys(_DCAP, "float64"),
-    "adversary": "object",
-    "backend_version": "object",
-    **dict.fromkeys(("uplink_mbit_s", "jitter_ms", "clock_uncertainty_ms", "hidden_xors"), "float64"),
-    **dict.fromkeys(("measured_link", "bytes_from", "tolerated", "cluster", "code_hash"), "object"),
-    "one_party_input": "object",
-}
+# These follow the other measures in summary.csv.
+STEADY = ("steady_ms", "steady_payload_bytes")
+MEASURES = tuple(name for name in (*TIMES, *SIZES) if name not in STEADY)
 PROTOCOL, WHOLE_PROCESS = "protocol", "whole-process"
 
 # A cell is unstable if the standard deviation of its times is more than this share of their mean.
@@ -93,32 +51,6 @@ _OUTLIER_DEVIATIONS = 3.5
 _DEVIATION_PER_MAD = 1.4826
 # and more than this share of the median, since a few trials can agree very closely by chance.
 OUTLIER_SHARE = 0.1
-
-
-def trials(records: Sequence[Record]) -> pd.DataFrame:
-    names, rows, derived, traits = [*COLUMNS, *_LATER], [], [], []
-    for record in map(corrected, records):
-        rows.append(list(map(record.get, names, itertools.repeat(math.nan))))
-        derived.append((link_missed(record), None if record["status"] in NOT_RUN else provenance.code_hash(record)))
-        traits.append({name: each for name, each in record.get("traits", {}).items() if name in IN_COLUMNS})
-    fields = pd.DataFrame(rows, columns=names, dtype=object)
-    del rows
-    types = dict.fromkeys((*TIMES, *_NETWORK), "float64") | dict.fromkeys(_WHOLE, "UInt64")
-    frame = fields[list(COLUMNS)].astype({name: kind for name, kind in types.items() if name in COLUMNS})
-    later = fields[list(_LATER)]
-    seats = {name: later[name].map(lambda parties: " ".join(map(str, parties)), na_action="ignore") for name in SEATS}
-    missed, code = (pd.Series([each[place] for each in derived], dtype=object) for place in (0, 1))
-    later = later.assign(**seats, link_missed=missed, code_hash=code)
-    own = pd.DataFrame(traits, columns=IN_COLUMNS).dropna(axis=1, how="all")
-    # Without the copy, the columns of text would keep all of `fields` alive.
-    return _with_later(with_batch(frame).join(later)).join(own).copy()
-
-
-def _with_later(trials: pd.DataFrame) -> pd.DataFrame:
-    """Older records lack these columns. All of them were timed through the runner protocol, and checked."""
-    trials = trials.assign(**{name: None for name in _LATER if name not in trials}).astype(_LATER)
-    defaults = {"timing": PROTOCOL, "output_checked": True}
-    return trials.assign(**{name: trials[name].where(trials[name].notna(), value) for name, value in defaults.items()})
 
 
 def with_batch(frame: pd.DataFrame) -> pd.DataFrame:
@@ -177,10 +109,10 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     """Medians over each cell's `ok` trials. A cell with none shows its disturbed ones, under that status."""
     if trials.empty:
         return pd.DataFrame()
-    trials = _with_later(with_batch(trials)).reset_index(drop=True)
+    trials = with_batch(trials).reset_index(drop=True)
     cell, status = cell_numbers(trials), trials["status"]
     first = trials[~cell.duplicated()].set_axis(cell.drop_duplicates().to_numpy())
-    last = ["timing", "output_checked", *SEATS, "study", "caveat", *(name for name in IN_COLUMNS if name in trials)]
+    last = ["timing", "output_checked", *SEATS, "study", "caveat", *(name for name in IN_COLUMNS if trials[name].any())]
     first = pd.DataFrame(first[[*CELL, *_CIRCUIT, *_NETWORK, "size", *last]].to_dict("list"), index=first.index)
 
     # A trial that a pause cut off is disturbed and has no number, so it says less than any other status.
@@ -283,9 +215,3 @@ def outliers(trials: pd.DataFrame) -> "pd.Series[bool]":
 
 def count_column(status: str) -> str:
     return f"n_{status.replace('-', '_')}"
-
-
-def to_csv(frame: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = {str(name): frame[name].map(defused) for name in frame.select_dtypes(exclude="number")}
-    return frame.assign(**text).to_csv(index=False, float_format="%.12g")

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from bench2pc.base import disk, plugins, temporary
+from bench2pc.records.frame import to_csv
 from bench2pc.records.record import Record
 from bench2pc.report import (
     adversaries,
@@ -120,8 +121,8 @@ def render(
     for folder in (results / "tables", plots):
         folder.mkdir(parents=True, exist_ok=True)
     if trials_csv:
-        disk.write(results / "trials.csv", frames.to_csv(run.trials))
-    disk.write(results / "summary.csv", frames.to_csv(run.summary))
+        disk.write(results / "trials.csv", to_csv(run.trials))
+    disk.write(results / "summary.csv", to_csv(run.summary))
     disk.write(results / SCREEN, views.screen(run))
 
     # The figures come first, so that their pixels and the tables are never in memory together.

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from bench2pc.records import frame
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.cell import circuit_label
 from bench2pc.records.record import Record
@@ -23,7 +24,7 @@ class Run:
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        return frames.trials(self.records)
+        return frame.trials(self.records)
 
     @cached_property
     def summary(self) -> pd.DataFrame:

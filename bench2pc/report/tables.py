@@ -7,8 +7,9 @@ import pandas as pd
 
 from bench2pc.base.units import format_time
 from bench2pc.records.calibration import Calibration
+from bench2pc.records.fields import PER_INSTANCE
 from bench2pc.records.intervals import LEAST_FOR_RATIO
-from bench2pc.records.record import PER_INSTANCE, STATUSES
+from bench2pc.records.record import STATUSES
 from bench2pc.report import captions
 from bench2pc.report.formats import markdown
 from bench2pc.report.formats.markdown import markdown_table, markdown_text

@@ -8,7 +8,8 @@ import pandas as pd
 
 from bench2pc.base import patterns
 from bench2pc.base.errors import UserError
-from bench2pc.records.record import PER_INSTANCE, SIZES, TIMES, Record
+from bench2pc.records.fields import PER_INSTANCE, SIZES, TIMES
+from bench2pc.records.record import Record
 from bench2pc.report import captions, tables
 from bench2pc.report.formats import latex, markdown, spreadsheet
 from bench2pc.report.frames import BYTES, TIME, VIEWS, Cell, Measure, rows_of, with_one_party_input

@@ -8,7 +8,8 @@ from bench2pc.backends.runners import Runner
 from bench2pc.base.networks import FIELDS, REAL
 from bench2pc.records import traits
 from bench2pc.records.calibration import Calibration
-from bench2pc.records.record import SCHEMA_VERSION, SETTINGS, SIZES, TIMES, Record
+from bench2pc.records.fields import SETTINGS, SIZES, TIMES
+from bench2pc.records.record import SCHEMA_VERSION, Record
 from bench2pc.workloads.circuits import CircuitFile
 
 

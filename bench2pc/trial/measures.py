@@ -11,7 +11,7 @@ from bench2pc.backends import Role
 from bench2pc.backends.runners import Runner
 from bench2pc.backends.whole_process import WholeProcess
 from bench2pc.base import programs
-from bench2pc.records.record import REPORTED
+from bench2pc.records.fields import REPORTED
 from bench2pc.testbed.launch import Launch, Observation
 from bench2pc.trial import disturbance, exchange, further
 from bench2pc.trial.disturbance import Judge

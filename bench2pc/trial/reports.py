@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bench2pc.backends.runners import Runner
-from bench2pc.records.record import REPORTED
+from bench2pc.records.fields import REPORTED
 from bench2pc.testbed.launch import PROTOCOL_VERSION, Observation
 
 SPANS = ("one_time_ns", "load_ns", "total_ns")

@@ -15,7 +15,7 @@ from bench2pc.advisor.tcp import Link
 from bench2pc.backends import runners
 from bench2pc.base.errors import UserError
 from bench2pc.pipeline import collect
-from bench2pc.records import stored, traits
+from bench2pc.records import frame, stored, traits
 from bench2pc.report import figures, frames
 from bench2pc.trial.blank import about
 
@@ -173,5 +173,5 @@ def test_its_words_and_looks_reach_the_report_and_change_without_measuring(proje
     assert len(project.records()) == 1 and first.paths.report_marker != second.paths.report_marker
     results = api.Results(collect.records(second))
     assert results.caveats()[1:3] == ["toy: my code.", "toy: it is a toy."]
-    cells = figures.content.labelled(frames.summary(frames.trials(results.records)))
+    cells = figures.content.labelled(frames.summary(frame.trials(results.records)))
     assert figures.style.looks(cells) == {"toy": figures.style.Look("#654321", "*")}

@@ -13,7 +13,8 @@ from conftest import command, needs_namespaces, toy_backend
 from bench2pc import cli
 from bench2pc.compare import cells
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import stored
+from bench2pc.records import frame, stored
+from bench2pc.records.frame import to_csv
 from bench2pc.report import figures, frames, tables
 
 AND = "S 0\nC 1\nA 0 1 2\nO 2\n"
@@ -61,14 +62,14 @@ def test_a_whole_run_and_its_comparison(tmp_path, capsys):
 def test_csv_gives_back_every_name_as_it_was(tmp_path):
     names = ["=1+1", "'=1+1", "''=1+1", " -x", "@x", "'x", 'a,"b"', "NA", "007"]
     records = [RECORD | {"circuit": name} for name in names]
-    (tmp_path / "trials.csv").write_text(frames.to_csv(frames.trials(records)))
+    (tmp_path / "trials.csv").write_text(to_csv(frame.trials(records)))
     assert [key.circuit for key in cells.read(tmp_path).cells] == names
 
 
 def test_figures_draw_names_letter_by_letter_whatever_the_settings(tmp_path):
     names = {"circuit": "$(x)$ <b>", "backend": "_a_b&c", "network": r"\input{../x}"}
     with mpl.rc_context({"text.usetex": True, "svg.fonttype": "none"}):
-        figures.comparison(frames.summary(frames.trials([RECORD | names])), frames.TIME, tmp_path / "time")
+        figures.comparison(frames.summary(frame.trials([RECORD | names])), frames.TIME, tmp_path / "time")
     drawn = set(ElementTree.parse(tmp_path / "time.svg").getroot().itertext())
     assert {"$(x)$ <b>", "_a_b&c", r"\input{../x}: no shaping"} <= drawn
 

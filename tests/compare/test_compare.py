@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from bench2pc import cli
-from bench2pc.report import frames
+from bench2pc.records.frame import to_csv
+from bench2pc.records.frame import trials as trials_of
 
 STEADY = (99, 100, 101, 100)
 
@@ -38,8 +39,8 @@ def ended(status, **fields):
 
 def write(folder, records):
     folder.mkdir(exist_ok=True)
-    frame = frames.trials(records).assign(batch=[each["batch"] for each in records])
-    (folder / "trials.csv").write_text(frames.to_csv(frame), encoding="utf-8")
+    frame = trials_of(records).assign(batch=[each["batch"] for each in records])
+    (folder / "trials.csv").write_text(to_csv(frame), encoding="utf-8")
     return str(folder)
 
 
@@ -156,8 +157,8 @@ def test_cells_on_one_side_are_listed(compare, change):
 def test_a_file_from_before_batches_and_variants_is_read(tmp_path, capsys):
     write(tmp_path, cell())
     (tmp_path / "old").mkdir()
-    old = frames.trials(cell()).drop(columns=["batch", "variant"], errors="ignore")
-    (tmp_path / "old/trials.csv").write_text(frames.to_csv(old))
+    old = trials_of(cell()).drop(columns=["batch", "variant"], errors="ignore")
+    (tmp_path / "old/trials.csv").write_text(to_csv(old))
     assert cli.main(["compare", str(tmp_path / "old"), str(tmp_path)]) == 0
     assert "1 within threshold" in capsys.readouterr().out
 

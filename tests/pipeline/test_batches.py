@@ -15,7 +15,7 @@ from bench2pc.base.errors import UserError
 from bench2pc.base.networks import PROFILES
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.pipeline import estimate
-from bench2pc.records import journal
+from bench2pc.records import frame, journal
 from bench2pc.report import figures, frames, tables
 from bench2pc.trial import measures
 from bench2pc.workloads.circuits import Seats, Stats
@@ -182,7 +182,7 @@ def test_a_batch_that_a_function_turns_out_too_large_for_is_refused_before_any_t
 
 def test_tables_and_figures_say_what_is_a_batch_and_what_an_instance(tmp_path):
     records = [bare_record("sgx", "ok", 2), bare_record("sgx", "ok", 4) | {"batch": 100_000}]
-    summary = frames.summary(frames.trials(records))
+    summary = frames.summary(frame.trials(records))
     text = tables.comparison(summary, frames.TIME)
     rows = [[cell.strip() for cell in line.split("|")[2:-1]] for line in text.splitlines() if line.startswith("| c ")]
     assert rows == [["1", "2.00"], ["100,000", "4.00"], ["1", "2.00"], ["100,000", "0.0000400"]]
@@ -197,7 +197,7 @@ def test_tables_and_figures_say_what_is_a_batch_and_what_an_instance(tmp_path):
 
 
 def test_a_summary_without_batches_is_of_single_evaluations():
-    summary = frames.summary(frames.trials(MIXED_STATUSES))
+    summary = frames.summary(frame.trials(MIXED_STATUSES))
     text = tables.comparison(summary.drop(columns=["batch", "total_ms_per_instance"]), frames.TIME)
     assert text == tables.comparison(summary, frames.TIME)
     assert "one evaluation" in text and "batch" not in text

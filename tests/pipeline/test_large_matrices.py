@@ -15,7 +15,7 @@ from bench2pc import backends, config
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import PROFILES, Shape
 from bench2pc.pipeline import collect, estimate, measure, policy, selection, stopping
-from bench2pc.records import journal, stored
+from bench2pc.records import frame, journal, stored
 from bench2pc.report import frames
 from bench2pc.testbed.local.client import LocalTestbed
 from bench2pc.trial import calibration
@@ -85,7 +85,7 @@ def test_a_cell_that_stops_early_has_its_pilot_left_out_of_its_interval(project,
     assert [each.get("pilot") for each in records] == [None] * 5 + [3]
     times = [each | {"total_ms": math.exp(step)} for each, step in zip(records, (0, 0, 0, 1, -1, 0), strict=True)]
     # The last three have 3 degrees of freedom, for which Student's t is 3.182.
-    high = frames.summary(frames.trials(times))["total_ms_high"].item()
+    high = frames.summary(frame.trials(times))["total_ms_high"].item()
     assert math.log(high) == pytest.approx(3.182 * math.sqrt(2 / 3 / 6), rel=1e-3)
 
 

@@ -11,7 +11,7 @@ from projects import Project
 
 from bench2pc.base.errors import UserError
 from bench2pc.pipeline import collect, set_aside
-from bench2pc.records import provenance
+from bench2pc.records import frame, provenance
 from bench2pc.report import frames
 
 
@@ -102,7 +102,7 @@ def test_records_from_before_the_newer_fields_still_open(project, monkeypatch):
     (project.results / "records/old.jsonl").write_text(f'{json.dumps(old)}\n{{"schema_version": 0}}\n{{"torn')
     (note,) = set_aside.notes(plan)
     assert "2 of the records" in note and "harness_hash" in note
-    assert list(frames.summary(frames.trials([old])).n) == [1]
+    assert list(frames.summary(frame.trials([old])).n) == [1]
 
 
 def cpuinfo(*cores):

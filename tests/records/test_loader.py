@@ -16,10 +16,11 @@ from bench2pc import api, cli
 from bench2pc.advisor.cells import cells_of
 from bench2pc.base.errors import UserError
 from bench2pc.pipeline import done, policy
-from bench2pc.records import journal, loader, spreadsheet, stored
+from bench2pc.records import frame, journal, loader, spreadsheet, stored
+from bench2pc.records.frame import to_csv
 from bench2pc.records.packed import Packed
 from bench2pc.records.record import Record
-from bench2pc.report import frames, render
+from bench2pc.report import render
 from bench2pc.report.run import Run
 
 RUN = ROOT / "tests/released/5a3ecd4/run"
@@ -140,7 +141,7 @@ def test_a_run_names_a_bad_record_of_its_own(tmp_path, monkeypatch):
 
 def test_compare_names_a_number_that_no_trial_can_have(tmp_path, capsys):
     first, *others = stored.load(RUN)
-    (tmp_path / "trials.csv").write_text(frames.to_csv(frames.trials([first | {"total_ms": 1e308}, *others])))
+    (tmp_path / "trials.csv").write_text(to_csv(frame.trials([first | {"total_ms": 1e308}, *others])))
     assert cli.main(["compare", str(RUN), str(tmp_path)]) == 2
     assert "trials.csv: line 2: total_ms is '1e+308'" in capsys.readouterr().err
 

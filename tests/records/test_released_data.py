@@ -16,6 +16,8 @@ from conftest import BIN, ROOT, command, needs_namespaces
 
 from bench2pc import api, cli
 from bench2pc.records import stored
+from bench2pc.records.frame import to_csv
+from bench2pc.records.frame import trials as trials_of
 from bench2pc.report import frames, tables
 from bench2pc.report.formats import markdown
 
@@ -51,7 +53,7 @@ def test_results_open_whole_with_the_same_numbers(release):
     for name, frame in (("trials.csv", results.trials()), ("summary.csv", results.summary())):
         before = rows((release / "run" / name).read_text())
         # What was called `security_bits` is the length of the keys.
-        now = [row | {"security_bits": row["security_parameter"]} for row in rows(frames.to_csv(frame))]
+        now = [row | {"security_bits": row["security_parameter"]} for row in rows(to_csv(frame))]
         assert [{key: row[key] for key in before[0]} for row in now] == before
     shown = markdown.document(*tables.comparisons(results.summary(), frames.TIME))
     # A later release may mark an entry or add a note.
@@ -67,7 +69,7 @@ def test_journals_alone_give_the_same_numbers(release, tmp_path, kept, statuses)
     shutil.copytree(release / "run/records", tmp_path / "records")
     for name in kept:
         shutil.copy(release / "run" / name, tmp_path)
-    found = rows(frames.to_csv(frames.summary(frames.trials(stored.load(tmp_path)))))
+    found = rows(to_csv(frames.summary(trials_of(stored.load(tmp_path)))))
     before = [row for row in rows((release / "run/summary.csv").read_text()) if row["status"] in statuses]
     names = [name for name in before[0] if name != "stopped_by"]
     assert sorted([row[name] for name in names] for row in found) == sorted([r[name] for name in names] for r in before)

@@ -4,11 +4,13 @@ import io
 import pandas as pd
 from made_up import MIXED_STATUSES, bare_record
 
+from bench2pc.records import frame
+from bench2pc.records.frame import to_csv
 from bench2pc.report import figures, frames, tables
 
 
 def test_only_ok_trials_enter_the_statistics():
-    summary = frames.summary(frames.trials(MIXED_STATUSES)).set_index("backend")
+    summary = frames.summary(frame.trials(MIXED_STATUSES)).set_index("backend")
     columns = ["status", "n", "total_ms", "total_ms_mean", "total_ms_max", "n_disturbed", "n_wrong_output"]
     assert list(summary.loc["sgx", columns]) == ["ok", 3, 2, 4, 9, 1, 1]
     assert list(summary.loc["yao", columns]) == ["disturbed", 2, 15, 15, 20, 2, 0]
@@ -21,16 +23,16 @@ def test_a_pause_without_a_number_does_not_hide_a_timeout():
         bare_record("gmw", "timeout", None),
         bare_record("yao", "disturbed", None),
     ]
-    assert list(frames.summary(frames.trials(records))["status"]) == ["timeout", "disturbed"]
+    assert list(frames.summary(frame.trials(records))["status"]) == ["timeout", "disturbed"]
 
 
 def test_unlike_trials_are_not_pooled():
     for key in ("cpu", "kernel", "enclave_mode", "link_type", "circuit_hash"):
-        assert len(frames.summary(frames.trials([MIXED_STATUSES[0], MIXED_STATUSES[0] | {key: "other"}]))) == 2
+        assert len(frames.summary(frame.trials([MIXED_STATUSES[0], MIXED_STATUSES[0] | {key: "other"}]))) == 2
 
 
 def test_a_table_shows_modes_links_and_what_went_wrong():
-    text = tables.comparison(frames.summary(frames.trials(MIXED_STATUSES)), frames.TIME)
+    text = tables.comparison(frames.summary(frame.trials(MIXED_STATUSES)), frames.TIME)
     header, _, row = (
         [cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines() if line.startswith("|")
     )
@@ -41,8 +43,8 @@ def test_a_table_shows_modes_links_and_what_went_wrong():
 
 def test_names_stay_text(tmp_path):
     name = r"=1+1 | <b> $\oops$"
-    trials = frames.trials([each | {"circuit": name} for each in MIXED_STATUSES])
-    row = next(csv.DictReader(io.StringIO(frames.to_csv(trials))))
+    trials = frame.trials([each | {"circuit": name} for each in MIXED_STATUSES])
+    row = next(csv.DictReader(io.StringIO(to_csv(trials))))
     assert (row["circuit"], row["payload_bytes"]) == (f"'{name}", "32000001")
     assert r"=1+1 \| \<b\> \$\\oops\$" in tables.comparison(frames.summary(trials), frames.BYTES)
     figures.comparison(frames.summary(trials), frames.TIME, tmp_path / "time")
@@ -51,7 +53,7 @@ def test_names_stay_text(tmp_path):
 
 
 def test_a_run_in_which_nothing_was_measured_still_renders(tmp_path):
-    summary = frames.summary(frames.trials(MIXED_STATUSES[-1:]))
+    summary = frames.summary(frame.trials(MIXED_STATUSES[-1:]))
     assert "unavailable" in tables.comparison(summary, frames.TIME)
     figures.comparison(summary, frames.TIME, tmp_path / "time")
     assert "Unavailable: other" in (tmp_path / "time.svg").read_text()
@@ -62,5 +64,5 @@ def test_the_time_table_names_backends_that_start_with_a_warm_window():
         bare_record("yao", "ok", 1) | {"max_cwnd_at_go": 10},
         bare_record("aby-yao", "ok", 1) | {"max_cwnd_at_go": 46},
     ]
-    text = tables.comparison(frames.summary(frames.trials(records)), frames.TIME)
+    text = tables.comparison(frames.summary(frame.trials(records)), frames.TIME)
     assert "\naby-yao: one-time traffic had widened TCP's window from 10 to as much as 46" in text
