@@ -19,7 +19,7 @@ use nix::{
 use crate::block::{Block, zeros};
 
 /// What carries a channel's bytes.
-pub trait Transport {
+pub trait Transport: Send {
     /// Sends all of `bytes`, even while the peer sends too.
     fn send(&mut self, bytes: &[u8]) -> Result<()>;
     /// Waits until `bytes` is full.
@@ -29,8 +29,8 @@ pub trait Transport {
 }
 
 /// A connection that counts its bytes.
-pub struct Channel<T = Socket> {
-    transport: T,
+pub struct Channel {
+    transport: Box<dyn Transport>,
     sent_bytes: u64,
     received_bytes: u64,
 }
@@ -40,12 +40,10 @@ impl Channel {
     pub fn new(socket: impl Into<OwnedFd>) -> Self {
         Self::over(Socket { socket: socket.into(), inbox: VecDeque::new(), scratch: vec![0; 1 << 17] })
     }
-}
 
-impl<T: Transport> Channel<T> {
     /// Takes over any transport.
-    pub fn over(transport: T) -> Self {
-        Self { transport, sent_bytes: 0, received_bytes: 0 }
+    pub fn over(transport: impl Transport + 'static) -> Self {
+        Self { transport: Box::new(transport), sent_bytes: 0, received_bytes: 0 }
     }
 
     /// The bytes sent and received since the last call.
@@ -91,7 +89,7 @@ impl<T: Transport> Channel<T> {
 }
 
 /// A connected stream socket.
-pub struct Socket {
+struct Socket {
     socket: OwnedFd,
     /// What arrived while a send was blocked. Without it, two ends that both send would wait for ever.
     inbox: VecDeque<u8>,
@@ -158,9 +156,18 @@ pub(crate) fn pair() -> [Channel; 2] {
 /// Runs each party on its end of a pair.
 #[cfg(test)]
 pub(crate) fn both<R: Send>(run: impl Fn(&mut Channel, circuit_form::Party) -> R + Sync) -> [R; 2] {
+    both_over(pair(), run)
+}
+
+/// The same on given ends.
+#[cfg(test)]
+pub(crate) fn both_over<R: Send>(
+    [near, far]: [Channel; 2],
+    run: impl Fn(&mut Channel, circuit_form::Party) -> R + Sync,
+) -> [R; 2] {
     use circuit_form::Party;
     // An end closes when its party panics, so that the other does not wait for ever.
-    let (run, [near, far]) = (|mut channel, party| (run(&mut channel, party), channel), pair());
+    let run = |mut channel, party| (run(&mut channel, party), channel);
     std::thread::scope(|scope| {
         let theirs = scope.spawn(|| run(far, Party::One));
         [run(near, Party::Zero), theirs.join().unwrap()].map(|(result, _)| result)

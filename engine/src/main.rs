@@ -7,20 +7,37 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use bench2pc_builtin::{Backend, Channel, Seat, TableSchedule, aes_instructions, ot::Ferret};
+use bench2pc_builtin::{
+    Channel, Evaluation, ProtocolParty, Schedule,
+    cipher::aes_instructions,
+    gmw::Gmw,
+    ot::{Ferret, Iknp},
+    yao::{HalfGates, Streamed, ThreeHalves, Yao},
+};
 use circuit_form::{MAX_BATCH, Owners, Party, Receivers};
 use circuitgen::formats::{self, ReadError};
-use clap::Parser;
+use clap::{Parser, ValueEnum, builder::PossibleValuesParser};
 use runner_protocol::{Report, spanning};
 
 #[global_allocator]
 static ALLOCATOR: large_pages::LargePages = large_pages::LargePages;
 
+type Role = fn(&Args) -> Result<()>;
+
+/// Each protocol's name, its party, and its party under `--schedule=stream` if it has one.
+const PROTOCOLS: &[(&str, Role, Option<Role>)] = &[
+    ("yao", run::<Yao<Iknp, HalfGates>>, Some(run::<Streamed<HalfGates>>)),
+    ("gmw", run::<Gmw<Iknp>>, None),
+    ("yao-three-halves", run::<Yao<Iknp, ThreeHalves>>, Some(run::<Streamed<ThreeHalves>>)),
+    ("gmw-silent", run::<Gmw<Ferret>>, None),
+];
+
 /// One party of bench2pc's own Yao or GMW. `bench2pc trial` starts it and speaks the runner protocol with it.
 #[derive(Parser)]
 #[command(version)]
 struct Args {
-    protocol: Backend,
+    #[arg(value_parser = PossibleValuesParser::new(PROTOCOLS.iter().map(|(name, ..)| name)))]
+    protocol: String,
     /// When the tables of Yao's protocol are evaluated.
     #[arg(long, value_enum, default_value_t)]
     schedule: TableSchedule,
@@ -42,7 +59,25 @@ struct Args {
     batch: u32,
 }
 
-fn connect(args: &Args) -> Result<(Seat, Channel)> {
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum TableSchedule {
+    /// They are sent in a setup phase, and kept until the inputs come.
+    #[default]
+    Store,
+    /// The inputs come first, and no table is kept.
+    Stream,
+}
+
+fn role(args: &Args) -> Result<Role> {
+    let (name, stored, streamed) =
+        PROTOCOLS.iter().find(|(name, ..)| *name == args.protocol).expect("clap takes no other name");
+    match args.schedule {
+        TableSchedule::Store => Ok(*stored),
+        TableSchedule::Stream => streamed.with_context(|| format!("{name} has no tables to stream")),
+    }
+}
+
+fn connect<P: ProtocolParty>(args: &Args) -> Result<(P, Channel)> {
     let stream = match args.party {
         Party::Zero => TcpListener::bind(args.address).and_then(|listener| Ok(listener.accept()?.0)),
         Party::One => TcpStream::connect(args.address),
@@ -50,16 +85,16 @@ fn connect(args: &Args) -> Result<(Seat, Channel)> {
     let stream = stream.with_context(|| format!("no connection at {}", args.address))?;
     stream.set_nodelay(true)?;
     let mut channel = Channel::new(stream);
-    Ok((args.protocol.connect(&mut channel, args.party, args.schedule)?, channel))
+    Ok((P::connect(&mut channel, args.party)?, channel))
 }
 
-fn run(args: &Args) -> Result<()> {
+fn run<P: ProtocolParty>(args: &Args) -> Result<()> {
     let mut report = Report::default();
-    let (mut evaluate, mut channel) = spanning(&mut report.one_time_ns, || connect(args))?;
+    let (mut protocol, mut channel) = spanning(&mut report.one_time_ns, || connect::<P>(args))?;
     let schedule = spanning(&mut report.load_ns, || {
         let circuit = formats::read_file(&args.circuit)?;
         let owners = args.owners.clone().unwrap_or_else(|| circuit.default_owners());
-        args.protocol.schedule(circuit, &owners, args.receivers)?.with_batch(args.batch)
+        Schedule::new(circuit, &owners, args.receivers, args.batch, P::PROGRAMMED)
     })?;
     channel.take_counts();
     report.settings.extend([
@@ -67,22 +102,23 @@ fn run(args: &Args) -> Result<()> {
         ("threads", 1.into()),
         ("aes", aes_instructions().into()),
     ]);
-    if matches!(args.protocol, Backend::GmwSilent) {
-        report.metrics.extend([("fixed_key_hashes", Ferret::HASHES_UNDER_ONE_KEY.into())]);
-    }
+    report.metrics.extend(P::METRICS.iter().map(|&(name, value)| (name, value.into())));
     runner_protocol::repeat(report, |go, report| {
         let input = go.input().parse()?;
         go.wait()?;
-        let (end_ns, output) = spanning(&mut report.total_ns, || evaluate(&mut channel, &schedule, &input))?;
+        let Evaluation { setup_end_ns, output } = spanning(&mut report.total_ns, || {
+            Evaluation::run(&mut protocol, &mut channel, &schedule, args.party, &input)
+        })?;
         let (sent_bytes, received_bytes) = channel.take_counts();
         (report.sent_bytes, report.received_bytes) = (Some(sent_bytes), Some(received_bytes));
-        (report.setup_end_ns, report.output) = (end_ns, output.map(|bits| bits.to_text()));
+        (report.setup_end_ns, report.output) = (setup_end_ns, output.map(|bits| bits.to_text()));
         Ok(())
     })
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(&Args::parse()) else { return ExitCode::SUCCESS };
+    let args = Args::parse();
+    let Err(error) = role(&args).and_then(|run| run(&args)) else { return ExitCode::SUCCESS };
     eprintln!("bench2pc-builtin: {error:#}");
     ExitCode::from(if error.is::<ReadError>() { 2 } else { 1 })
 }

@@ -1,17 +1,14 @@
-//! Both protocols against evaluation in the clear, in memory, with the real parts and with ideal ones.
+//! The protocols against evaluation in the clear, in memory, with the real parts and with ideal ones.
 
 mod ideal;
 
 use std::{os::unix::net::UnixStream, thread};
 
 use bench2pc_builtin::{
-    Backend, Channel, Engine,
-    Protocol::{self, Gmw, Yao},
-    Schedule,
-    TableSchedule::{self, Store, Stream},
-    Transport,
-    ot::{Iknp, Source},
-    yao::{self, HalfGates, Scheme},
+    Channel, Evaluation, Programmed, ProtocolParty, Schedule,
+    gmw::Gmw,
+    ot::{Ferret, Iknp},
+    yao::{HalfGates, Streamed, ThreeHalves, Yao},
 };
 use circuit_form::{Owners, Party, Receivers, bits::Bits};
 use circuitgen::{
@@ -21,10 +18,18 @@ use circuitgen::{
 use ideal::{IdealOt, OddTables, channels};
 
 struct Case {
-    /// For Yao, for GMW, and for Yao with switches.
-    schedules: [Schedule; 3],
+    circuit: Circuit,
+    owners: Owners,
+    receivers: Receivers,
+    batch: u32,
     inputs: [Bits; 2],
     expected: [Option<Bits>; 2],
+}
+
+impl Case {
+    fn schedule(&self, programmed: Programmed) -> Schedule {
+        Schedule::new(self.circuit.clone(), &self.owners, self.receivers, self.batch, programmed).unwrap()
+    }
 }
 
 fn case(circuit: Circuit, owners: &str, receivers: Receivers, seed: u64) -> Case {
@@ -34,28 +39,24 @@ fn case(circuit: Circuit, owners: &str, receivers: Receivers, seed: u64) -> Case
 fn batch(circuit: Circuit, owners: &str, receivers: Receivers, seed: u64, batch: u32) -> Case {
     let owners: Owners = owners.parse().unwrap();
     let (inputs, output) = generate::instances(&circuit, &owners, batch as usize, seed);
-    let schedule =
-        |backend: Backend| backend.schedule(circuit.clone(), &owners, receivers)?.with_batch(batch);
     let expected = Party::BOTH.map(|party| receivers.include(party).then(|| output.clone()));
-    Case {
-        schedules: [Backend::Yao, Backend::Gmw, Backend::YaoThreeHalves].map(schedule).map(Result::unwrap),
-        inputs,
-        expected,
-    }
+    Case { circuit, owners, receivers, batch, inputs, expected }
 }
 
-/// Runs the cases over one connection, checks the outputs, and returns the bytes that each party sent for each.
-fn run_seats<T: Transport + Send, F: FnMut(&mut Channel<T>, &Case, &Bits) -> Option<Bits>>(
-    [near, far]: [Channel<T>; 2],
-    cases: &[Case],
-    connect: impl Fn(&mut Channel<T>, Party) -> F + Sync,
-) -> [Vec<u64>; 2] {
-    let party = |party: Party, mut channel: Channel<_>| {
-        let mut evaluate = connect(&mut channel, party);
+/// The bytes that each party sent for each case.
+type Sent = [Vec<u64>; 2];
+
+/// Runs the cases over one connection, and checks the outputs.
+fn run_over<P: ProtocolParty>([near, far]: [Channel; 2], cases: &[Case]) -> Sent {
+    let schedules: Vec<_> = cases.iter().map(|case| case.schedule(P::PROGRAMMED)).collect();
+    let party = |party: Party, mut channel: Channel| {
+        let mut protocol = P::connect(&mut channel, party).unwrap();
         channel.take_counts();
-        let sent = cases.iter().enumerate().map(|(index, case)| {
-            let output = evaluate(&mut channel, case, &case.inputs[party as usize]);
-            assert_eq!(output, case.expected[party as usize], "case {index}, {party:?}");
+        let sent = cases.iter().zip(&schedules).enumerate().map(|(index, (case, schedule))| {
+            let input = &case.inputs[party as usize];
+            let evaluation = Evaluation::run(&mut protocol, &mut channel, schedule, party, input).unwrap();
+            assert_eq!(evaluation.output, case.expected[party as usize], "case {index}, {party:?}");
+            assert_eq!(evaluation.setup_end_ns.is_some(), P::HAS_SETUP);
             channel.take_counts().0
         });
         (sent.collect::<Vec<_>>(), channel)
@@ -66,52 +67,26 @@ fn run_seats<T: Transport + Send, F: FnMut(&mut Channel<T>, &Case, &Bits) -> Opt
     })
 }
 
-fn run_with<O: Source, S: Scheme>(
-    channels: [Channel<impl Transport + Send>; 2],
-    protocol: Protocol,
-    cases: &[Case],
-) -> [Vec<u64>; 2] {
-    run_seats(channels, cases, |channel, party| {
-        let mut engine = Engine::<O, S>::connect(channel, protocol, party).unwrap();
-        move |channel, case, input| {
-            engine.evaluate(channel, &case.schedules[protocol as usize], input).unwrap().1
-        }
-    })
+fn run<P: ProtocolParty>(cases: &[Case]) -> Sent {
+    run_over::<P>(<[_; 2]>::from(UnixStream::pair().unwrap()).map(Channel::new), cases)
 }
 
-fn sockets() -> [Channel; 2] {
-    <[_; 2]>::from(UnixStream::pair().unwrap()).map(Channel::new)
-}
+type Runner = fn(&[Case]) -> Sent;
 
-/// Runs them with ideal parts in memory and with the real ones over a socket, and returns the bytes of the real ones.
-fn run(protocol: Protocol, cases: &[Case]) -> [Vec<u64>; 2] {
-    run_with::<IdealOt, OddTables>(channels(), protocol, cases);
-    run_with::<Iknp, HalfGates>(sockets(), protocol, cases)
-}
-
-const NEWER: [(Backend, TableSchedule); 4] = [
-    (Backend::YaoThreeHalves, Store),
-    (Backend::YaoThreeHalves, Stream),
-    (Backend::Yao, Stream),
-    (Backend::GmwSilent, Store),
-];
-
-fn run_backend((backend, tables): (Backend, TableSchedule), cases: &[Case]) -> [Vec<u64>; 2] {
-    let index = usize::from(backend != Backend::Yao) + usize::from(backend == Backend::YaoThreeHalves);
-    run_seats(sockets(), cases, |channel, party| {
-        let mut seat = backend.connect(channel, party, tables).unwrap();
-        move |channel, case, input| {
-            let (setup_end_ns, output) = seat(channel, &case.schedules[index], input).unwrap();
-            assert_eq!(setup_end_ns.is_none(), tables == Stream);
-            output
-        }
-    })
-}
+const YAO: Runner = run::<Yao<Iknp, HalfGates>>;
+const GMW: Runner = run::<Gmw<Iknp>>;
+const THREE_HALVES: Runner = run::<Yao<Iknp, ThreeHalves>>;
+const STREAMED_THREE_HALVES: Runner = run::<Streamed<ThreeHalves>>;
+const STREAMED_YAO: Runner = run::<Streamed<HalfGates>>;
+const SILENT_GMW: Runner = run::<Gmw<Ferret>>;
+const IDEAL_YAO: Runner = |cases| run_over::<Yao<IdealOt, OddTables>>(channels(), cases);
+const IDEAL_GMW: Runner = |cases| run_over::<Gmw<IdealOt>>(channels(), cases);
 
 fn run_all(cases: &[Case]) {
-    run(Yao, cases);
-    run(Gmw, cases);
-    NEWER.into_iter().for_each(|backend| drop(run_backend(backend, cases)));
+    for run in [IDEAL_YAO, IDEAL_GMW, YAO, GMW, THREE_HALVES, STREAMED_THREE_HALVES, STREAMED_YAO, SILENT_GMW]
+    {
+        run(cases);
+    }
 }
 
 #[test]
@@ -131,16 +106,17 @@ fn awkward_circuits_with_any_owners_and_receivers() {
 fn more_inputs_and_ands_than_any_buffer_holds() {
     let circuit = || generate::random(Kind::Mixed, 200_000, Some(50_000), 1).unwrap();
     let cases = [1, 2].map(|seed| case(circuit(), "0,1", Receivers::Both, seed));
-    for protocol in [Yao, Gmw] {
-        assert_eq!(run_with::<Iknp, HalfGates>(channels(), protocol, &cases), run(protocol, &cases));
-    }
-    NEWER.into_iter().for_each(|backend| drop(run_backend(backend, &cases)));
+    run_all(&cases);
+    assert_eq!(run_over::<Yao<Iknp, HalfGates>>(channels(), &cases), YAO(&cases));
+    assert_eq!(run_over::<Gmw<Iknp>>(channels(), &cases), GMW(&cases));
 }
 
 #[test]
 fn enough_tables_for_the_largest_pieces() {
     let cases = [batch(generate::parallel(Kind::And, 100 * 100).unwrap(), "0,1", Receivers::Both, 1, 551)];
-    NEWER[..3].iter().for_each(|&backend| assert!(run_backend(backend, &cases)[0][0] > 128 << 20));
+    for run in [THREE_HALVES, STREAMED_THREE_HALVES, STREAMED_YAO] {
+        assert!(run(&cases)[0][0] > 128 << 20);
+    }
 }
 
 #[test]
@@ -150,12 +126,12 @@ fn bytes_follow_the_protocols_formulas() {
     let (ands, output_bytes) = (256 * 256, 256 / 8);
     let (labels, one_ot) = (16 + 32, 128 * 16 + 1);
     assert_eq!(
-        run(Yao, &cases),
+        YAO(&cases),
         [vec![32 * ands + output_bytes + labels, output_bytes + labels], vec![one_ot + output_bytes; 2]]
     );
     let each = vec![16 * ands + ands / 4 + 1 + output_bytes, 1 + output_bytes];
-    assert_eq!(run(Gmw, &cases), [each.clone(), each]);
-    let [garbler, evaluator] = run_with::<IdealOt, OddTables>(channels(), Yao, &cases[..1]);
+    assert_eq!(GMW(&cases), [each.clone(), each]);
+    let [garbler, evaluator] = IDEAL_YAO(&cases[..1]);
     assert_eq!((garbler[0], evaluator[0]), (197 * ands / 8 + output_bytes + labels, 1 + output_bytes));
 }
 
@@ -163,27 +139,34 @@ fn bytes_follow_the_protocols_formulas() {
 fn a_batch_packs_its_bits_without_gaps() {
     let cases = [batch(generate::sequential(Kind::And, 64).unwrap(), "0,1", Receivers::Both, 1, 200)];
     let (ands, one_bit_each) = (64 * 200, 200 / 8);
-    assert_eq!(run(Yao, &cases), [[32 * ands + one_bit_each + 200 * 48], [256 * 16 + 2 * one_bit_each]]);
-    assert_eq!(run(Gmw, &cases), [[16 * ands + ands / 4 + 2 * one_bit_each]; 2]);
+    assert_eq!(YAO(&cases), [[32 * ands + one_bit_each + 200 * 48], [256 * 16 + 2 * one_bit_each]]);
+    assert_eq!(GMW(&cases), [[16 * ands + ands / 4 + 2 * one_bit_each]; 2]);
 }
 
 #[test]
 fn a_garbled_circuit_that_is_thrown_away_does_not_spoil_the_next() {
     let case =
         case(generate::random(Kind::Mixed, 10_000, None, 1).unwrap(), "0,1", Receivers::Only(Party::One), 1);
-    let ([mut near, mut far], schedule) = (channels(), &case.schedules[0]);
+    let ([near, far], schedule) = (channels(), case.schedule(Programmed::Universals));
+    let output = |party: Party, mut channel: Channel| {
+        let mut yao = Yao::<Iknp, HalfGates>::connect(&mut channel, party).unwrap();
+        yao.setup(&mut channel, &schedule, &Bits::default()).unwrap();
+        Evaluation::run(&mut yao, &mut channel, &schedule, party, &case.inputs[party as usize])
+            .unwrap()
+            .output
+    };
     thread::scope(|scope| {
-        scope.spawn(|| {
-            let mut garbler = yao::Garbler::connect(&mut near).unwrap();
-            garbler.setup(&mut near, schedule, &case.inputs[0]).unwrap();
-            let garbled = garbler.setup(&mut near, schedule, &case.inputs[0]).unwrap();
-            garbled.online(&mut near, &case.inputs[0]).unwrap();
-        });
-        let mut evaluator = yao::Evaluator::connect(&mut far).unwrap();
-        evaluator.setup(&mut far, schedule).unwrap();
-        let received = evaluator.setup(&mut far, schedule).unwrap();
-        assert_eq!(received.online(&mut far, &case.inputs[1]).unwrap(), case.expected[1]);
+        scope.spawn(|| output(Party::Zero, near));
+        assert_eq!(output(Party::One, far), case.expected[1]);
     });
+}
+
+#[test]
+fn an_input_of_the_wrong_length_is_refused() {
+    let schedule = batch(generate::sequential(Kind::And, 1).unwrap(), "0,1", Receivers::Both, 1, 3)
+        .schedule(Programmed::None);
+    let refusal = schedule.check_input(Party::One, &Bits::zeros(2)).unwrap_err();
+    assert_eq!(refusal.to_string(), "party 1 must give 3 input bits, but gave 2");
 }
 
 fn universal(text: &str) -> Circuit {
@@ -197,22 +180,37 @@ fn universal_circuits_whoever_programs_them() {
             "C 0 1 2\nX 0 1 3 4\nU 3 4 5\nU 2 2 6\nY 5 6 7\nU 7 3 8\nU 8 5 9\nX 9 6 10 11\nO 5 6 7 8 10 11",
         )
     };
-    let seats = [("0,1", Receivers::Only(Party::One)), ("1,0", Receivers::Only(Party::Zero))];
+    let seats = [
+        ("0,1", Receivers::Only(Party::One)),
+        ("1,0", Receivers::Only(Party::Zero)),
+        ("0", Receivers::Only(Party::One)),
+    ];
     let cases: Vec<Case> = (0..400)
         .map(|seed| {
-            let (owners, receivers) = seats[seed as usize % 2];
+            let (owners, receivers) = seats[seed as usize / 3 % 3];
             batch(circuit(), owners, receivers, seed, [1, 3, 70][seed as usize % 3])
         })
         .collect();
     run_all(&cases);
-    assert!(Schedule::new(circuit(), &Owners::default(), Receivers::Both).is_err());
+    assert!(Schedule::new(circuit(), &Owners::default(), Receivers::Both, 1, Programmed::None).is_err());
+}
+
+#[test]
+fn setup_is_given_the_garblers_programming_and_no_other_input() {
+    // Each instance has four programming bits and two others, and party 0 owns them all.
+    let case = batch(universal("C 0 1\nU 0 1 2\nO 2"), "0", Receivers::Only(Party::One), 1, 2);
+    let input = "100011010011".parse().unwrap();
+    let programming = |programmed, party| case.schedule(programmed).programming(party, &input).to_text();
+    assert_eq!(programming(Programmed::Universals, Party::Zero), "10000100");
+    assert_eq!(programming(Programmed::Universals, Party::One), "");
+    assert_eq!(programming(Programmed::None, Party::Zero), "");
 }
 
 #[test]
 fn a_universal_gate_is_one_garbled_gate_or_three_ands() {
     let cases = ["U 0 1 2\nO 2", "U 0 1 2\nU 0 1 3\nO 3"]
         .map(|gates| case(universal(&format!("C 0 1\n{gates}")), "0,1", Receivers::Only(Party::One), 1));
-    let [garbler, _] = run(Yao, &cases);
+    let [garbler, _] = YAO(&cases);
     assert_eq!(garbler[1] - garbler[0], 3 * 16);
     assert_eq!(universal("C 0 1\nU 0 1 2\nO 2").stats().and_gates, 3);
 }
@@ -224,7 +222,7 @@ fn a_batch_is_streamed_in_groups_whoever_has_the_inputs() {
 }
 
 #[test]
-fn the_newer_backends_bytes_follow_their_formulas() {
+fn bytes_of_three_halves_streams_and_silent_gmw_follow_their_formulas() {
     let cases = [case(generate::parallel(Kind::And, 256 * 256).unwrap(), "0,1", Receivers::Both, 1)];
     let (ands, output_bytes) = (256 * 256, 256 / 8);
     let (evaluator, gmw) = (128 * 16 + 1 + output_bytes, ands / 4 + 1 + output_bytes);
@@ -234,26 +232,16 @@ fn the_newer_backends_bytes_follow_their_formulas() {
         [32 * ands + output_bytes + 16 + 16, evaluator],
         [2 * ands / 1024 * 10 * 16 + gmw, gmw],
     ];
-    assert_eq!(NEWER.map(|backend| run_backend(backend, &cases).map(|sent| sent[0])), expected);
+    let runners = [THREE_HALVES, STREAMED_THREE_HALVES, STREAMED_YAO, SILENT_GMW];
+    assert_eq!(runners.map(|run| run(&cases).map(|sent| sent[0])), expected);
 }
 
 #[test]
 fn a_switch_is_one_half_gate_and_no_label() {
     let cases = ["Y 0 1 2\nO 2", "Y 0 1 2\nY 0 2 3\nO 3", "Y 0 1 2\nX 0 2 3 4\nO 3"]
         .map(|gates| case(universal(&format!("C 0 1\n{gates}")), "0,1", Receivers::Only(Party::One), 1));
-    for (backend, bytes) in [(NEWER[0], 16), (NEWER[1], 16), ((Backend::Yao, Store), 48)] {
-        let [garbler, _] = run_backend(backend, &cases);
+    for (run, bytes) in [(THREE_HALVES, 16), (STREAMED_THREE_HALVES, 16), (YAO, 48)] {
+        let [garbler, _] = run(&cases);
         assert_eq!([garbler[1] - garbler[0], garbler[2] - garbler[0]], [bytes; 2]);
     }
-    // A scheme that has no switch of its own garbles one as a universal gate.
-    run_seats(channels(), &cases, |channel, party| {
-        let mut engine = Engine::<IdealOt, HalfGates>::connect(channel, Yao, party).unwrap();
-        move |channel, case, input| engine.evaluate(channel, &case.schedules[2], input).unwrap().1
-    });
-}
-
-#[test]
-fn gmw_has_no_tables_to_stream() {
-    let refusal = Backend::GmwSilent.connect(&mut sockets()[0], Party::Zero, Stream).err().unwrap();
-    assert_eq!(refusal.to_string(), "GMW has no tables to stream");
 }

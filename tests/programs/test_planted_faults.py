@@ -17,6 +17,7 @@ pytestmark = pytest.mark.slow
 
 FERRET, INSTANCE, GARBLING = "ot/ferret/mod.rs", "ot/ferret/instance.rs", "yao/garbling.rs"
 HALVES, STREAM = "yao/three_halves/mod.rs", "yao/stream.rs"
+RANDOM, SOURCE = "ot/random.rs", "ot/source.rs"
 # The test, the file, the text around the fault with «the right expression» marked, and the wrong expression.
 FAULTS = [
     ("the_ends_differ", INSTANCE, "sum ^ «secret[place as usize & last]»", "ZERO"),
@@ -26,8 +27,11 @@ FAULTS = [
     ("no_tree_shares", INSTANCE, "Prg::new(«public.block()»));", "ZERO"),
     ("no_tree_shares", FERRET, "self.instance.grow(«self.secret.block()», delta", "number(6)"),
     ("no_ot_is_handed_out", FERRET, "Instance::new(set, «base», &mut self.public)", "self.instance.base.iter().cycle().take(set.base()).copied().collect()"),
-    ("each_connection_has", FERRET, "(«Prg::fresh()?», Vec::new())", "Prg::new(number(end as u64))"),
-    ("each_random_ot_is", FERRET, "self.hashed += «count as u64»;", "0"),
+    ("each_connection_has", FERRET, "(Prg::new(seed), «Prg::fresh()?»)", "Prg::new(ZERO)"),
+    ("each_connection_has", SOURCE, "Ok(«Prg::fresh()?.block()»)", "Block::splat(6)"),
+    ("each_random_ot_has", RANDOM, "self.made += «count as u64»;", "0"),
+    ("each_random_ot_has", RANDOM, "as_flattened_mut(), first_tweak + «first as u64»)", "0"),
+    ("each_random_ot_has", RANDOM, "let key = «Prg::fresh()?.block()»;", "ZERO"),
     ("what_the_evaluator_sees", HALVES, "«u64::from(die & 3)»", "0"),
     ("each_gate_has_a_die", HALVES, "let (a, b, die) = (uncoloured(a), uncoloured(b), u64::from(«die» & 3));", "dice[0].to_array()[0] as u8"),
     ("no_two_hashes_share", HALVES, "Self::new(«self.keys.block()», Prg::new(", "ZERO"),

@@ -13,7 +13,11 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use bench2pc_builtin::{Schedule, yao::Garbling};
+use bench2pc_builtin::{
+    Schedule,
+    cipher::Prg,
+    yao::{Garbling, HalfGates, Scheme},
+};
 use circuit_form::{Decoder, Owners, Receivers, bits::Bits};
 use circuitgen::{Circuit, formats, generate};
 use clap::Parser;
@@ -54,9 +58,9 @@ fn median_ms(mut times: Vec<Duration>) -> f64 {
 }
 
 fn evaluate(circuit: &Circuit, batch: usize) -> Result<Value> {
-    let (mut bytes, owners) = (Vec::new(), Owners::default());
-    circuit.encode(|chunk| bytes.write_all(chunk))?;
-    let (mut evaluator, _) = Decoder::<Evaluator>::default().feed(&bytes)?.finish()?;
+    let owners = Owners::default();
+    let (mut evaluator, _) =
+        circuit.encoding().chunks().try_fold(Decoder::<Evaluator>::default(), Decoder::feed)?.finish()?;
     let mut plain = PlainLoop::new(circuit)?;
 
     let (inputs, expected) = generate::instances(circuit, &owners, 1, 0);
@@ -73,8 +77,8 @@ fn evaluate(circuit: &Circuit, batch: usize) -> Result<Value> {
 }
 
 fn garble(circuit: Circuit, times: u64) -> Result<Value> {
-    let schedule = Schedule::for_garbling(circuit, &Owners::default(), Receivers::Both)?;
-    let (mut garbling, mut table_bytes) = (Garbling::new()?, 0);
+    let schedule = Schedule::new(circuit, &Owners::default(), Receivers::Both, 1, HalfGates::PROGRAMMED)?;
+    let (mut garbling, mut table_bytes) = (Garbling::new(HalfGates::start(Prg::fresh()?.block())?)?, 0);
     let start = Instant::now();
     for _ in 0..times {
         black_box(garbling.garble(&schedule, &Bits::default(), |tables| {

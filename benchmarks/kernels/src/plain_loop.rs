@@ -18,13 +18,13 @@ pub struct PlainLoop<'a> {
 
 impl<'a> PlainLoop<'a> {
     pub fn new(circuit: &'a Circuit) -> Result<Self> {
-        let gates = circuit.gates().iter().map(|&gate| match gate {
+        let gates = circuit.each_gate().map(|gate| match gate {
             Gate::And(a, b) => Ok(PlainGate { is_and: true, a, b }),
             Gate::Xor(a, b) => Ok(PlainGate { is_and: false, a, b }),
             Gate::Inv(a) => Ok(PlainGate { is_and: false, a, b: ONE }),
             _ => bail!("the plain loop has only AND, XOR and INV"),
         });
-        let mut values = vec![0; circuit.first_gate_wire() as usize + circuit.gates().len()];
+        let mut values = vec![0; circuit.first_gate_wire() as usize + circuit.shape().gates as usize];
         values[ONE as usize] = 1;
         Ok(Self { circuit, gates: gates.collect::<Result<_>>()?, values })
     }

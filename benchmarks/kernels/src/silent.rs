@@ -5,8 +5,8 @@ use std::{os::unix::net::UnixStream, time::Instant};
 use anyhow::{Result, ensure};
 use bench2pc_builtin::{
     Channel,
-    ot::{End, Ferret, Source},
-    parts::{Block, ZERO, low_bit},
+    block::{Block, ZERO, low_bit},
+    ot::{Correlated, End, Ferret, Source},
 };
 use serde_json::{Value, json};
 
@@ -18,10 +18,12 @@ fn run(socket: UnixStream, end: End, instances: usize) -> Result<(f64, Vec<Block
     let (channel, mut ots) = (&mut Channel::new(socket), vec![ZERO; OTS]);
     let (mut ferret, ()) = Ferret::connect(channel, end, |_| Ok(()))?;
     let mut make = |count| {
-        ferret.correlate(channel, count, |first, blocks| {
-            for (ot, block) in ots[first % OTS..].iter_mut().zip(blocks) {
-                *ot = *block;
-            }
+        ferret.make(channel, count, |first, batch| {
+            let blocks = match batch {
+                Correlated::Sent(blocks) => blocks,
+                Correlated::Received(_, blocks) => blocks,
+            };
+            ots[first % OTS..].iter_mut().zip(blocks).for_each(|(ot, block)| *ot = *block);
         })
     };
     make(OTS)?;
@@ -31,13 +33,11 @@ fn run(socket: UnixStream, end: End, instances: usize) -> Result<(f64, Vec<Block
 }
 
 pub fn measure(instances: usize) -> Result<Value> {
-    let (near, far) = UnixStream::pair()?;
-    let sender = std::thread::spawn(move || run(far, End::Sender, instances));
+    let ((near, far), delta) = (UnixStream::pair()?, Ferret::draw_delta()?);
+    let sender = std::thread::spawn(move || run(far, End::Sender(delta), instances));
     let (seconds, received) = run(near, End::Receiver, instances)?;
     let (_, sent) = sender.join().expect("the sender does not panic")?;
-    let difference = |ot: usize| sent[ot] ^ received[ot];
-    let delta = (0..OTS).map(difference).find(|&block| block != ZERO).unwrap_or(ZERO);
-    let right = |ot| difference(ot) == if low_bit(received[ot]) { delta } else { ZERO };
-    ensure!(delta != ZERO && (0..OTS).all(right), "the OTs are not correlated");
+    let right = |ot: usize| sent[ot] ^ received[ot] == if low_bit(received[ot]) { delta } else { ZERO };
+    ensure!((0..OTS).all(right), "the OTs are not correlated");
     Ok(json!({"ns_per_ot": 1e9 * seconds / (instances * OTS) as f64}))
 }

@@ -87,7 +87,7 @@ impl Prg {
 /// σ multiplies each half by x in GF(2^64). That is outside GF(4), so σ plus any map that adds up halves is still a
 /// permutation, which Rosulek and Roy's proof needs. Half-Tree's proof needs it of σ and of σ plus the identity.
 #[derive(Clone)]
-pub struct Crh(Cipher);
+pub(crate) struct Crh(Cipher);
 
 impl Crh {
     pub fn new(key: Block) -> Self {
@@ -115,7 +115,7 @@ const MODULUS: u64 = 0x1b;
 /// As with any fixed-key garbling, ABY's included, one guess tests all of a connection's hashes at once: with n
 /// ANDs, an attack takes about 2^126 / n calls of AES.
 #[derive(Clone)]
-pub struct Hash(Cipher);
+pub(crate) struct Hash(Cipher);
 
 impl Hash {
     pub fn new(key: Block) -> Self {

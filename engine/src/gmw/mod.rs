@@ -14,55 +14,49 @@ use circuit_form::{
     slices::{low_mask, merge_word, read_word},
 };
 
-use crate::{Channel, Schedule, Transport, cipher::Prg, ot};
+use crate::{
+    Channel, ProtocolParty, Schedule,
+    cipher::Prg,
+    ot::{Random, Source},
+};
 use shares::{Shares, words_of};
 use triples::Triples;
 
-/// A party of `gmw`.
-pub type Gmw = GmwWith<ot::Iknp>;
-
-/// A party, after the base OTs.
-pub struct GmwWith<O> {
+/// A party of GMW, with a source of OTs.
+pub struct Gmw<O> {
     party: Party,
     prg: Prg,
-    ot: O,
+    ot: Random<O>,
 }
 
-/// A party, after setup. It serves one evaluation.
+/// A party, after setup.
 pub struct Prepared<'a> {
-    party: Party,
     schedule: &'a Schedule,
     triples: Triples,
     input_masks: Bits,
 }
 
-impl<O: ot::Source> GmwWith<O> {
-    /// Does the one-time work.
-    pub fn connect(channel: &mut Channel<impl Transport>, party: Party) -> Result<Self> {
+impl<O: Source> ProtocolParty for Gmw<O> {
+    type Prepared<'a> = Prepared<'a>;
+
+    const METRICS: &[(&str, usize)] = O::METRICS;
+
+    fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
         Ok(Self { party, prg: Prg::fresh()?, ot: Triples::source(channel, party)? })
     }
 
-    /// Makes the triples.
-    pub fn setup<'a>(
-        &mut self,
-        channel: &mut Channel<impl Transport>,
-        schedule: &'a Schedule,
-    ) -> Result<Prepared<'a>> {
+    fn setup<'a>(&mut self, channel: &mut Channel, schedule: &'a Schedule, _: &Bits) -> Result<Prepared<'a>> {
         ensure!(schedule.tables.is_empty(), "this schedule was made for garbling");
         let bits = schedule.batch * schedule.inputs[self.party as usize].len();
         let random = self.prg.blocks(bits.div_ceil(128));
         let input_masks = Bits::from_packed(&cast_slice(&random)[..bits.div_ceil(8)], bits)
             .expect("the length was computed from the count");
         let triples = Triples::new(&mut self.ot, channel, schedule.batch * schedule.ands)?;
-        Ok(Prepared { party: self.party, schedule, triples, input_masks })
+        Ok(Prepared { schedule, triples, input_masks })
     }
-}
 
-impl Prepared<'_> {
-    /// Evaluates. Returns the output if this party is owed it.
-    pub fn online(self, channel: &mut Channel<impl Transport>, input: &Bits) -> Result<Option<Bits>> {
-        let Prepared { party, schedule, triples, input_masks } = self;
-        schedule.check_input(party, input.len())?;
+    fn online(&mut self, channel: &mut Channel, prepared: Prepared, input: &Bits) -> Result<Option<Bits>> {
+        let (party, Prepared { schedule, triples, input_masks }) = (self.party, prepared);
         let (leads, batch) = (party == Party::Zero, schedule.batch);
         let mut shares = Shares::new(schedule.slots, batch, leads)?;
 

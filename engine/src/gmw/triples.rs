@@ -4,9 +4,9 @@ use anyhow::Result;
 use circuit_form::Party;
 
 use crate::{
-    Channel, Transport,
+    Channel,
     block::{low_bits, zeros},
-    ot::{Batch, End, Source},
+    ot::{Batch, End, Random, Source},
 };
 
 /// A party's shares of triples with a ∧ b = c, 64 to a word.
@@ -18,15 +18,17 @@ pub struct Triples {
 
 impl Triples {
     /// Does the one-time work. Where all OTs go one way, party 0 sends them.
-    pub fn source<O: Source>(channel: &mut Channel<impl Transport>, party: Party) -> Result<O> {
-        let end = if O::ONE_WAY { [End::Sender, End::Receiver][party as usize] } else { End::Both };
-        Ok(O::connect(channel, end, |_| Ok(()))?.0)
+    pub fn source<O: Source>(channel: &mut Channel, party: Party) -> Result<Random<O>> {
+        let delta = O::draw_delta()?;
+        let end =
+            if O::ONE_WAY { [End::Sender(delta), End::Receiver][party as usize] } else { End::Both(delta) };
+        Ok(Random::connect(channel, end, |_| Ok(()))?.0)
     }
 
     /// A receiver's choice is its share of one factor, and the sender's messages differ by its share of the other.
     /// The chosen message and the sender's first one are then shares of a cross term. The receiver's factor is a,
     /// except in the second OT of a triple whose OTs both go one way.
-    pub fn new<O: Source>(ot: &mut O, channel: &mut Channel<impl Transport>, count: usize) -> Result<Self> {
+    pub fn new<O: Source>(ot: &mut Random<O>, channel: &mut Channel, count: usize) -> Result<Self> {
         let words = count.next_multiple_of(128) / 64;
         let (mut factors, mut c) = ([zeros::<u64>(words)?, zeros(words)?], zeros::<u64>(words)?);
         let mut put = |word: usize, sends: bool, factor: u64, term: u64| {
@@ -60,7 +62,8 @@ mod tests {
     use crate::ot::{Ferret, Iknp};
 
     fn check<O: Source>() {
-        let count = 5 * crate::ot::batches(usize::MAX).next().unwrap() + 128;
+        // Several of either source's batches, and part of another.
+        let count = 5 * 8192 + 128;
         let [ours, theirs] = crate::channel::both(|channel, party| {
             Triples::new(&mut Triples::source::<O>(channel, party).unwrap(), channel, count).unwrap()
         });

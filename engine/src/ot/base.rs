@@ -11,7 +11,7 @@ use subtle::{Choice, ConditionallySelectable};
 
 use super::KAPPA;
 use crate::{
-    Channel, Transport,
+    Channel,
     block::{Block, ZERO, bit},
     cipher::Prg,
 };
@@ -22,7 +22,7 @@ pub struct Announced {
     point: RistrettoPoint,
 }
 
-pub fn announce(channel: &mut Channel<impl Transport>, prg: &mut Prg) -> Result<Announced> {
+pub fn announce(channel: &mut Channel, prg: &mut Prg) -> Result<Announced> {
     let secret = scalar(prg);
     let point = RistrettoPoint::mul_base(&secret);
     channel.send(point.compress().as_bytes())?;
@@ -31,7 +31,7 @@ pub fn announce(channel: &mut Channel<impl Transport>, prg: &mut Prg) -> Result<
 
 impl Announced {
     /// Reads the receiver's points, and returns both seeds of each OT.
-    pub fn finish(self, channel: &mut Channel<impl Transport>) -> Result<Vec<[Block; 2]>> {
+    pub fn finish(self, channel: &mut Channel) -> Result<Vec<[Block; 2]>> {
         let mut answers = [[0; 32]; KAPPA];
         channel.receive(answers.as_flattened_mut())?;
         let (announced, offset) = (self.point.compress().to_bytes(), self.point * self.secret);
@@ -44,7 +44,7 @@ impl Announced {
 }
 
 /// Answers with B = bG + cA for each bit c of `choices`, and returns the chosen seeds.
-pub fn choose(channel: &mut Channel<impl Transport>, prg: &mut Prg, choices: Block) -> Result<Vec<Block>> {
+pub fn choose(channel: &mut Channel, prg: &mut Prg, choices: Block) -> Result<Vec<Block>> {
     let mut announced = [0; 32];
     channel.receive(&mut announced)?;
     let theirs = point(announced)?;

@@ -1,15 +1,17 @@
-//! Random oblivious transfer: what the protocols need of it, IKNP, which extends 128 base OTs to any number, and
-//! Ferret, which extends IKNP's with almost no traffic.
+//! Oblivious transfer. A [`Source`] makes correlated OTs: IKNP extends 128 base OTs to any number, and Ferret extends
+//! IKNP's with almost no traffic. [`Random`] hashes those of any source into random OTs.
 
 mod base;
 mod extension;
 mod ferret;
+mod random;
 mod source;
 mod transpose;
 
-pub use extension::{Iknp, Receiver, Sender, batches};
+pub use extension::Iknp;
 pub use ferret::Ferret;
-pub use source::{Batch, End, Source};
+pub use random::{Batch, Random};
+pub use source::{Correlated, End, Source};
 
 /// The security parameter, which is also the number of base OTs.
 const KAPPA: usize = 128;

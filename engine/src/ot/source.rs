@@ -1,72 +1,68 @@
-//! Where a protocol's random OTs come from.
+//! Where a protocol's OTs come from.
 
 use anyhow::Result;
 
-use crate::{
-    Channel, Transport,
-    block::{Block, zeros},
-};
+use crate::{Channel, block::Block, cipher::Prg};
 
-/// A party's end of the OTs.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// A party's end of the OTs. One that sends has a secret `delta`, by which the two blocks of each of its OTs differ.
+#[derive(Clone, Copy, PartialEq)]
 pub enum End {
-    /// It learns both messages of each.
-    Sender,
+    /// It learns both blocks of each.
+    Sender(Block),
     /// It learns one, by a random choice.
     Receiver,
     /// There are as many in each direction.
-    Both,
+    Both(Block),
 }
 
-/// Some of one direction's OTs, in multiples of 128.
-pub enum Batch<'a> {
-    /// Both messages of each.
-    Offered(&'a [[Block; 2]]),
-    /// The choices, 128 to a block, and the chosen messages.
-    Chosen(&'a [Block], &'a [Block]),
+impl End {
+    /// Its `delta`, if it sends.
+    pub fn delta(self) -> Option<Block> {
+        match self {
+            Self::Sender(delta) | Self::Both(delta) => Some(delta),
+            Self::Receiver => None,
+        }
+    }
+
+    /// Whether any OTs come to it.
+    pub fn receives(self) -> bool {
+        !matches!(self, Self::Sender(_))
+    }
 }
 
-/// A party's end of a protocol for random OTs. It lasts as long as the connection.
+/// Some of one direction's correlated OTs, in multiples of 128.
+pub enum Correlated<'a> {
+    /// The block for choice 0 of each. The block for choice 1 is that plus `delta`.
+    Sent(&'a [Block]),
+    /// The choices, 128 to a block, and the chosen blocks, which may be overwritten.
+    Received(&'a [Block], &'a mut [Block]),
+}
+
+/// A party's end of a protocol for correlated OTs. It lasts as long as the connection.
 pub trait Source: Sized {
     /// Whether it has only one direction, and so refuses [`End::Both`].
     const ONE_WAY: bool = false;
+    /// Figures for a role's report.
+    const METRICS: &[(&str, usize)] = &[];
+
+    /// A new `delta` that suits it.
+    fn draw_delta() -> Result<Block> {
+        Ok(Prg::fresh()?.block())
+    }
 
     /// Does the one-time work. It calls `meanwhile` before it first waits, so that the two share a round trip.
-    fn connect<T: Transport, M>(
-        channel: &mut Channel<T>,
+    fn connect<M>(
+        channel: &mut Channel,
         end: End,
-        meanwhile: impl FnOnce(&mut Channel<T>) -> Result<M>,
+        meanwhile: impl FnOnce(&mut Channel) -> Result<M>,
     ) -> Result<(Self, M)>;
 
-    /// Makes all OTs of one evaluation, in rounds and batches of its own choosing. `count` is a multiple of 128.
-    /// Each batch goes to `take` with the index of its first OT, so that they need not all be kept.
+    /// Makes `count` OTs, a multiple of 128, in rounds and batches of its own choosing. Each batch goes to `take` with
+    /// the index of its first OT, so that they need not all be kept.
     fn make(
         &mut self,
-        channel: &mut Channel<impl Transport>,
+        channel: &mut Channel,
         count: usize,
-        take: impl FnMut(usize, Batch),
+        take: impl FnMut(usize, Correlated),
     ) -> Result<()>;
-
-    /// A sender's messages of at least `count` OTs.
-    fn offer(&mut self, channel: &mut Channel<impl Transport>, count: usize) -> Result<Vec<[Block; 2]>> {
-        let mut all = zeros(count.next_multiple_of(128))?;
-        self.make(channel, all.len(), |first, batch| {
-            if let Batch::Offered(messages) = batch {
-                all[first..][..messages.len()].copy_from_slice(messages);
-            }
-        })?;
-        Ok(all)
-    }
-
-    /// The receiver's choices and messages of the same.
-    fn choose(&mut self, channel: &mut Channel<impl Transport>, count: usize) -> Result<[Vec<Block>; 2]> {
-        let (mut all_choices, mut all) = (zeros(count.div_ceil(128))?, zeros(count.next_multiple_of(128))?);
-        self.make(channel, all.len(), |first, batch| {
-            if let Batch::Chosen(choices, messages) = batch {
-                all_choices[first / 128..][..choices.len()].copy_from_slice(choices);
-                all[first..][..messages.len()].copy_from_slice(messages);
-            }
-        })?;
-        Ok([all_choices, all])
-    }
 }

@@ -21,8 +21,11 @@ pub enum Operation {
 /// Which gates of a universal circuit are garbled from the programming, which then needs no labels.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Programmed {
+    /// The programming is an input like any other.
     None,
+    /// A universal gate is one garbled gate.
     Universals,
+    /// So is a switch.
     UniversalsAndSwitches,
 }
 

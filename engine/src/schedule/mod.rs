@@ -4,11 +4,13 @@ mod lower;
 mod order;
 mod slots;
 
+use std::borrow::Cow;
+
 use anyhow::{Result, ensure};
-use circuit_form::{FIRST_INPUT, MAX_BATCH, Owners, Party, Receivers};
+use circuit_form::{FIRST_INPUT, MAX_BATCH, Owners, Party, Receivers, bits::Bits};
 use circuitgen::Circuit;
 
-use lower::Programmed;
+pub use lower::Programmed;
 use order::{Order, STAGES};
 use slots::{Slots, UNREAD};
 
@@ -42,8 +44,9 @@ pub struct Schedule {
     pub(crate) slots: usize,
     pub(crate) ands: usize,
     pub(crate) switches: usize,
-    /// For each universal gate and switch in turn, where its four bits or its one start in party 0's input.
+    /// For each universal gate and switch in turn, where its four bits or its one start in the programming.
     pub(crate) tables: Vec<u32>,
+    pub(crate) programming_bits: usize,
     /// The bits of each party's input that go to a slot, as (position in the input, slot). Those of `tables` do not.
     pub(crate) inputs: [Vec<(u32, Slot)>; 2],
     pub(crate) input_bits: [usize; 2],
@@ -53,33 +56,16 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// Schedules a circuit for either protocol, and frees it as early as it can.
-    pub fn new(circuit: Circuit, owners: &Owners, receivers: Receivers) -> Result<Self> {
-        Self::build(circuit, owners, receivers, Programmed::None)
-    }
-
-    /// The same for Yao's protocol alone, where a universal gate is one garbled gate if the garbler programs it.
-    pub fn for_garbling(circuit: Circuit, owners: &Owners, receivers: Receivers) -> Result<Self> {
-        Self::build(circuit, owners, receivers, Programmed::Universals)
-    }
-
-    /// The same for a scheme that garbles a switch from the programming too.
-    pub fn for_garbling_switches(circuit: Circuit, owners: &Owners, receivers: Receivers) -> Result<Self> {
-        Self::build(circuit, owners, receivers, Programmed::UniversalsAndSwitches)
-    }
-
-    /// Evaluates `batch` instances in the rounds of one. Inputs and outputs hold one instance after the other.
-    pub fn with_batch(self, batch: u32) -> Result<Self> {
-        ensure!((1..=MAX_BATCH).contains(&batch), "a batch has 1 to {MAX_BATCH} instances, not {batch}");
-        Ok(Self { batch: batch as usize, ..self })
-    }
-
-    fn build(
+    /// Schedules `batch` instances of a circuit in the rounds of one, and frees the circuit as early as it can.
+    /// Inputs and outputs hold one instance after the other.
+    pub fn new(
         circuit: Circuit,
         owners: &Owners,
         receivers: Receivers,
+        batch: u32,
         programmed: Programmed,
     ) -> Result<Self> {
+        ensure!((1..=MAX_BATCH).contains(&batch), "a batch has 1 to {MAX_BATCH} instances, not {batch}");
         let shape = circuit.shape().clone();
         ensure!(
             shape.permits(owners, receivers),
@@ -120,11 +106,12 @@ impl Schedule {
             ands,
             switches,
             tables,
+            programming_bits: shape.programming_bits() as usize,
             inputs,
             input_bits,
             outputs,
             receivers,
-            batch: 1,
+            batch: batch as usize,
         })
     }
 
@@ -136,10 +123,26 @@ impl Schedule {
         })
     }
 
-    pub(crate) fn check_input(&self, party: Party, bits: usize) -> Result<()> {
-        let expected = self.batch * self.input_bits[party as usize];
+    /// Refuses an input of the wrong length.
+    pub fn check_input(&self, party: Party, input: &Bits) -> Result<()> {
+        let (bits, expected) = (input.len(), self.batch * self.input_bits[party as usize]);
         ensure!(bits == expected, "party {} must give {expected} input bits, but gave {bits}", party as u8);
         Ok(())
+    }
+
+    /// The programming of each instance, if this party garbles gates from it, and else nothing. It is the function
+    /// that a universal circuit hides, though a party gives it as its first input group.
+    pub fn programming<'a>(&self, party: Party, input: &'a Bits) -> Cow<'a, Bits> {
+        let (bits, stride) = (self.programming_bits, self.input_bits[0]);
+        if party == Party::One || self.tables.is_empty() {
+            Cow::default()
+        } else if bits == stride {
+            Cow::Borrowed(input)
+        } else {
+            Cow::Owned(Bits::from_fn(self.batch * bits, |index| {
+                input.get(index / bits * stride + index % bits)
+            }))
+        }
     }
 }
 

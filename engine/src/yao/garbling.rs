@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use bytemuck::{cast_slice, cast_slice_mut};
-use circuit_form::{ONE, Party, bits::Bits, slices::unslice};
+use circuit_form::{ONE, bits::Bits, slices::unslice};
 
 use super::scheme::{BATCH, Scheme};
 use crate::{
@@ -26,7 +26,7 @@ const LANES: usize = 4;
 const MOST_SLOTS_IN_LANES: usize = 1 << 13;
 
 /// The garbler's work without its link.
-pub struct GarblingWith<S> {
+pub struct Garbling<S> {
     pub(super) prg: Prg,
     gates: S,
     pub(super) piece: Vec<Block>,
@@ -40,30 +40,22 @@ pub struct Labels {
     pub(super) output_colours: Bits,
 }
 
-impl<S: Scheme> GarblingWith<S> {
-    /// With a new key for the hash.
-    pub fn new() -> Result<Self> {
-        Self::around(S::start(Prg::fresh()?.block())?)
-    }
-
-    pub(super) fn around(gates: S) -> Result<Self> {
+impl<S: Scheme> Garbling<S> {
+    /// Garbles with this end of a scheme.
+    pub fn new(gates: S) -> Result<Self> {
         let piece = vec![ZERO; (8 * PIECES.end() + most_bits::<S>(BATCH)).div_ceil(128)];
         Ok(Self { prg: Prg::fresh()?, gates, piece })
     }
 
     /// Garbles, and hands the tables to `emit` piece by piece.
     ///
-    /// As in ABY, universal gates are garbled from the `programming`, which is party 0's input. Without any, it is
-    /// not looked at.
+    /// As in ABY, universal gates are garbled from the [`Schedule::programming`].
     pub fn garble(
         &mut self,
         schedule: &Schedule,
         programming: &Bits,
         emit: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<Labels> {
-        if !schedule.tables.is_empty() {
-            schedule.check_input(Party::Zero, programming.len())?;
-        }
         let [own, theirs] = schedule.inputs.each_ref().map(|slots| zeros(schedule.batch * slots.len()));
         let mut input_zeros = [own?, theirs?];
         input_zeros.iter_mut().for_each(|labels| self.prg.fill(labels));
@@ -181,7 +173,7 @@ impl<'a, S: Scheme> Run<'a, S> {
         while self.done < first + count {
             self.set_inputs(self.done - first, first + count - self.done, inputs);
             let (gates, labels, lanes) = (&mut self.gates, &mut self.labels[..], self.lanes);
-            let start = self.done * schedule.input_bits[0];
+            let start = self.done * schedule.programming_bits;
             let mut positions = schedule.tables.iter().map(|&first| start + first as usize);
             for layer in schedule.layers() {
                 for ands in layer.ands.chunks(BATCH / lanes) {

@@ -36,42 +36,12 @@ impl Scheme for HalfGates {
     }
 
     fn split_off(&mut self, ands: usize, universals: usize) -> Self {
-        self.reserve(ands, universals)
-    }
-
-    fn put_ands(&mut self, ands: &[Step], delta: Block, zeros: &mut [Block], (tables, bit): Place) {
-        self.garble(ands, delta, zeros, &mut tables[bit / 128..]);
-    }
-
-    fn put_universal(&mut self, step: Step, truth: [bool; 4], delta: Block, zeros: &mut [Block], to: Place) {
-        to.0[to.1 / 128..][..3].copy_from_slice(&self.garble_universal(step, truth, delta, zeros));
-    }
-
-    fn run_ands(&mut self, ands: &[Step], (tables, bit): (&[Block], usize), labels: &mut [Block]) {
-        self.evaluate(ands, &tables[bit / 128..], labels);
-    }
-
-    fn run_universal(&mut self, step: Step, (tables, bit): (&[Block], usize), labels: &mut [Block]) {
-        self.evaluate_universal(step, &tables[bit / 128..], labels);
-    }
-}
-
-impl HalfGates {
-    /// Both ends need the same key.
-    pub fn new(hash_key: Block) -> Self {
-        Self { hash: Hash::new(hash_key), next_tweak: 0, hashes: vec![ZERO; 4 * BATCH] }
-    }
-
-    /// Sets the tweaks of a circuit aside, which is evaluated later or never.
-    pub fn reserve(&mut self, ands: usize, universals: usize) -> Self {
         let reserved = self.clone();
         self.next_tweak += (2 * ands + 4 * universals) as u64;
         reserved
     }
 
-    /// Garbles independent ANDs into a table each. `zeros` holds each slot's label for 0, and the label for 1
-    /// differs by `delta`.
-    pub fn garble(&mut self, ands: &[Step], delta: Block, zeros: &mut [Block], tables: &mut [Block]) {
+    fn put_ands(&mut self, ands: &[Step], delta: Block, zeros: &mut [Block], (tables, bit): Place) {
         let hashes = &mut self.hashes[..4 * ands.len()];
         for (step, hashes) in ands.iter().zip(hashes.as_chunks_mut().0) {
             let (a, b) = (zeros[step.a as usize], zeros[step.b as usize]);
@@ -79,7 +49,7 @@ impl HalfGates {
         }
         self.hash.apply::<2>(hashes, self.next_tweak);
         self.next_tweak += 2 * ands.len() as u64;
-        let rows = hashes.as_chunks().0.iter().zip(tables[..2 * ands.len()].as_chunks_mut().0);
+        let rows = hashes.as_chunks().0.iter().zip(tables[bit / 128..][..2 * ands.len()].as_chunks_mut().0);
         for (step, (&[a0, a1, b0, b1], table)) in ands.iter().zip(rows) {
             let (a, b) = (zeros[step.a as usize], zeros[step.b as usize]);
             let (colour_a, colour_b) = (mask(low_bit(a)), mask(low_bit(b)));
@@ -89,8 +59,38 @@ impl HalfGates {
         }
     }
 
+    fn put_universal(&mut self, step: Step, truth: [bool; 4], delta: Block, zeros: &mut [Block], to: Place) {
+        to.0[to.1 / 128..][..3].copy_from_slice(&self.garble_universal(step, truth, delta, zeros));
+    }
+
+    fn run_ands(&mut self, ands: &[Step], (tables, bit): (&[Block], usize), labels: &mut [Block]) {
+        let hashes = &mut self.hashes[..2 * ands.len()];
+        for (step, hashes) in ands.iter().zip(hashes.as_chunks_mut().0) {
+            *hashes = [labels[step.a as usize], labels[step.b as usize]];
+        }
+        self.hash.apply::<1>(hashes, self.next_tweak);
+        self.next_tweak += 2 * ands.len() as u64;
+        let rows = hashes.as_chunks().0.iter().zip(tables[bit / 128..].as_chunks().0);
+        for (step, (&[hash_a, hash_b], &[garbler_row, evaluator_row])) in ands.iter().zip(rows) {
+            let (a, b) = (labels[step.a as usize], labels[step.b as usize]);
+            labels[step.out as usize] =
+                hash_a ^ (garbler_row & mask(low_bit(a))) ^ hash_b ^ ((evaluator_row ^ a) & mask(low_bit(b)));
+        }
+    }
+
+    fn run_universal(&mut self, step: Step, (tables, bit): (&[Block], usize), labels: &mut [Block]) {
+        self.evaluate_universal(step, &tables[bit / 128..], labels);
+    }
+}
+
+impl HalfGates {
+    /// Both ends need the same key.
+    pub(super) fn new(hash_key: Block) -> Self {
+        Self { hash: Hash::new(hash_key), next_tweak: 0, hashes: vec![ZERO; 4 * BATCH] }
+    }
+
     /// Garbles a gate whose value is `truth[2a + b]`. The row for colours 0 and 0 is all zero, and is not sent.
-    pub fn garble_universal(
+    pub(super) fn garble_universal(
         &mut self,
         step: Step,
         truth: [bool; 4],
@@ -110,27 +110,11 @@ impl HalfGates {
     }
 
     /// Evaluates such a gate, given its three rows.
-    pub fn evaluate_universal(&mut self, step: Step, rows: &[Block], labels: &mut [Block]) {
+    pub(super) fn evaluate_universal(&mut self, step: Step, rows: &[Block], labels: &mut [Block]) {
         let (a, b) = (labels[step.a as usize], labels[step.b as usize]);
         let (row, mut pad) = (2 * usize::from(low_bit(a)) + usize::from(low_bit(b)), [combine(a, b)]);
         self.hash.apply::<1>(&mut pad, self.next_tweak + row as u64);
         self.next_tweak += 4;
         labels[step.out as usize] = pad[0] ^ [ZERO, rows[0], rows[1], rows[2]][row];
-    }
-
-    /// Evaluates independent ANDs, given their tables. `labels` holds each slot's active label.
-    pub fn evaluate(&mut self, ands: &[Step], tables: &[Block], labels: &mut [Block]) {
-        let hashes = &mut self.hashes[..2 * ands.len()];
-        for (step, hashes) in ands.iter().zip(hashes.as_chunks_mut().0) {
-            *hashes = [labels[step.a as usize], labels[step.b as usize]];
-        }
-        self.hash.apply::<1>(hashes, self.next_tweak);
-        self.next_tweak += 2 * ands.len() as u64;
-        let rows = hashes.as_chunks().0.iter().zip(tables.as_chunks().0);
-        for (step, (&[hash_a, hash_b], &[garbler_row, evaluator_row])) in ands.iter().zip(rows) {
-            let (a, b) = (labels[step.a as usize], labels[step.b as usize]);
-            labels[step.out as usize] =
-                hash_a ^ (garbler_row & mask(low_bit(a))) ^ hash_b ^ ((evaluator_row ^ a) & mask(low_bit(b)));
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::{block::Block, schedule::Step};
+use crate::{Programmed, Step, block::Block};
 
 /// The most ANDs to garble at a time, which fills the AES pipeline and stays in the first-level cache. Twice as many
 /// may be evaluated.
@@ -15,6 +15,8 @@ pub type Place<'a> = (&'a mut [Block], usize);
 ///
 /// Tables follow each other without gaps. `zeros` holds each slot's label for 0, and `labels` its active one.
 pub trait Scheme: Sized {
+    /// The gates that it garbles from a universal circuit's programming.
+    const PROGRAMMED: Programmed = Programmed::Universals;
     /// The size of an AND's table.
     const AND_BITS: usize;
     /// The size of a universal gate's.
@@ -39,22 +41,15 @@ pub trait Scheme: Sized {
     fn run_universal(&mut self, step: Step, from: (&[Block], usize), labels: &mut [Block]);
 
     /// Garbles independent switches, and hides their `bits`.
-    fn put_switches(
-        &mut self,
-        switches: &[Step],
-        bits: &[bool],
-        delta: Block,
-        zeros: &mut [Block],
-        to: Place,
-    ) {
-        for ((&step, &bit), at) in switches.iter().zip(bits).zip((to.1..).step_by(Self::SWITCH_BITS)) {
+    fn put_switches(&mut self, steps: &[Step], bits: &[bool], delta: Block, zeros: &mut [Block], to: Place) {
+        for ((&step, &bit), at) in steps.iter().zip(bits).zip((to.1..).step_by(Self::SWITCH_BITS)) {
             self.put_universal(step, [false, false, bit, bit], delta, zeros, (to.0, at));
         }
     }
 
     /// Evaluates independent switches.
-    fn run_switches(&mut self, switches: &[Step], from: (&[Block], usize), labels: &mut [Block]) {
-        for (&step, at) in switches.iter().zip((from.1..).step_by(Self::SWITCH_BITS)) {
+    fn run_switches(&mut self, steps: &[Step], from: (&[Block], usize), labels: &mut [Block]) {
+        for (&step, at) in steps.iter().zip((from.1..).step_by(Self::SWITCH_BITS)) {
             self.run_universal(step, (from.0, at), labels);
         }
     }

@@ -13,15 +13,16 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use circuit_form::{Party, bits::Bits};
 
 use super::{
-    BATCH, EvaluatorWith, GarblerWith, Scheme, add_own_input,
+    BATCH, Garbling, Scheme, Side, Yao,
+    evaluator::{self, decoding_bytes, send_flips},
+    garbler::{self, add_own_input},
     garbling::{Run, Tables, most_bits, piece_bytes, split_off, table_bytes},
-    open, send_flips,
 };
 use crate::{
-    Channel, Schedule, Transport,
+    Channel, Programmed, ProtocolParty, Schedule,
     block::{Block, ZERO, mask},
     cipher::Prg,
-    ot::{Iknp, Source},
+    ot::{Iknp, Random},
 };
 
 /// A group has as many instances as give neither party more input bits than this, and at least one.
@@ -35,29 +36,58 @@ fn groups(schedule: &Schedule) -> impl Iterator<Item = Range<usize>> {
     (0..schedule.batch).step_by(size).map(move |first| first..schedule.batch.min(first + size))
 }
 
-impl<S: Scheme> GarblerWith<Iknp, S> {
-    /// One evaluation, streamed. Returns the output if party 0 is owed it.
-    pub fn stream(
-        &mut self,
-        channel: &mut Channel<impl Transport>,
-        schedule: &Schedule,
-        input: &Bits,
-    ) -> Result<Option<Bits>> {
-        schedule.check_input(Party::Zero, input.len())?;
-        let ((delta, mut run), seed) = (self.garbling.begin(schedule)?, self.garbling.prg.block());
+/// A party of Yao's protocol that keeps no table.
+pub struct Streamed<S>(pub(super) Yao<Iknp, S>);
+
+impl<S: Scheme> ProtocolParty for Streamed<S> {
+    type Prepared<'a> = &'a Schedule;
+
+    const PROGRAMMED: Programmed = S::PROGRAMMED;
+    const HAS_SETUP: bool = false;
+
+    fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
+        Yao::connect(channel, party).map(Self)
+    }
+
+    fn setup<'a>(&mut self, _: &mut Channel, schedule: &'a Schedule, _: &Bits) -> Result<&'a Schedule> {
+        Ok(schedule)
+    }
+
+    fn online(&mut self, channel: &mut Channel, schedule: &Schedule, input: &Bits) -> Result<Option<Bits>> {
+        let stream = Stream { channel, ot: &mut self.0.ot, schedule, input };
+        match &mut self.0.side {
+            Side::Garbler(garbling) => stream.garble(garbling),
+            Side::Evaluator(gates) => stream.evaluate(gates),
+        }
+    }
+}
+
+/// What either party has for one evaluation.
+struct Stream<'a> {
+    channel: &'a mut Channel,
+    ot: &'a mut Random<Iknp>,
+    schedule: &'a Schedule,
+    input: &'a Bits,
+}
+
+impl Stream<'_> {
+    fn garble<S: Scheme>(self, garbling: &mut Garbling<S>) -> Result<Option<Bits>> {
+        let Self { channel, ot, schedule, input } = self;
+        let programming = schedule.programming(Party::Zero, input);
+        let ((delta, mut run), seed) = (garbling.begin(schedule)?, garbling.prg.block());
         // What is smaller than a piece waits for more, so that a small circuit takes one packet.
         let (mut active, mut unsent) = (Prg::new(seed), cast_slice(&[seed]).to_vec());
         for group in groups(schedule) {
             let mut labels = [active.blocks(group.len() * schedule.inputs[0].len()), Vec::new()];
             add_own_input(schedule, group.clone(), input, delta, &mut labels[0]);
             let count = group.len() * schedule.inputs[1].len();
-            let (pads, flips) = (self.ot.offer(channel, count)?, channel.receive_bits(count)?);
+            let (pads, flips) = (ot.offer(channel, count)?, channel.receive_bits(count)?);
             for (&[first, second], flip) in pads.iter().zip(flips.iter()) {
                 labels[1].push(first ^ ((first ^ second) & mask(flip)));
                 unsent.extend_from_slice(cast_slice(&[first ^ second ^ delta]));
             }
             let more_ots = group.end < schedule.batch && count > 0;
-            run.garble(group.len(), &labels, input, &mut self.garbling.piece, |piece| {
+            run.garble(group.len(), &labels, &programming, &mut garbling.piece, |piece| {
                 if piece.len() < piece_bytes::<S>(schedule) {
                     unsent.extend_from_slice(piece);
                     return Ok(());
@@ -80,23 +110,14 @@ impl<S: Scheme> GarblerWith<Iknp, S> {
             unsent.extend_from_slice(colours.packed());
         }
         channel.send(&unsent)?;
-        let theirs = schedule.receivers.include(Party::Zero).then(|| channel.receive_bits(colours.len()));
-        Ok(theirs.transpose()?.map(|theirs| colours.xor(&theirs)))
+        garbler::open(channel, schedule, &colours)
     }
-}
 
-impl<S: Scheme> EvaluatorWith<Iknp, S> {
-    /// One evaluation, streamed. Returns the output if party 1 is owed it.
-    pub fn stream(
-        &mut self,
-        channel: &mut Channel<impl Transport>,
-        schedule: &Schedule,
-        input: &Bits,
-    ) -> Result<Option<Bits>> {
-        schedule.check_input(Party::One, input.len())?;
+    fn evaluate<S: Scheme>(self, gates: &mut S) -> Result<Option<Bits>> {
+        let Self { channel, ot, schedule, input } = self;
         let bits_of =
             |group: &Range<usize>| group.start * schedule.input_bits[1]..group.end * schedule.input_bits[1];
-        let mut run = Run::new(split_off(&mut self.gates, schedule), schedule)?;
+        let mut run = Run::new(split_off(gates, schedule), schedule)?;
         let mut buffer =
             vec![ZERO; (8 * piece_bytes::<S>(schedule) + most_bits::<S>(2 * BATCH)).div_ceil(128) + 1];
         let (mut unasked, mut asked, mut active) =
@@ -107,7 +128,7 @@ impl<S: Scheme> EvaluatorWith<Iknp, S> {
                 && (asked.len() < 2
                     || (asked.len() * asked[0].len().max(128) < AHEAD_OTS && !channel.has(1)?))
             {
-                let [choices, pads] = self.ot.choose(channel, bits.len())?;
+                let [choices, pads] = ot.choose(channel, bits.len())?;
                 send_flips(channel, &choices, input, bits)?;
                 asked.push_back(pads);
                 unasked.next();
@@ -130,17 +151,15 @@ impl<S: Scheme> EvaluatorWith<Iknp, S> {
                 Arriving { channel, buffer: &mut buffer, bit: 0, filled: 0, left },
             )?;
         }
-        let colours = run.colours();
-        let mut decoding =
-            vec![0; usize::from(schedule.receivers.include(Party::One)) * colours.packed().len()];
+        let mut decoding = vec![0; decoding_bytes(schedule)];
         channel.receive(&mut decoding)?;
-        open(channel, schedule, &colours, &decoding)
+        evaluator::open(channel, schedule, &run.colours(), &decoding)
     }
 }
 
 /// A group's tables, of which a piece is held at a time.
-struct Arriving<'a, T> {
-    channel: &'a mut Channel<T>,
+struct Arriving<'a> {
+    channel: &'a mut Channel,
     buffer: &'a mut [Block],
     /// The next bit in the buffer, the bytes that it holds, and the bytes that have yet to be received.
     bit: usize,
@@ -148,7 +167,7 @@ struct Arriving<'a, T> {
     left: usize,
 }
 
-impl<T: Transport> Tables for Arriving<'_, T> {
+impl Tables for Arriving<'_> {
     #[inline]
     fn next(&mut self, bits: usize) -> Result<(&[Block], usize)> {
         if self.bit + bits > 8 * self.filled {

@@ -6,11 +6,17 @@ use circuit_form::{Owners, Receivers};
 use circuitgen::generate::{self, Kind};
 
 use super::*;
-use crate::{Transport, block::ZERO, channel::both, parts::Step};
+use crate::{
+    Evaluation, Step, Transport,
+    block::ZERO,
+    channel::{both, both_over, pair},
+};
 
 thread_local! {
     /// The garbler's `delta` and labels for 0 at each AND, and what the AND's hashes make of labels of zero.
     static SEEN: RefCell<Vec<[Block; 4]>> = const { RefCell::new(Vec::new()) };
+    /// What a party has sent, and how much that was each time that it received.
+    static TAPPED: RefCell<(Vec<u8>, Vec<usize>)> = RefCell::default();
 }
 
 /// Half-gates that tell what they are given.
@@ -32,7 +38,7 @@ impl Scheme for Watched {
         let mut twin = self.0.clone();
         for step in ands {
             let mut hashed = [ZERO];
-            twin.evaluate(&[Step::default()], &[ZERO; 2], &mut hashed);
+            twin.run_ands(&[Step::default()], (&[ZERO; 2], 0), &mut hashed);
             SEEN.with_borrow_mut(|seen| {
                 seen.push([delta, zeros[step.a as usize], zeros[step.b as usize], hashed[0]])
             });
@@ -53,25 +59,24 @@ impl Scheme for Watched {
     }
 }
 
+/// A batch of one AND, and an input for either party.
+fn ands(batch: usize) -> (Schedule, Bits) {
+    let circuit = generate::sequential(Kind::And, 1).unwrap();
+    let schedule =
+        Schedule::new(circuit, &Owners::default(), Receivers::Both, batch as u32, Watched::PROGRAMMED);
+    (schedule.unwrap(), Bits::zeros(batch))
+}
+
 #[test]
 fn no_label_delta_or_tweak_is_used_twice_across_instances_and_evaluations() {
     // Three groups, each with the same inputs.
-    let (batch, circuit) = (20_000, generate::sequential(Kind::And, 1).unwrap());
-    let schedule = Schedule::for_garbling(circuit, &Owners::default(), Receivers::Both).unwrap();
-    let (schedule, input) = (schedule.with_batch(batch as u32).unwrap(), Bits::zeros(batch));
+    let batch = 20_000;
+    let (schedule, input) = ands(batch);
     let [seen, _] = both(|channel, party| {
-        if party == Party::Zero {
-            let mut garbler = GarblerWith::<ot::Iknp, Watched>::connect(channel).unwrap();
-            for _ in 0..2 {
-                garbler.stream(channel, &schedule, &input).unwrap();
-                garbler.evaluate(channel, &schedule, &input).unwrap();
-            }
-        } else {
-            let mut evaluator = EvaluatorWith::<ot::Iknp, Watched>::connect(channel).unwrap();
-            for _ in 0..2 {
-                evaluator.stream(channel, &schedule, &input).unwrap();
-                evaluator.setup(channel, &schedule).unwrap().online(channel, &input).unwrap();
-            }
+        let mut streamed = Streamed::<Watched>::connect(channel, party).unwrap();
+        for _ in 0..2 {
+            Evaluation::run(&mut streamed, channel, &schedule, party, &input).unwrap();
+            Evaluation::run(&mut streamed.0, channel, &schedule, party, &input).unwrap();
         }
         SEEN.take()
     });
@@ -79,22 +84,18 @@ fn no_label_delta_or_tweak_is_used_twice_across_instances_and_evaluations() {
     assert_eq!([0, 1, 2, 3].map(distinct), [4, 4 * batch, 4 * batch, 4 * batch]);
 }
 
-/// A link that keeps what it sends, and how much that was each time that it receives.
-struct Tapped<'a> {
-    link: &'a mut Channel,
-    sent: &'a mut Vec<u8>,
-    before_receiving: &'a mut Vec<usize>,
-}
+/// A link that fills `TAPPED`.
+struct Tapped(Channel);
 
-impl Transport for Tapped<'_> {
+impl Transport for Tapped {
     fn send(&mut self, bytes: &[u8]) -> Result<()> {
-        self.sent.extend_from_slice(bytes);
-        self.link.send(bytes)
+        TAPPED.with_borrow_mut(|(sent, _)| sent.extend_from_slice(bytes));
+        self.0.send(bytes)
     }
 
     fn receive(&mut self, bytes: &mut [u8]) -> Result<()> {
-        self.before_receiving.push(self.sent.len());
-        self.link.receive(bytes)
+        TAPPED.with_borrow_mut(|(sent, marks)| marks.push(sent.len()));
+        self.0.receive(bytes)
     }
 
     /// As on a long link, nothing has ever arrived yet.
@@ -105,18 +106,11 @@ impl Transport for Tapped<'_> {
 
 /// Streams a batch of one AND. Returns what each party sent, its length at each receiving, and the garbler's `delta`.
 fn tapped(batch: usize) -> [(Vec<u8>, Vec<usize>, Option<Block>); 2] {
-    let circuit = generate::sequential(Kind::And, 1).unwrap();
-    let schedule = Schedule::for_garbling(circuit, &Owners::default(), Receivers::Both).unwrap();
-    let (schedule, input) = (schedule.with_batch(batch as u32).unwrap(), Bits::zeros(batch));
-    both(|link, party| {
-        let (mut sent, mut marks) = (Vec::new(), Vec::new());
-        let channel = &mut Channel::over(Tapped { link, sent: &mut sent, before_receiving: &mut marks });
-        if party == Party::Zero {
-            GarblerWith::<ot::Iknp, Watched>::connect(channel).unwrap().stream(channel, &schedule, &input)
-        } else {
-            EvaluatorWith::<ot::Iknp, Watched>::connect(channel).unwrap().stream(channel, &schedule, &input)
-        }
-        .unwrap();
+    let (schedule, input) = ands(batch);
+    both_over(pair().map(|link| Channel::over(Tapped(link))), |channel, party| {
+        let mut streamed = Streamed::<Watched>::connect(channel, party).unwrap();
+        Evaluation::run(&mut streamed, channel, &schedule, party, &input).unwrap();
+        let (sent, marks) = TAPPED.take();
         (sent, marks, SEEN.take().first().map(|seen| seen[0]))
     })
 }

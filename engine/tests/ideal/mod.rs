@@ -4,15 +4,16 @@ use std::{collections::VecDeque, io::Read, sync::mpsc};
 
 use anyhow::Result;
 use bench2pc_builtin::{
-    Channel, Transport,
-    ot::{Batch, End, Source},
-    parts::{Block, Prg, Step, ZERO, bit, low_bit, number},
+    Channel, Programmed, Step, Transport,
+    block::{Block, ZERO, bit, low_bit, mask, number},
+    cipher::Prg,
+    ot::{Correlated, End, Source},
     yao::{Place, Scheme},
 };
 
-pub struct Memory(mpsc::Sender<Vec<u8>>, mpsc::Receiver<Vec<u8>>, VecDeque<u8>);
+struct Memory(mpsc::Sender<Vec<u8>>, mpsc::Receiver<Vec<u8>>, VecDeque<u8>);
 
-pub fn channels() -> [Channel<Memory>; 2] {
+pub fn channels() -> [Channel; 2] {
     let (there, back) = (mpsc::channel(), mpsc::channel());
     [(there.0, back.1), (back.0, there.1)].map(|(to, from)| Channel::over(Memory(to, from, VecDeque::new())))
 }
@@ -35,43 +36,46 @@ impl Transport for Memory {
     }
 }
 
-/// Both ends draw the messages from one seed, as if a dealer handed them out. So OTs cost no traffic, and either
-/// end may as well have both directions.
+/// A sender gives away its `delta` and the seed of its blocks, as if a dealer handed them out. So OTs cost no traffic.
 pub struct IdealOt {
-    offers: Prg,
-    peers_offers: Prg,
+    own: Option<Prg>,
+    peers: Option<(Prg, Block)>,
 }
 
 impl Source for IdealOt {
-    fn connect<T: Transport, M>(
-        channel: &mut Channel<T>,
-        _: End,
-        meanwhile: impl FnOnce(&mut Channel<T>) -> Result<M>,
+    fn connect<M>(
+        channel: &mut Channel,
+        end: End,
+        meanwhile: impl FnOnce(&mut Channel) -> Result<M>,
     ) -> Result<(Self, M)> {
-        let seed = Prg::fresh()?.block();
-        channel.send_blocks(&[seed])?;
-        let peers_offers = Prg::new(channel.receive_blocks(1)?[0]);
-        Ok((Self { offers: Prg::new(seed), peers_offers }, meanwhile(channel)?))
+        let (value, seed) = (meanwhile(channel)?, Prg::fresh()?.block());
+        if let Some(delta) = end.delta() {
+            channel.send_blocks(&[seed, delta])?;
+        }
+        let told = end.receives().then(|| channel.receive_blocks(2)).transpose()?;
+        let peers = told.map(|told| (Prg::new(told[0]), told[1]));
+        Ok((Self { own: end.delta().map(|_| Prg::new(seed)), peers }, value))
     }
 
-    fn make(
-        &mut self,
-        _: &mut Channel<impl Transport>,
-        count: usize,
-        mut take: impl FnMut(usize, Batch),
-    ) -> Result<()> {
-        let (choices, messages) = (Prg::fresh()?.blocks(count / 128), self.peers_offers.blocks(2 * count));
-        let chosen: Vec<_> = (0..count).map(|ot| messages[2 * ot + usize::from(bit(&choices, ot))]).collect();
-        take(0, Batch::Chosen(&choices, &chosen));
-        take(0, Batch::Offered(self.offers.blocks(2 * count).as_chunks().0));
+    fn make(&mut self, _: &mut Channel, count: usize, mut take: impl FnMut(usize, Correlated)) -> Result<()> {
+        if let Some((prg, delta)) = &mut self.peers {
+            let (choices, mut blocks) = (Prg::fresh()?.blocks(count / 128), prg.blocks(count));
+            blocks.iter_mut().zip(0..).for_each(|(block, ot)| *block ^= *delta & mask(bit(&choices, ot)));
+            take(0, Correlated::Received(&choices, &mut blocks));
+        }
+        if let Some(prg) = &mut self.own {
+            take(0, Correlated::Sent(&prg.blocks(count)));
+        }
         Ok(())
     }
 }
 
 /// A gate's table is its value for each pair of colours, in the last 4 of 197 bits. So tables straddle bytes.
+/// It has no switch of its own, and so garbles one as a universal gate.
 pub struct OddTables;
 
 impl Scheme for OddTables {
+    const PROGRAMMED: Programmed = Programmed::UniversalsAndSwitches;
     const AND_BITS: usize = 197;
     const UNIVERSAL_BITS: usize = 197;
 

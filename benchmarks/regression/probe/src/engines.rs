@@ -3,33 +3,33 @@
 use std::{os::unix::net::UnixStream, process, thread};
 
 use anyhow::{Result, ensure};
-use bench2pc_builtin::{Channel, Engine, Protocol};
-use circuit_form::{Owners, Party, Receivers};
+use bench2pc_builtin::{Channel, Evaluation, ProtocolParty, Schedule};
+use circuit_form::{Owners, Party, Receivers, bits::Bits};
 use circuitgen::Circuit;
 
-use crate::{case::Case, span};
+use crate::{case::Case, rounds::Rounds, span};
 
-pub fn run(circuit: &Circuit, protocol: Protocol, rounds: usize) -> Result<Vec<u64>> {
-    let schedule = protocol.schedule(circuit.clone(), &Owners::default(), Receivers::Both)?;
+pub fn run<P: ProtocolParty + Send>(circuit: &Circuit, count: usize) -> Result<Rounds> {
+    let schedule = Schedule::new(circuit.clone(), &Owners::default(), Receivers::Both, 1, P::PROGRAMMED)?;
     let mut parties = both(UnixStream::pair()?.into(), |party, socket| {
         let mut channel = Channel::new(socket);
-        Ok((<Engine>::connect(&mut channel, protocol, party)?, channel))
+        Ok((P::connect(&mut channel, party)?, channel))
     });
-    (0..rounds)
-        .map(|round| {
-            let case = Case::new(circuit, round)?;
-            let (outputs, ns) = span::timed(|| {
-                both(parties.each_mut(), |party, (engine, channel)| {
-                    span::counted(|| engine.evaluate(channel, &schedule, &case.inputs[party as usize]))
+    let mut rounds = Rounds::default();
+    for round in 0..count {
+        let case = Case::new(circuit, round)?;
+        let (evaluations, ns) = span::timed(|| {
+            both(parties.each_mut(), |party, (protocol, channel)| {
+                span::counted(|| {
+                    Evaluation::run(protocol, channel, &schedule, party, &case.inputs[party as usize])
                 })
-            });
-            ensure!(
-                outputs.iter().all(|(_, bits)| bits.as_ref() == Some(&case.expected)),
-                "a party's output is wrong"
-            );
-            Ok(ns)
-        })
-        .collect()
+            })
+        });
+        let outputs = evaluations.map(|evaluation| evaluation.output.unwrap_or_default());
+        ensure!(outputs.iter().all(|output| *output == case.expected), "a party's output is wrong");
+        rounds.add(ns, outputs.iter().map(Bits::packed));
+    }
+    Ok(rounds)
 }
 
 /// Takes a step as both parties, a thread each. If one fails the process ends, since the other would wait for it.

@@ -15,7 +15,7 @@ use sgx2pc_core::{
 };
 use tempfile::NamedTempFile;
 
-use crate::span;
+use crate::{rounds::Rounds, span};
 
 /// No isolation, as in the `native` mode. Loading asks for no report.
 struct Process;
@@ -34,23 +34,30 @@ impl Platform for Process {
     }
 }
 
-pub fn run(circuit: &Circuit, format: Format, rounds: usize) -> Result<Vec<u64>> {
+pub fn run(circuit: &Circuit, format: Format, count: usize) -> Result<Rounds> {
     let file = NamedTempFile::new()?;
     formats::write(circuit, format, file.as_file())?;
-    let expected = circuit.hash();
-    (0..rounds)
-        .map(|_| {
-            let mut enclave = Enclave::start()?;
-            let (hash, ns) = span::timed(|| load(&mut enclave, file.path()));
-            ensure!(hash? == expected, "the enclave loaded another circuit than was written");
-            Ok(ns)
-        })
-        .collect()
+    let (expected, mut rounds) = (circuit.hash(), Rounds::default());
+    for _ in 0..count {
+        let mut enclave = Enclave::start()?;
+        let (hashes, ns) = span::timed(|| load(&mut enclave, file.path()));
+        let hashes = hashes?;
+        ensure!(hashes == [expected; 2], "another circuit was loaded than was written");
+        rounds.add(ns, hashes.iter().map(|hash| &hash[..]));
+    }
+    Ok(rounds)
 }
 
-fn load(enclave: &mut Enclave<Process>, path: &Path) -> Result<CircuitHash> {
-    formats::read_file(path)?.encode(|chunk| call(enclave, &Request::CircuitChunk(chunk)).map(drop))?;
-    call(enclave, &Request::CircuitEnd)?.context("the enclave did not load the circuit")
+/// Returns the hash that a party would name, and the enclave's.
+fn load(enclave: &mut Enclave<Process>, path: &Path) -> Result<[CircuitHash; 2]> {
+    let circuit = formats::read_file(path)?;
+    for chunk in circuit.encoding().chunks() {
+        call(enclave, &Request::CircuitChunk(chunk))?;
+    }
+    Ok([
+        circuit.hash(),
+        call(enclave, &Request::CircuitEnd)?.context("the enclave did not load the circuit")?,
+    ])
 }
 
 /// Returns the circuit's hash once it is loaded.

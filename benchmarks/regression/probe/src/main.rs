@@ -1,25 +1,32 @@
 //! Runs one workload of the regression gate, checks its output, and prints its times as JSON.
 //!
-//! One source is built against two revisions, so it uses only the public API of the project's crates. It does not
-//! depend on `sgx2pc`, which is slow to build.
+//! Each revision is measured by its own probe. Every key beside `rounds_ns` says what was computed, and the gate
+//! compares a workload only if the base's keys have kept their values. The probe does not depend on `sgx2pc`, which is
+//! slow to build.
 
 mod case;
 mod engines;
 mod evaluator;
 mod loader;
+mod rounds;
 mod span;
 
 use std::{env, process::ExitCode};
 
 use anyhow::{Context, Result, bail};
-use bench2pc_builtin::Protocol;
+use bench2pc_builtin::{
+    gmw::Gmw,
+    ot::Iknp,
+    yao::{HalfGates, Yao},
+};
 use circuitgen::{
     Circuit,
     formats::Format,
     functions::{Function, Optimise},
     generate::{self, Kind},
 };
-use serde_json::json;
+
+use rounds::Rounds;
 
 /// Small enough for hundreds of fresh processes in a few seconds.
 const EVALUATOR_GATES: u64 = 250_000;
@@ -31,7 +38,7 @@ enum Work {
     /// With the size of its batch.
     Evaluate(usize),
     Load(Format),
-    Compute(Protocol),
+    Compute(fn(&Circuit, usize) -> Result<Rounds>),
 }
 
 type Workload = (&'static str, fn() -> Result<Circuit>, Work);
@@ -43,8 +50,8 @@ const WORKLOADS: &[Workload] = &[
     ("evaluate-batch", || Ok(Function::Aes128.build(None, Optimise::Size)?), Work::Evaluate(BATCH)),
     ("load-aby-format", || random(LOADER_GATES), Work::Load(Format::Aby)),
     ("load-bristol-format", || random(LOADER_GATES), Work::Load(Format::BristolFashion)),
-    ("yao", || parallel(ENGINE_GATES), Work::Compute(Protocol::Yao)),
-    ("gmw", || parallel(ENGINE_GATES), Work::Compute(Protocol::Gmw)),
+    ("yao", || parallel(ENGINE_GATES), Work::Compute(engines::run::<Yao<Iknp, HalfGates>>)),
+    ("gmw", || parallel(ENGINE_GATES), Work::Compute(engines::run::<Gmw<Iknp>>)),
 ];
 
 fn parallel(gates: u64) -> Result<Circuit> {
@@ -63,13 +70,14 @@ fn run(arguments: &[String]) -> Result<serde_json::Value> {
             let (_, build, work) = workload.with_context(|| format!("there is no workload {name}"))?;
             let rounds = rounds.parse().context("ROUNDS must be a whole number")?;
             let circuit = build()?;
-            let hash = hex::encode(circuit.hash());
-            let rounds_ns = match *work {
+            let measured = match *work {
                 Work::Evaluate(batch) => evaluator::run(&circuit, batch, rounds),
                 Work::Load(format) => loader::run(&circuit, format, rounds),
-                Work::Compute(protocol) => engines::run(&circuit, protocol, rounds),
+                Work::Compute(run) => run(&circuit, rounds),
             };
-            Ok(json!({"circuit_hash": hash, "rounds_ns": rounds_ns?}))
+            let mut report = measured?.to_json();
+            report["circuit_hash"] = hex::encode(circuit.hash()).into();
+            Ok(report)
         }
         _ => bail!("expected `list`, or WORKLOAD ROUNDS"),
     }

@@ -10,122 +10,103 @@ mod sets;
 mod tests;
 
 use anyhow::{Result, ensure};
+use bytemuck::cast_slice_mut;
 
-use super::{Batch, End, Receiver, Sender, Source, batches};
+use super::{Correlated, End, Iknp, Source};
 use crate::{
-    Channel, Transport,
-    block::{Block, ZERO, bit, low_bits, number},
-    cipher::{Hash, Prg},
+    Channel,
+    block::{Block, ZERO, bit, low_bit, low_bits, number},
+    cipher::Prg,
 };
 use instance::Instance;
 use sets::{LARGEST, SETS, Set};
 
 /// The sender holds its messages back until another tree's would not fit into one packet with them.
 const PACKET_BLOCKS: usize = 90;
-/// The OTs to hash at a time, in the first-level cache.
-const PIECE: usize = 512;
 
-/// Ferret as a source of OTs, in one direction.
+/// Ferret as a source of OTs, in one direction. The lowest bit of a receiver's block is its choice.
 pub struct Ferret {
     /// Only the sender has it.
     delta: Option<Block>,
     instance: Instance,
     secret: Prg,
     public: Prg,
-    hash: Hash,
-    hashed: u64,
     unsent: Vec<Block>,
 }
 
 impl Source for Ferret {
     const ONE_WAY: bool = true;
+    /// The most hashes under one key that hide a secret from the receiver: one for each level of an instance's trees.
+    const METRICS: &[(&str, usize)] = &[("fixed_key_hashes", LARGEST.trees * LARGEST.depth)];
 
-    fn connect<T: Transport, M>(
-        channel: &mut Channel<T>,
+    fn draw_delta() -> Result<Block> {
+        Ok(Iknp::draw_delta()? | number(1))
+    }
+
+    fn connect<M>(
+        channel: &mut Channel,
         end: End,
-        meanwhile: impl FnOnce(&mut Channel<T>) -> Result<M>,
+        meanwhile: impl FnOnce(&mut Channel) -> Result<M>,
     ) -> Result<(Self, M)> {
-        ensure!(end != End::Both, "Ferret's OTs go one way");
-        let (mut secret, mut base) = (Prg::fresh()?, Vec::new());
-        let with_choice = |block: Block, choice: bool| (block & !number(1)) | number(choice.into());
-        let (seed, delta, value) = if end == End::Sender {
-            let (value, seed) = (meanwhile(channel)?, channel.receive_blocks(1)?[0]);
-            let mut iknp = Sender::connect(channel, &mut secret)?;
-            for count in batches(SETS[0].base()) {
-                base.extend(iknp.correlate(channel, count)?.iter().map(|&block| with_choice(block, false)));
-            }
-            (seed, Some(with_choice(iknp.secret, true)), value)
+        ensure!(!matches!(end, End::Both(_)), "Ferret's OTs go one way");
+        let delta = end.delta();
+        ensure!(delta.is_none_or(low_bit), "the lowest bit of Ferret's delta must be 1");
+        let value = meanwhile(channel)?;
+        let seed = if end.receives() {
+            let seed = Prg::fresh()?.block();
+            channel.send_blocks(&[seed]).map(|()| seed)?
         } else {
-            let (value, seed) = (meanwhile(channel)?, Prg::fresh()?.block());
-            channel.send_blocks(&[seed])?;
-            let mut iknp = Receiver::start(channel, &mut secret)?.finish(channel)?;
-            for count in batches(SETS[0].base()) {
-                let (choices, blocks) = iknp.correlate(channel, &mut secret, count)?;
-                base.extend(blocks.iter().zip(0..).map(|(&block, ot)| with_choice(block, bit(choices, ot))));
-            }
-            (seed, None, value)
+            channel.receive_blocks(1)?[0]
         };
-        let mut public = Prg::new(seed);
-        let (hash, instance) = (Hash::new(public.block()), Instance::new(SETS[0], base, &mut public));
-        Ok((Self { delta, instance, secret, public, hash, hashed: 0, unsent: Vec::new() }, value))
+        let (mut public, secret) = (Prg::new(seed), Prg::fresh()?);
+        let instance = Instance::new(SETS[0], first_base(channel, end)?, &mut public);
+        Ok((Self { delta, instance, secret, public, unsent: Vec::new() }, value))
     }
 
     fn make(
         &mut self,
-        channel: &mut Channel<impl Transport>,
+        channel: &mut Channel,
         count: usize,
-        mut take: impl FnMut(usize, Batch),
+        mut take: impl FnMut(usize, Correlated),
     ) -> Result<()> {
-        let (delta, hash, first_tweak) = (self.delta, self.hash.clone(), self.hashed);
-        self.hashed += count as u64;
-        let (mut pairs, mut choices) = ([[ZERO; 2]; PIECE], [ZERO; PIECE / 128]);
-        self.correlate(channel, count, |first, blocks| {
-            for (blocks, first) in blocks.chunks_mut(PIECE).zip((first..).step_by(PIECE)) {
-                let tweak = first_tweak + first as u64;
-                if let Some(delta) = delta {
-                    let pairs = &mut pairs[..blocks.len()];
-                    pairs.iter_mut().zip(blocks).for_each(|(pair, zero)| *pair = [*zero, *zero ^ delta]);
-                    hash.apply::<2>(pairs.as_flattened_mut(), tweak);
-                    take(first, Batch::Offered(pairs));
-                } else {
-                    let words = bytemuck::cast_slice_mut::<_, u64>(&mut choices).iter_mut();
-                    words.zip(blocks.as_chunks().0).for_each(|(word, ots)| *word = low_bits(ots, |&ot| ot));
-                    hash.apply::<1>(blocks, tweak);
-                    take(first, Batch::Chosen(&choices[..blocks.len() / 128], blocks));
-                }
-            }
-        })
-    }
-}
-
-impl Ferret {
-    /// The most hashes under one key that hide a secret from the receiver: one for each level of an instance's trees.
-    pub const HASHES_UNDER_ONE_KEY: usize = LARGEST.trees * LARGEST.depth;
-
-    /// Makes `count` correlated OTs, which [`Source::make`] would hash. They go to `take` a tree at a time, with the
-    /// index of the first. The two ends' blocks are equal where the lowest bit of the receiver's is 0.
-    pub fn correlate(
-        &mut self,
-        channel: &mut Channel<impl Transport>,
-        count: usize,
-        mut take: impl FnMut(usize, &mut [Block]),
-    ) -> Result<()> {
-        let (mut done, mut leaves) = (0, Vec::new());
+        let (mut done, mut leaves, mut choices) = (0, Vec::new(), [ZERO; LARGEST.leaves() / 128]);
         while done < count {
             if self.instance.grown == self.instance.set.open_trees() {
                 self.renew(channel, Set::suiting(count - done))?;
             }
             leaves.resize(self.instance.set.leaves(), ZERO);
             self.next_tree(channel, &mut leaves)?;
-            let used = leaves.len().min(count - done);
-            take(done, &mut leaves[..used]);
-            done += used;
+            leaves.truncate(count - done);
+            if self.delta.is_some() {
+                take(done, Correlated::Sent(&leaves));
+            } else {
+                let words = cast_slice_mut::<_, u64>(&mut choices).iter_mut();
+                words.zip(leaves.as_chunks().0).for_each(|(word, ots)| *word = low_bits(ots, |&ot| ot));
+                take(done, Correlated::Received(&choices[..leaves.len() / 128], &mut leaves));
+            }
+            done += leaves.len();
         }
         channel.send_blocks(&std::mem::take(&mut self.unsent))
     }
+}
 
+/// The OTs that the first instance starts from. They are IKNP's, with each block's choice put into its lowest bit.
+fn first_base(channel: &mut Channel, end: End) -> Result<Vec<Block>> {
+    let (mut iknp, ()) = Iknp::connect(channel, end, |_| Ok(()))?;
+    let with_choice = |block: Block, choice: bool| (block & !number(1)) | number(choice.into());
+    let mut base = Vec::new();
+    iknp.make(channel, SETS[0].base().next_multiple_of(128), |_, batch| match batch {
+        Correlated::Sent(zeros) => base.extend(zeros.iter().map(|&zero| with_choice(zero, false))),
+        Correlated::Received(choices, blocks) => {
+            base.extend(blocks.iter().zip(0..).map(|(&block, ot)| with_choice(block, bit(choices, ot))));
+        }
+    })?;
+    Ok(base)
+}
+
+impl Ferret {
     /// Starts an instance from trees of this one that nothing else gets.
-    fn renew(&mut self, channel: &mut Channel<impl Transport>, set: Set) -> Result<()> {
+    fn renew(&mut self, channel: &mut Channel, set: Set) -> Result<()> {
         let leaves = self.instance.set.leaves();
         let mut base = crate::block::zeros(set.base().next_multiple_of(leaves))?;
         base.chunks_mut(leaves).try_for_each(|tree| self.next_tree(channel, tree))?;
@@ -133,7 +114,7 @@ impl Ferret {
         Ok(())
     }
 
-    fn next_tree(&mut self, channel: &mut Channel<impl Transport>, leaves: &mut [Block]) -> Result<()> {
+    fn next_tree(&mut self, channel: &mut Channel, leaves: &mut [Block]) -> Result<()> {
         let depth = self.instance.set.depth;
         let noisy = if let Some(delta) = self.delta {
             self.instance.grow(self.secret.block(), delta, leaves, &mut self.unsent);

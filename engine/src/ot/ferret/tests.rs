@@ -3,13 +3,24 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::{block::low_bit, channel::both};
+use crate::channel::both;
 
 /// Enough for three instances, of two sets, and for evaluations that end within a tree.
 const COUNTS: [usize; 5] = [128, 5120 + 128, 1_200_000, 0, 1_600_000];
 
 fn connect(channel: &mut Channel, party: circuit_form::Party) -> Ferret {
-    Ferret::connect(channel, [End::Sender, End::Receiver][party as usize], |_| Ok(())).unwrap().0
+    let end = [End::Sender(Ferret::draw_delta().unwrap()), End::Receiver][party as usize];
+    Ferret::connect(channel, end, |_| Ok(())).unwrap().0
+}
+
+fn make(ferret: &mut Ferret, channel: &mut Channel, count: usize) -> Vec<Block> {
+    let mut all = Vec::new();
+    let take = |_, batch: Correlated| match batch {
+        Correlated::Sent(blocks) => all.extend_from_slice(blocks),
+        Correlated::Received(_, blocks) => all.extend_from_slice(blocks),
+    };
+    ferret.make(channel, count, take).unwrap();
+    all
 }
 
 /// An end's `delta`, its OTs of all evaluations, and its instances after each.
@@ -19,7 +30,7 @@ fn correlated() -> [Seen; 2] {
     both(|channel, party| {
         let (mut ferret, mut all, mut instances) = (connect(channel, party), Vec::new(), Vec::new());
         for count in COUNTS {
-            ferret.correlate(channel, count, |_, blocks| all.extend_from_slice(blocks)).unwrap();
+            all.extend(make(&mut ferret, channel, count));
             instances.push((ferret.instance.set, ferret.instance.base.clone()));
         }
         instances.dedup();
@@ -98,7 +109,7 @@ fn no_tree_shares_its_seed_and_no_instance_its_code() {
             // Without a secret, the OTs are the leaves. Without leaves, they show the rows of the code.
             ferret.instance.base.fill(ZERO);
             for _ in 0..2 {
-                ferret.correlate(channel, 2048, |_, blocks| leaves.extend_from_slice(blocks)).unwrap();
+                leaves.extend(make(&mut ferret, channel, 2048));
             }
             Prg::new(ZERO).fill(&mut ferret.instance.base);
             let mut outputs = [ZERO; 1024];
@@ -106,7 +117,7 @@ fn no_tree_shares_its_seed_and_no_instance_its_code() {
             rows.extend(outputs);
             ferret.renew(channel, SETS[0]).unwrap();
         }
-        ferret.correlate(channel, 0, |_, _| ()).unwrap();
+        make(&mut ferret, channel, 0);
         (leaves, rows)
     });
     assert!(distinct(&leaves), "a seed was used twice");
@@ -140,23 +151,11 @@ fn each_connection_has_its_own_secrets() {
 }
 
 #[test]
-fn each_random_ot_is_hashed_with_a_tweak_of_its_own() {
-    // A twin of the sender shows the blocks before they are hashed.
-    let sender = || {
-        let (mut public, set) = (Prg::new(number(1)), SETS[0]);
-        let instance = Instance::new(set, Prg::new(number(2)).blocks(set.base()), &mut public);
-        let (delta, secret, hash) = (Some(number(7)), Prg::new(number(3)), Hash::new(number(4)));
-        Ferret { delta, instance, secret, public, hash, hashed: 0, unsent: Vec::new() }
-    };
-    let ([mut near, _far], mut hashing, mut twin) = (crate::channel::pair(), sender(), sender());
-    let (mut offered, mut expected) = (Vec::new(), Vec::new());
-    for count in [128, 2048 + 128, 640] {
-        offered.extend(hashing.offer(&mut near, count).unwrap());
-        let pair = |&zero: &Block| [zero, zero ^ number(7)];
-        twin.correlate(&mut near, count, |_, blocks| expected.extend(blocks.iter().map(pair))).unwrap();
+fn it_refuses_two_directions_and_a_delta_that_would_not_show_the_choices() {
+    for (end, words) in [(End::Both(number(1)), "one way"), (End::Sender(number(2)), "lowest bit")] {
+        let refusal = Ferret::connect(&mut crate::channel::pair()[0], end, |_| Ok(())).err().unwrap();
+        assert!(refusal.to_string().contains(words));
     }
-    twin.hash.apply::<2>(expected.as_flattened_mut(), 0);
-    assert!(offered == expected);
 }
 
 #[test]

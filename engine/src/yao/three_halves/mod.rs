@@ -14,9 +14,9 @@ use super::{
     scheme::{BATCH, Place, Scheme},
 };
 use crate::{
+    Programmed, Step,
     block::{Block, ZERO, low_bit, mask},
     cipher::{Crh, Prg},
-    schedule::Step,
 };
 
 /// One end. Its hash is the paper's: H(x, τ) = π(x ⊕ U(τ)) ⊕ σ(x ⊕ U(τ)), with π and σ as in [`Crh`].
@@ -142,6 +142,7 @@ impl ThreeHalves {
 }
 
 impl Scheme for ThreeHalves {
+    const PROGRAMMED: Programmed = Programmed::UniversalsAndSwitches;
     const AND_BITS: usize = 3 * 64 + 5;
     const UNIVERSAL_BITS: usize = HalfGates::UNIVERSAL_BITS;
     const SWITCH_BITS: usize = 128;
@@ -209,29 +210,22 @@ impl Scheme for ThreeHalves {
         }
     }
 
-    fn put_switches(
-        &mut self,
-        switches: &[Step],
-        bits: &[bool],
-        delta: Block,
-        zeros: &mut [Block],
-        to: Place,
-    ) {
-        let hashes = self.hash(switches, |step, [tweak, ..]| {
+    fn put_switches(&mut self, steps: &[Step], bits: &[bool], delta: Block, zeros: &mut [Block], to: Place) {
+        let hashes = self.hash(steps, |step, [tweak, ..]| {
             let zero = zeros[step.a as usize] ^ tweak;
             [zero, zero ^ delta]
         });
         let mut table = Writer::at(to);
-        for ((step, &[zero, one]), &bit) in switches.iter().zip(hashes).zip(bits) {
+        for ((step, &[zero, one]), &bit) in steps.iter().zip(hashes).zip(bits) {
             let row = zero ^ one ^ (delta & mask(bit));
             row.to_array().into_iter().for_each(|half| table.put(half, 64));
             zeros[step.out as usize] = zero ^ (row & mask(low_bit(zeros[step.a as usize])));
         }
     }
 
-    fn run_switches(&mut self, switches: &[Step], (tables, first): (&[Block], usize), labels: &mut [Block]) {
-        let hashes = self.hash(switches, |step, [tweak, ..]| [labels[step.a as usize] ^ tweak]);
-        for ((step, &[hash]), at) in switches.iter().zip(hashes).zip((first..).step_by(Self::SWITCH_BITS)) {
+    fn run_switches(&mut self, steps: &[Step], (tables, first): (&[Block], usize), labels: &mut [Block]) {
+        let hashes = self.hash(steps, |step, [tweak, ..]| [labels[step.a as usize] ^ tweak]);
+        for ((step, &[hash]), at) in steps.iter().zip(hashes).zip((first..).step_by(Self::SWITCH_BITS)) {
             labels[step.out as usize] =
                 hash ^ (read::<1>(tables, at)[0] & mask(low_bit(labels[step.a as usize])));
         }

@@ -5,7 +5,7 @@ mod seat;
 use std::{fs, net::SocketAddr, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result, bail};
-use bench2pc_builtin::aes_instructions;
+use bench2pc_builtin::cipher::aes_instructions;
 use bench2pc_hybrid::workloads::check_input;
 use circuit_form::{Party, bits::Bits};
 use clap::{Parser, Subcommand, ValueEnum};

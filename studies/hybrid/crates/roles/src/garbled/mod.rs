@@ -14,9 +14,10 @@ use std::{net::TcpStream, ops::Range};
 use anyhow::{Result, ensure};
 use bench2pc_builtin::{
     Channel,
-    ot::{Iknp, Source},
-    parts::{Block, HalfGates, Prg, ZERO, low_bit, mask, number},
-    yao::{connect, obtain_labels},
+    block::{Block, ZERO, low_bit, mask, number},
+    cipher::Prg,
+    ot::{Iknp, Random},
+    yao::{HalfGates, connect, receive_labels, send_flips},
 };
 use circuit_form::{
     Party, Receivers,
@@ -51,7 +52,7 @@ pub trait Circuit {
 pub struct Yao {
     channel: Channel,
     party: Party,
-    ot: Iknp,
+    ot: Random<Iknp>,
     prg: Prg,
     gates: HalfGates,
     and_gates: u64,
@@ -98,9 +99,10 @@ impl Yao {
             let mut stream = End::<true>::new(channel, gates, and_gates, delta);
             (circuit.build(&mut stream, zeros)?, stream.unsent())
         } else {
-            let chosen = ot.choose(channel, own.len())?;
-            let labels =
-                obtain_labels(channel, chosen, peers, &Bits::from_fn(own.len(), |index| own[index]))?;
+            let own = Bits::from_fn(own.len(), |index| own[index]);
+            let [choices, pads] = ot.choose(channel, own.len())?;
+            send_flips(channel, &choices, &own, 0..own.len())?;
+            let labels = receive_labels(channel, pads, peers, &own)?;
             (circuit.build(&mut End::<false>::new(channel, gates, and_gates, ZERO), labels)?, Vec::new())
         };
 
@@ -120,7 +122,7 @@ impl Yao {
 /// Sends the labels of the garbler's `own` bits, and those of the evaluator's by OT.
 fn offer_labels(
     channel: &mut Channel,
-    ot: &mut Iknp,
+    ot: &mut Random<Iknp>,
     delta: Block,
     zeros: &[Vec<Block>; 2],
     own: &[bool],

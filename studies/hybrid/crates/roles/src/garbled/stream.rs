@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use bench2pc_builtin::{
-    Channel,
-    parts::{BATCH, Block, HalfGates, Step, ZERO},
+    Channel, Step,
+    block::{Block, ZERO},
+    yao::{BATCH, HalfGates, Scheme},
 };
 
 use super::{Gates, Wire};
@@ -55,7 +56,7 @@ impl<const GARBLES: bool> Gates for End<'_, GARBLES> {
             self.slots[BATCH..][..b.len()].copy_from_slice(b);
             let (steps, tables) = (&self.steps[..a.len()], &mut self.tables[self.filled..][..2 * a.len()]);
             if GARBLES {
-                self.gates.garble(steps, self.one, &mut self.slots, tables);
+                self.gates.put_ands(steps, self.one, &mut self.slots, (tables, 0));
                 self.filled += tables.len();
                 if self.filled >= PIECE_BLOCKS {
                     self.channel.send_blocks(&self.tables[..std::mem::take(&mut self.filled)])?;
@@ -64,7 +65,7 @@ impl<const GARBLES: bool> Gates for End<'_, GARBLES> {
                 // Asking makes the channel read ahead, so that a system call serves many batches.
                 self.channel.has(size_of_val(tables))?;
                 self.channel.receive(bytemuck::cast_slice_mut(tables))?;
-                self.gates.evaluate(steps, tables, &mut self.slots);
+                self.gates.run_ands(steps, (tables, 0), &mut self.slots);
             }
             a.copy_from_slice(&self.slots[..a.len()]);
         }

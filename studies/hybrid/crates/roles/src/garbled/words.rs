@@ -4,7 +4,7 @@
 //! pipeline.
 
 use anyhow::Result;
-use bench2pc_builtin::parts::ZERO;
+use bench2pc_builtin::block::ZERO;
 
 use super::{Gates, Wire};
 

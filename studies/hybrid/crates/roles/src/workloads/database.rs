@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result};
-use bench2pc_builtin::parts::ZERO;
+use bench2pc_builtin::block::ZERO;
 use circuit_form::{Party, Receivers};
 use hybrid_enclave::database::{Database, ENTRY_BYTES, QUERY_BYTES};
 

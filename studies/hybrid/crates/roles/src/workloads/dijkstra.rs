@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
-use bench2pc_builtin::parts::ZERO;
+use bench2pc_builtin::block::ZERO;
 use circuit_form::{Party, Receivers};
 use hybrid_enclave::{
     dijkstra::{DISTANCE_BYTES, distances_bytes},

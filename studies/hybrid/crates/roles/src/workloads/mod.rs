@@ -7,7 +7,7 @@ mod search;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use bench2pc_builtin::parts::Prg;
+use bench2pc_builtin::cipher::Prg;
 use circuit_form::{Party, Receivers, bits::Bits};
 use hybrid_enclave::{Form, Task, Terms, database::queries, graph::NODE_BYTES, numbers};
 

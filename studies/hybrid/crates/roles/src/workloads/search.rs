@@ -6,7 +6,7 @@
 use std::array;
 
 use anyhow::Result;
-use bench2pc_builtin::parts::ZERO;
+use bench2pc_builtin::block::ZERO;
 use hybrid_enclave::graph::{Edge, NODE_BYTES};
 
 use crate::garbled::{

@@ -1,0 +1,99 @@
+//! Party 1's messages, when all tables come before the inputs.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use bytemuck::{cast_slice, cast_slice_mut};
+use circuit_form::{Party, bits::Bits};
+
+use super::{
+    Scheme,
+    garbling::{Run, split_off, table_bytes},
+    overlap_bytes,
+};
+use crate::{
+    Channel, Schedule,
+    block::{Block, bit, mask, zeros},
+    ot::{Random, Source},
+};
+
+/// Party 1, after setup.
+pub struct Received<'a, S> {
+    schedule: &'a Schedule,
+    gates: S,
+    /// The tables and then the decoding bits, and which of their bytes have yet to be received.
+    message: Vec<Block>,
+    missing: Range<usize>,
+    chosen: [Vec<Block>; 2],
+}
+
+impl<'a, S: Scheme> Received<'a, S> {
+    /// Extends the OTs, and receives the garbled circuit.
+    pub(super) fn receive(
+        channel: &mut Channel,
+        ot: &mut Random<impl Source>,
+        gates: &mut S,
+        schedule: &'a Schedule,
+    ) -> Result<Self> {
+        let chosen = ot.choose(channel, schedule.batch * schedule.inputs[1].len())?;
+        let bytes = table_bytes::<S>(schedule, schedule.batch) + decoding_bytes(schedule);
+        let missing = bytes.saturating_sub(overlap_bytes::<S>(schedule))..bytes;
+        let mut message = zeros(bytes.div_ceil(size_of::<Block>()))?;
+        channel.receive(&mut cast_slice_mut(&mut message)[..missing.start])?;
+        Ok(Self { schedule, gates: split_off(gates, schedule), message, missing, chosen })
+    }
+
+    /// Gets the input labels and evaluates. Returns the output if party 1 is owed it.
+    pub(super) fn online(self, channel: &mut Channel, input: &Bits) -> Result<Option<Bits>> {
+        let Self { schedule, gates, mut message, missing, chosen: [choices, pads] } = self;
+        send_flips(channel, &choices, input, 0..input.len())?;
+        channel.receive(&mut cast_slice_mut(&mut message)[missing.clone()])?;
+        let labels = receive_labels(channel, pads, schedule.batch * schedule.inputs[0].len(), input)?;
+        let mut run = Run::new(gates, schedule)?;
+        run.evaluate(schedule.batch, &labels, (&message[..], 0))?;
+        let decoding = table_bytes::<S>(schedule, schedule.batch)..missing.end;
+        open(channel, schedule, &run.colours(), &cast_slice(&message)[decoding])
+    }
+}
+
+/// The size of the garbler's colours, which follow the tables if the evaluator is owed the output.
+pub(super) fn decoding_bytes(schedule: &Schedule) -> usize {
+    let bits = schedule.batch * schedule.outputs.len();
+    if schedule.receivers.include(Party::One) { bits.div_ceil(8) } else { 0 }
+}
+
+/// The evaluator's last step.
+pub(super) fn open(
+    channel: &mut Channel,
+    schedule: &Schedule,
+    colours: &Bits,
+    decoding: &[u8],
+) -> Result<Option<Bits>> {
+    if schedule.receivers.include(Party::Zero) {
+        channel.send(colours.packed())?;
+    }
+    let decoding =
+        || Bits::from_packed(decoding, colours.len()).expect("the length was computed from the count");
+    Ok(schedule.receivers.include(Party::One).then(|| colours.xor(&decoding())))
+}
+
+/// Says where some bits of the input differ from the random choices of their OTs.
+pub fn send_flips(channel: &mut Channel, choices: &[Block], input: &Bits, bits: Range<usize>) -> Result<()> {
+    channel
+        .send(Bits::from_fn(bits.len(), |index| input.get(bits.start + index) ^ bit(choices, index)).packed())
+}
+
+/// Gets the active labels of the garbler's bits, and those of `input`, which its OTs' messages unmask.
+pub fn receive_labels(
+    channel: &mut Channel,
+    mut own: Vec<Block>,
+    garblers: usize,
+    input: &Bits,
+) -> Result<[Vec<Block>; 2]> {
+    let (given, offered) = (channel.receive_blocks(garblers)?, channel.receive_blocks(2 * input.len())?);
+    own.truncate(input.len());
+    for ((pad, &[zero, one]), bit) in own.iter_mut().zip(offered.as_chunks().0).zip(input.iter()) {
+        *pad ^= zero ^ ((zero ^ one) & mask(bit));
+    }
+    Ok([given, own])
+}
