@@ -1,6 +1,6 @@
 //! A well-formed circuit, its statistics and its evaluation in the clear.
 
-use std::{convert::Infallible, fmt, sync::OnceLock};
+use std::fmt;
 
 use circuit_form::{
     CircuitHash, Encoding, FIRST_INPUT, Gate, MAX_GATES, MAX_GROUPS, MAX_INPUTS, MAX_OUTPUTS, Owners,
@@ -22,7 +22,6 @@ type Checked<T> = Result<T, CircuitError>;
 pub struct Circuit {
     shape: Shape,
     gates: PackedGates,
-    listed: Listed,
     outputs: Vec<Wire>,
     output_groups: Vec<u32>,
     /// Only a netlist has them.
@@ -31,21 +30,8 @@ pub struct Circuit {
     ambiguous_bus: Option<String>,
 }
 
-/// The gates once more, if someone has asked for them as a list. It makes no two circuits differ.
-#[derive(Clone, Debug, Default)]
-struct Listed(OnceLock<Vec<Gate>>);
-
-impl PartialEq for Listed {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl Eq for Listed {}
-
 /// What `circuitgen stats` prints.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Stats {
     /// The bits that program a universal circuit: one for each switch, and four for each universal gate.
     pub programming_bits: u32,
@@ -156,7 +142,6 @@ impl Circuit {
             ambiguous_bus: None,
             shape,
             gates,
-            listed: Listed::default(),
             outputs,
         })
     }
@@ -239,11 +224,6 @@ impl Circuit {
         self.gates.iter(self.first_gate_wire()..)
     }
 
-    /// The same as a list, which takes another 16 bytes a gate from the first call on.
-    pub fn gates(&self) -> &[Gate] {
-        self.listed.0.get_or_init(|| self.each_gate().collect())
-    }
-
     /// The output wires, in order.
     pub fn outputs(&self) -> &[Wire] {
         &self.outputs
@@ -259,15 +239,9 @@ impl Circuit {
         Encoding::new(&self.shape, &self.gates, &self.outputs)
     }
 
-    /// Hands the canonical encoding to `emit` in chunks, and returns its hash.
-    pub fn encode<E>(&self, emit: impl FnMut(&[u8]) -> Result<(), E>) -> Result<CircuitHash, E> {
-        self.encoding().emit(emit)
-    }
-
     /// The circuit's identity.
     pub fn hash(&self) -> CircuitHash {
-        let Ok(hash) = self.encode(|_| Ok::<_, Infallible>(()));
-        hash
+        self.encoding().hash()
     }
 
     /// Counts the gates and measures the depth.

@@ -58,7 +58,7 @@ enum Command {
         #[arg(long, value_parser = small_count)]
         input_bits: Option<u32>,
         #[arg(long, default_value = "aby")]
-        format: Target,
+        format: Format,
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
@@ -71,7 +71,7 @@ enum Command {
         #[arg(long, alias = "optimize", default_value = "size")]
         optimise: Optimise,
         #[arg(long, default_value = "aby")]
-        format: Target,
+        format: Format,
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
@@ -92,24 +92,12 @@ enum Command {
         #[command(flatten)]
         source: Source,
         #[arg(long)]
-        to: Target,
+        to: Format,
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
     /// Compiles a function into a universal circuit and its programming.
     Universal(commands::universal::Args),
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Target {
-    /// ABY's Boolean circuit format.
-    Aby,
-    /// Bristol Fashion.
-    BristolFashion,
-    /// The old Bristol format.
-    Bristol,
-    /// Bristol Fashion with OR, EQ and EQW, which keeps the hash of a circuit without a MUX. emp and MP-SPDZ misread it.
-    BristolExact,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -170,10 +158,10 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Convert { source, to, output } => {
             let (circuit, _) = source.read()?;
-            if matches!(to, Target::Aby | Target::Bristol) && circuit.shape().input_groups.len() > 2 {
+            if matches!(to, Format::Aby | Format::Bristol) && circuit.shape().input_groups.len() > 2 {
                 eprintln!("circuitgen: this format has two input groups, so all after the first are joined");
             }
-            if to != Target::Aby && circuit.shape().universal {
+            if to != Format::Aby && circuit.shape().universal {
                 eprintln!(
                     "circuitgen: the programming becomes an ordinary input, so nothing keeps the output from its owner"
                 );
@@ -184,13 +172,8 @@ fn run(command: Command) -> Result<()> {
     }
 }
 
-fn save(circuit: &Circuit, format: Target, path: &Path) -> Result<()> {
+fn save(circuit: &Circuit, format: Format, path: &Path) -> Result<()> {
     let mut file = Destination::open(path, 0o666)?;
-    match format {
-        Target::Aby => formats::write(circuit, Format::Aby, &mut file),
-        Target::BristolFashion => formats::write(circuit, Format::BristolFashion, &mut file),
-        Target::BristolExact => formats::write_exact_bristol(circuit, &mut file),
-        Target::Bristol => formats::write_old_bristol(circuit, &mut file),
-    }?;
+    formats::write(circuit, format, &mut file)?;
     Ok(file.commit()?)
 }

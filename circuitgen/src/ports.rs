@@ -6,7 +6,6 @@ use serde::Serialize;
 
 /// An input group, or a stretch of the outputs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Port {
     /// Its name in the file, or else such as `in0` or `out1`.
     pub name: String,
@@ -21,7 +20,6 @@ pub struct Port {
 
 /// The shape of a port that is a list of numbers of one width, from the lowest index up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Array {
     /// How many there are.
     pub elements: u32,
@@ -31,7 +29,6 @@ pub struct Array {
 
 /// A circuit's ports, in the order of its wires.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Ports {
     /// One for each input group, without a universal circuit's programming.
     pub inputs: Vec<Port>,

@@ -179,7 +179,7 @@ fn every_gate_is_a_live_xor_and_or_inv() {
         let widths = if function.max_bits().is_some() { vec![Some(1), Some(7), None] } else { vec![None] };
         for bits in widths {
             let circuit = function.build(bits, optimise).unwrap();
-            let gates = circuit.gates();
+            let gates: Vec<_> = circuit.each_gate().collect();
             assert!(gates.iter().all(|gate| matches!(gate, Gate::Xor(..) | Gate::And(..) | Gate::Inv(_))));
             let first = circuit.first_gate_wire() as usize;
             let mut read = vec![false; first + gates.len()];

@@ -1,8 +1,10 @@
 //! The canonical form: bytes that the enclave takes have no second spelling, and evaluate as their gates say.
 
-use std::{collections::TryReserveError, io::Write};
+use std::collections::TryReserveError;
 
-use circuit_form::{CircuitHash, Decoder, Gate, GateSink, Owners, Shape, Wire, bits::Bits};
+use circuit_form::{
+    CircuitHash, Decoder, Encoding, FIRST_INPUT, Gate, GateSink, Owners, PackedGates, Shape, Wire, bits::Bits,
+};
 use sgx2pc_core::evaluator::Evaluator;
 
 /// A header may claim millions of inputs. Such a circuit is loaded, and not evaluated.
@@ -78,10 +80,9 @@ pub fn check(bytes: &[u8]) -> Option<(Listed, CircuitHash)> {
     assert_eq!(view(&whole), view(&piecemeal));
     let (listed, hash) = whole.ok()?;
 
-    let mut again = Vec::new();
-    let rehashed =
-        circuit_form::encode(&listed.shape, &listed.gates, &listed.outputs, |chunk| again.write_all(chunk));
-    assert_eq!((&again[..], rehashed.ok()), (bytes, Some(hash)));
+    let gates = PackedGates::new(listed.gates.iter().copied(), FIRST_INPUT + listed.shape.inputs());
+    let again = Encoding::new(&listed.shape, &gates, &listed.outputs);
+    assert!(again.chunks().flatten().eq(bytes) && again.hash() == hash);
     if listed.shape.inputs() <= MOST_BITS {
         let (mut evaluator, _) =
             Decoder::<Evaluator>::default().feed(bytes).and_then(Decoder::finish).expect("it decoded before");

@@ -9,7 +9,6 @@ use crate::evidence::Evidence;
 
 /// Where the enclave's code runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-#[non_exhaustive]
 pub enum Mode {
     /// In the host's process, with no isolation and mock evidence.
     Native,
@@ -47,7 +46,6 @@ pub trait Boundary: Send {
 
 /// What an enclave is and has cost. What does not apply to its mode is `None`.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct Usage {
     /// How long it took to create.
     pub creation: Option<Duration>,

@@ -8,8 +8,8 @@ use runner_protocol::Report;
 
 use crate::{
     Traffic,
+    boundary::{Mode, Usage},
     dcap::{DcapPolicy, Tolerated},
-    enclave::{Mode, Usage},
     evidence::Policy,
 };
 

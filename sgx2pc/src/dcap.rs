@@ -15,7 +15,6 @@ const DEBUG: u8 = 0x02;
 
 /// A weakness of the host's platform that a party is prepared to accept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-#[non_exhaustive]
 pub enum Tolerated {
     /// The TCB status SWHardeningNeeded. This enclave has no such hardening, against load value injection for one.
     SwHardeningNeeded,

@@ -10,8 +10,8 @@ use sgx2pc_core::{
     evaluator::Evaluator,
 };
 
-pub use crate::boundary::{Boundary, Mode, Usage};
 use crate::{
+    boundary::{Boundary, Mode, Usage},
     evidence::Evidence,
     native::{Native, NativePlatform},
     sgx::Sgx,
@@ -20,13 +20,8 @@ use crate::{
 /// The heap that an enclave needs without circuits: headroom, the copies of one call, and a few connections.
 pub const BASE_HEAP_BYTES: u64 = 2 << 20;
 
-/// The further heap that it needs to hold a circuit, and to evaluate one instance.
-pub fn heap_bytes_for(circuit: &Circuit) -> u64 {
-    heap_bytes_for_batch(circuit, 1)
-}
-
-/// The same for `batch` instances.
-pub fn heap_bytes_for_batch(circuit: &Circuit, batch: u32) -> u64 {
+/// The further heap that it needs to hold a circuit, and to evaluate `batch` instances.
+pub fn heap_bytes_for(circuit: &Circuit, batch: u32) -> u64 {
     let shape = circuit.shape();
     let thirds = circuit.each_gate().filter(|gate| gate.operands().count() == 3).count();
     // Packed bits are held in plain, encrypted, and on their way out, for two parties.

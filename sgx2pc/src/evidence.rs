@@ -11,7 +11,6 @@ const DCAP: u8 = 1;
 
 /// An enclave's claim to a channel key.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Evidence {
     /// Report data that nothing vouches for. Anyone can make it.
     Mock([u8; 64]),
@@ -40,7 +39,6 @@ impl Evidence {
 
 /// Which evidence a party accepts. The default accepts none.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Policy {
     /// Accept evidence that proves nothing, so that the host can read the inputs.
     pub insecure_mock_evidence: bool,

@@ -8,16 +8,14 @@ use std::{
 use anyhow::Result;
 use sgx2pc_core::boundary::{Event, Request};
 
-pub use crate::port::Timeouts;
 use crate::{
     Traffic,
     enclave::Enclave,
-    port::{News, Port, Stage},
+    port::{News, Port, Stage, Timeouts},
 };
 
 /// What a host has done so far.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct Progress {
     /// Handshakes that were completed.
     pub channels: u64,

@@ -2,7 +2,7 @@
 //!
 //! The host is untrusted. A party trusts the enclave only as far as [`evidence`] carries.
 
-mod boundary;
+pub mod boundary;
 pub mod command;
 pub mod dcap;
 pub mod enclave;

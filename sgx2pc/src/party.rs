@@ -54,11 +54,6 @@ impl Channel {
         }
     }
 
-    /// Changes how long each later step may take.
-    pub fn set_timeout(&mut self, timeout: Duration) {
-        self.timeout = timeout;
-    }
-
     /// The bytes so far.
     pub fn traffic(&self) -> Traffic {
         self.link.traffic()

@@ -17,7 +17,8 @@ use circuitgen::{
     generate::{self, Kind},
 };
 use sgx2pc::{
-    enclave::{Boundary, Enclave, Usage},
+    boundary::{Boundary, Usage},
+    enclave::Enclave,
     memcheck::Valgrind,
 };
 use sgx2pc_core::{

@@ -12,13 +12,15 @@ use std::{
 use anyhow::Result;
 use enclave_platform::{KeyPair, channel::ChannelError};
 use sgx2pc::{
+    boundary::{Boundary, Mode, Usage},
     dcap::{self, DcapPolicy, Tolerated},
-    enclave::{Boundary, Enclave, Mode, Usage},
+    enclave::Enclave,
     evidence::{Evidence, Policy},
-    host::{Host, Timeouts},
+    host::Host,
     native::{Native, NativePlatform},
     os_random,
     party::Channel,
+    port::Timeouts,
 };
 
 /// When the sample's collateral was valid.
@@ -98,8 +100,7 @@ fn it_is_refused_under_a_stricter_tcb_policy() {
 
 #[test]
 fn neither_kind_of_evidence_passes_under_the_policy_for_the_other() {
-    let mut strict = Policy::default();
-    strict.dcap = Some(policy(its_mrenclave(), &[ITS_STATUS]));
+    let strict = Policy { dcap: Some(policy(its_mrenclave(), &[ITS_STATUS])), ..Policy::default() };
     assert_refused(strict.verify(&Evidence::Mock([0; 64])), "only mock evidence");
     assert_refused(Policy::insecure().verify(&Evidence::Dcap(quote())), "--mrenclave");
 }

@@ -14,11 +14,7 @@ use anyhow::Result;
 use circuit_form::Party;
 use enclave_platform::KeyPair;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use sgx2pc::{
-    evidence::Policy,
-    host::{Host, Timeouts},
-    party::Channel,
-};
+use sgx2pc::{evidence::Policy, host::Host, party::Channel, port::Timeouts};
 use sgx2pc_core::{
     boundary::MAX_CONNECTIONS,
     messages::{Ending, Refusal, Terms},
@@ -38,6 +34,11 @@ fn host(timeouts: Timeouts) -> String {
 
 fn connect(address: &str, keys: &KeyPair) -> Channel {
     Channel::connect(address, keys, &Policy::insecure(), PATIENCE).unwrap()
+}
+
+/// A party that soon gives up waiting for its verdict.
+fn impatient(address: &str, keys: &KeyPair) -> Channel {
+    Channel::connect(address, keys, &Policy::insecure(), Duration::from_secs(2)).unwrap()
 }
 
 fn compute(channel: &mut Channel, role: Party, terms: &Terms, input: &str) -> Result<String> {
@@ -111,8 +112,7 @@ fn the_host_ends_the_wait_for_a_peer() {
 fn a_party_that_gave_up_cannot_take_a_late_verdict_for_a_new_one() {
     let (alice, bob) = (keys(), keys());
     let address = host(Timeouts::default());
-    let mut channel = connect(&address, &alice);
-    channel.set_timeout(Duration::from_secs(1));
+    let mut channel = impatient(&address, &alice);
     let [first, second] = ["a", "b"].map(|id| terms(half_adder().hash(), [&alice, &bob], id));
     let error = compute(&mut channel, Party::Zero, &first, "1").unwrap_err();
     assert!(error.root_cause().to_string().contains("timed out"));
@@ -205,8 +205,7 @@ fn a_party_that_leaves_or_stalls_at_any_step() {
 fn a_party_that_leaves_after_its_submission() {
     let (address, pair) = (host(Timeouts::default()), [keys(), keys()]);
     let terms = terms(half_adder().hash(), [&pair[0], &pair[1]], "a");
-    let mut alice = connect(&address, &pair[0]);
-    alice.set_timeout(Duration::from_secs(1));
+    let mut alice = impatient(&address, &pair[0]);
     compute(&mut alice, Party::Zero, &terms, "1").unwrap_err();
     let error = compute(&mut connect(&address, &pair[1]), Party::One, &terms, "1").unwrap_err();
     assert_eq!(error.downcast_ref(), Some(&Refusal::IdSpent(Ending::Aborted)));

@@ -41,10 +41,12 @@ impl Source {
     pub fn read(&self) -> Result<(Circuit, Option<Synthesis>)> {
         let name = || self.file.display().to_string();
         let (mut circuit, synthesis) = if formats::is_verilog(&self.file) {
-            let mut verilog = Verilog::default();
-            verilog.files = [&self.file].into_iter().chain(&self.more).cloned().collect();
-            (verilog.top, verilog.parameters, verilog.optimise) =
-                (self.top.clone(), self.parameters.clone(), self.optimise);
+            let verilog = Verilog {
+                files: [&self.file].into_iter().chain(&self.more).cloned().collect(),
+                top: self.top.clone(),
+                parameters: self.parameters.clone(),
+                optimise: self.optimise,
+            };
             let (circuit, synthesis) = verilog.synthesise().map_err(|cause| anyhow!(cause))?;
             (circuit, Some(synthesis))
         } else {

@@ -12,7 +12,7 @@ use crate::{
 const MAX_LINES: usize = 1 << 24;
 
 /// Errors never quote a line, since inputs are secret.
-pub fn read(text: &SecretText) -> Result<Vec<Bits>, LineError> {
+fn read(text: &SecretText) -> Result<Vec<Bits>, LineError> {
     // A line takes far more memory as a string of its own than as text, so none is made before all are checked.
     for (index, (number, line)) in text.lines().enumerate() {
         let failed = |cause: String| Err(LineError { line: Some(number), cause });

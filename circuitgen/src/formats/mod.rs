@@ -40,6 +40,10 @@ pub enum Format {
     Aby,
     /// Bristol Fashion.
     BristolFashion,
+    /// The old Bristol format.
+    Bristol,
+    /// Bristol Fashion with OR, EQ and EQW, which keeps the hash of a circuit without a MUX. emp and MP-SPDZ misread it.
+    BristolExact,
 }
 
 /// Why a file cannot be used.
@@ -90,8 +94,8 @@ fn has_numbers(line: &[u8]) -> bool {
             && lines::fields(&line[1..]).take(1).all(|field| lines::integer(field).is_ok())
 }
 
-/// Reads a file of inputs for those ports: bit strings as in [`read_bit_lines`], or a value for each port of each
-/// instance in turn. Also returns whether there were numbers.
+/// Reads a file of inputs for those ports: a bit string on each line, or a value for each port of each instance in
+/// turn. Also returns whether there were numbers. Errors never quote the file, which may be secret.
 pub fn read_inputs(
     path: &Path,
     ports: Option<&[Port]>,
@@ -105,11 +109,6 @@ pub fn read_inputs(
 pub fn read_programming(path: &Path, circuit: &Circuit) -> Result<Bits, ReadError> {
     programming::read(&SecretText::read(path, MAX_PROGRAMMING_KIB)?, circuit)
         .map_err(|error| error.in_file(path))
-}
-
-/// Reads a file of bit strings, one a line. Errors never quote the file, which may be secret.
-pub fn read_bit_lines(path: &Path) -> Result<Vec<Bits>, ReadError> {
-    inputs::read(&SecretText::read(path, MAX_INPUT_KIB)?).map_err(|error| error.in_file(path))
 }
 
 /// Reads a circuit in any supported format. `path` only names it in errors.
@@ -155,21 +154,9 @@ pub fn write(circuit: &Circuit, format: Format, sink: impl Write) -> io::Result<
     match format {
         Format::Aby => aby::write(circuit, &mut sink)?,
         Format::BristolFashion => bristol::write(circuit, bristol::Dialect::Fashion, &mut sink)?,
+        Format::Bristol => bristol::write(circuit, bristol::Dialect::Old, &mut sink)?,
+        Format::BristolExact => bristol::write(circuit, bristol::Dialect::Exact, &mut sink)?,
     }
-    sink.flush()
-}
-
-/// Writes a circuit in the old Bristol format, which has two input groups and one output group.
-pub fn write_old_bristol(circuit: &Circuit, sink: impl Write) -> io::Result<()> {
-    let mut sink = BufWriter::with_capacity(1 << 16, sink);
-    bristol::write(circuit, bristol::Dialect::Old, &mut sink)?;
-    sink.flush()
-}
-
-/// Writes Bristol Fashion with the gates OR, EQ and EQW too, so that a circuit without a MUX keeps its hash.
-pub fn write_exact_bristol(circuit: &Circuit, sink: impl Write) -> io::Result<()> {
-    let mut sink = BufWriter::with_capacity(1 << 16, sink);
-    bristol::write(circuit, bristol::Dialect::Exact, &mut sink)?;
     sink.flush()
 }
 

@@ -19,7 +19,6 @@ const SIGXCPU: i32 = 24;
 
 /// What to synthesise.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Verilog {
     /// The source files. An included file is looked for beside the one that includes it, and beside the first.
     pub files: Vec<PathBuf>,
@@ -33,7 +32,6 @@ pub struct Verilog {
 
 /// What a circuit was synthesised from, and with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Synthesis {
     /// The name and version of what read the sources.
     pub front_end: String,

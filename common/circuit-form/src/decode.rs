@@ -11,7 +11,6 @@ use crate::{
 
 /// Why bytes are not a circuit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum DecodeError {
     /// The magic number or the version is wrong.
     #[error("not a canonical circuit of version {VERSION}")]
@@ -280,13 +279,10 @@ mod tests {
     }
 
     fn encoded(circuit: &Collected) -> (Vec<u8>, CircuitHash) {
-        let mut bytes = vec![];
         let shape = Shape { input_groups: circuit.0.clone(), ..Shape::default() };
-        let Ok(hash) = crate::encode(&shape, &circuit.1, &circuit.2, |chunk| {
-            bytes.extend_from_slice(chunk);
-            Ok::<_, core::convert::Infallible>(())
-        });
-        (bytes, hash)
+        let gates = crate::PackedGates::new(circuit.1.iter().copied(), FIRST_INPUT + shape.inputs());
+        let encoding = crate::Encoding::new(&shape, &gates, &circuit.2);
+        (encoding.chunks().flatten().copied().collect(), encoding.hash())
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::{CircuitHash, FIRST_INPUT, Gate, MAGIC, PackedGates, Shape, VERSION, Wire, packed::Numbers};
+use crate::{CircuitHash, FIRST_INPUT, MAGIC, PackedGates, Shape, VERSION, Wire, packed::Numbers};
 
 const CHUNK_BYTES: usize = 64 * 1024;
 
@@ -36,21 +36,8 @@ impl<'a> Encoding<'a> {
             .flat_map(|part| part.chunks(CHUNK_BYTES))
     }
 
-    /// Hands the chunks to `emit`, and returns the circuit's hash.
-    pub fn emit<E>(&self, emit: impl FnMut(&[u8]) -> Result<(), E>) -> Result<CircuitHash, E> {
-        let mut hasher = Sha256::new();
-        self.chunks().inspect(|chunk| hasher.update(chunk)).try_for_each(emit)?;
-        Ok(hasher.finalize().into())
+    /// The circuit's hash.
+    pub fn hash(&self) -> CircuitHash {
+        self.chunks().fold(Sha256::new(), Digest::chain_update).finalize().into()
     }
-}
-
-/// Hands the encoding of a well-formed circuit to `emit`, in chunks of up to 64 KiB, and returns its hash.
-pub fn encode<E>(
-    shape: &Shape,
-    gates: &[Gate],
-    outputs: &[Wire],
-    emit: impl FnMut(&[u8]) -> Result<(), E>,
-) -> Result<CircuitHash, E> {
-    Encoding::new(shape, &PackedGates::new(gates.iter().copied(), FIRST_INPUT + shape.inputs()), outputs)
-        .emit(emit)
 }

@@ -19,7 +19,7 @@ pub mod slices;
 use alloc::vec::Vec;
 
 pub use decode::{DecodeError, Decoder, GateSink};
-pub use encode::{Encoding, encode};
+pub use encode::Encoding;
 pub use packed::PackedGates;
 pub use parties::{NotParties, Owners, Party, Receivers};
 

@@ -46,7 +46,6 @@ pub fn spanning<T>(span: &mut Option<Span>, work: impl FnOnce() -> Result<T>) ->
 
 /// What a role tells the harness. A role leaves out what it has no part in.
 #[derive(Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Report {
     /// The output bits, if the role is owed them.
     pub output: Option<String>,

@@ -15,7 +15,6 @@ pub const MAX_CONNECTIONS: usize = 512;
 
 /// A request from the host.
 #[derive(Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Request<'a> {
     /// Asks for a report that binds the channel key, made out to this target.
     Attest(#[serde(with = "serde_bytes")] &'a [u8]),
@@ -37,7 +36,6 @@ pub enum Request<'a> {
 
 /// Something that the host must do or may know.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Event<'a> {
     /// Answers [`Request::Attest`].
     Report(#[serde(with = "serde_bytes")] &'a [u8]),

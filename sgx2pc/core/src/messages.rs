@@ -4,8 +4,7 @@
 
 use alloc::vec::Vec;
 
-pub use circuit_form::MAX_BATCH;
-use circuit_form::{CircuitHash, Owners, Party, Receivers};
+use circuit_form::{CircuitHash, MAX_BATCH, Owners, Party, Receivers};
 use enclave_platform::PublicKey;
 use serde::{Deserialize, Serialize};
 
@@ -134,7 +133,6 @@ fn header_bytes(header: &impl Serialize) -> Vec<u8> {
 
 /// Why the enclave did not evaluate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message says what it means")]
 pub enum Refusal {
     #[error("a message was altered, replayed, reordered or malformed")]

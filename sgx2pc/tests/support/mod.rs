@@ -7,11 +7,7 @@ pub mod rig;
 use circuit_form::{CircuitHash, Gate, Owners, Receivers};
 use circuitgen::Circuit;
 use enclave_platform::KeyPair;
-use sgx2pc::{
-    enclave::{Enclave, Mode},
-    os_random,
-    party::computation_id,
-};
+use sgx2pc::{boundary::Mode, enclave::Enclave, os_random, party::computation_id};
 use sgx2pc_core::messages::Terms;
 
 /// Native, or in Intel's simulator if SGX2PC_TEST_IMAGES names the folder that `bench2pc enclave sgx-sim` builds.

@@ -17,7 +17,6 @@ pub const MAX_MESSAGE_BYTES: usize = 32 << 20;
 
 /// Why a channel cannot go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum ChannelError {
     /// Authentication failed, or a record is not laid out as it must be.
     #[error("a message was altered, replayed, reordered or malformed")]

@@ -8,9 +8,11 @@ use circuitgen::formats;
 use nix::{errno::Errno, libc};
 use runner_protocol::{Report, timed};
 use sgx2pc::{
+    boundary::Mode,
     command::{Failure, count_traffic, describe_enclave},
-    enclave::{BASE_HEAP_BYTES, Enclave, Mode, heap_bytes_for_batch},
-    host::{Host, Timeouts},
+    enclave::{BASE_HEAP_BYTES, Enclave, heap_bytes_for},
+    host::Host,
+    port::Timeouts,
     port::UNTIMED,
 };
 
@@ -77,7 +79,7 @@ fn create(args: &Args) -> Result<Enclave> {
         .as_ref()
         .with_context(|| format!("{mode} needs --images, from `bench2pc enclave {mode}`"))?;
     // The heap is fixed at creation, so the circuits are read once just for their size.
-    let needed = |path: &PathBuf| Ok(heap_bytes_for_batch(&formats::read_file(path)?, args.batch));
+    let needed = |path: &PathBuf| Ok(heap_bytes_for(&formats::read_file(path)?, args.batch));
     let heap_bytes = match args.heap_mib {
         Some(mib) => u64::from(mib) << 20,
         None => BASE_HEAP_BYTES + args.circuits.iter().map(needed).sum::<Result<u64>>()?,

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use circuit_form::{CircuitHash, Owners, Party, Receivers, bits::Bits};
+use circuit_form::{CircuitHash, MAX_BATCH, Owners, Party, Receivers, bits::Bits};
 use circuitgen::{
     Circuit, Port, formats,
     values::{self, BitOrder, Notation, Value},
@@ -22,7 +22,7 @@ use sgx2pc::{
     key_file, native,
     party::{Channel, computation_id},
 };
-use sgx2pc_core::messages::{MAX_BATCH, Terms};
+use sgx2pc_core::messages::Terms;
 
 use crate::seconds;
 

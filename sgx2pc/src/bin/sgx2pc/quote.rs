@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use hex::FromHex;
 use sgx2pc::{
+    boundary::Mode,
     command::milliseconds,
     dcap::{self, DcapPolicy, Tolerated},
-    enclave::{Enclave, Mode},
+    enclave::Enclave,
     evidence::Evidence,
 };
 

@@ -14,8 +14,8 @@ use enclave_service::{
 };
 use runner_protocol::Report;
 use sgx2pc::{
+    boundary::{Boundary, Mode, Usage},
     command::describe_enclave,
-    enclave::{Boundary, Mode, Usage},
     evidence::Evidence,
     native::Native,
     sgx::Sgx,

@@ -12,8 +12,8 @@ pub use role::{Role, play};
 pub use server::{Progress, Server};
 pub use sgx2pc::{
     Traffic,
+    boundary::{Boundary, Mode, Usage},
     command::{Failure, Trust, count_traffic, exit_status, milliseconds},
-    enclave::{Boundary, Mode, Usage},
     evidence::Policy,
     key_file,
     native::{Allocator, NativePlatform, wipe_freed_memory},

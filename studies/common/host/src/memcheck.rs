@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Result, bail};
 use sgx2pc::{
-    enclave::{Boundary, Usage},
+    boundary::{Boundary, Usage},
     memcheck::Valgrind,
 };
 

@@ -5,7 +5,7 @@ use circuit_form::{Shape, bits::Bits};
 use circuitgen::Circuit;
 use iron_function::{MAX_TUPLES, tuple_bytes};
 use iron_scheme::{Parameters, Signature, exactly};
-use sgx2pc::enclave::{BASE_HEAP_BYTES, heap_bytes_for_batch};
+use sgx2pc::enclave::{BASE_HEAP_BYTES, heap_bytes_for};
 use study_host::Hosted;
 
 /// A command's ciphertexts and outputs stay within this, unless one tuple's are larger.
@@ -46,7 +46,7 @@ fn tuples_per_command(shape: &Shape) -> usize {
 
 /// The heap of a circuit's function enclave. A function key covers it, so it does not follow the number of tuples.
 pub fn function_heap_bytes(circuit: &Circuit) -> u64 {
-    BASE_HEAP_BYTES + heap_bytes_for_batch(circuit, tuples_per_command(circuit.shape()) as u32)
+    BASE_HEAP_BYTES + heap_bytes_for(circuit, tuples_per_command(circuit.shape()) as u32)
 }
 
 /// A running function enclave.

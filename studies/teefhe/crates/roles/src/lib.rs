@@ -15,8 +15,3 @@ pub mod scheduler;
 pub mod stopwatch;
 pub mod user;
 pub mod workload;
-
-/// The connection that carries ciphertexts and public keys.
-pub mod link {
-    pub use study_host::{Socket as Link, total};
-}

@@ -8,12 +8,12 @@ use std::{
 use anyhow::{Context, Result};
 use fhe::bfv::{Ciphertext, Encoding, EvaluationKey, Plaintext, RelinearizationKey};
 use fhe_traits::{DeserializeParametrized, FheEncoder};
+use study_host::Socket;
 use teefhe_enclave::wire;
 
 use crate::{
     bridge::Scheme,
     evaluator::Machine,
-    link::Link,
     plan::Needs,
     scheduler::{DONE, OFFER, REQUEST},
     stopwatch::Stopwatch,
@@ -47,7 +47,7 @@ impl Keys {
 /// A node's connection to the refresh service.
 pub struct Client {
     /// The connection.
-    pub link: Link,
+    pub link: Socket,
     /// Whether it offers ciphertexts before it has to.
     pub early: bool,
 }
@@ -75,7 +75,7 @@ impl<'a> Node<'a> {
         self.client.as_mut().map_or(Ok(()), |client| client.link.write(&[DONE]))
     }
 
-    fn ask<T>(&mut self, exchange: impl FnOnce(&mut Link) -> Result<T>) -> Result<T> {
+    fn ask<T>(&mut self, exchange: impl FnOnce(&mut Socket) -> Result<T>) -> Result<T> {
         let client =
             self.client.as_mut().context("the noise budget is used up, and there is no refresh service")?;
         let start = Instant::now();

@@ -19,9 +19,8 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, bail};
+use study_host::Socket;
 use teefhe_enclave::REFRESH;
-
-use crate::link::Link;
 
 /// From a node: may it have a refresh that it does not need yet? The answer is 1 or 0.
 pub const OFFER: u8 = 0;
@@ -67,7 +66,7 @@ impl Queue {
     }
 
     /// Answers one node until it has finished.
-    fn attend(&self, node: &mut Link, submit: Sender<Task>, ciphertext_bytes: usize) -> Result<Tally> {
+    fn attend(&self, node: &mut Socket, submit: Sender<Task>, ciphertext_bytes: usize) -> Result<Tally> {
         let (mut tally, mut admitted) = (Tally::default(), false);
         loop {
             match (node.byte()?, mem::take(&mut admitted)) {
@@ -94,7 +93,7 @@ impl Queue {
 
 /// Serves until every node has finished. A worker gives a command to its enclave, and returns what that tells.
 pub fn serve<W: FnMut(&[u8]) -> Result<Vec<u8>> + Send>(
-    nodes: &mut [Link],
+    nodes: &mut [Socket],
     workers: Vec<W>,
     ciphertext_bytes: usize,
 ) -> Result<Tally> {
@@ -108,7 +107,7 @@ pub fn serve<W: FnMut(&[u8]) -> Result<Vec<u8>> + Send>(
                 }
             });
         }
-        let attend = |node: &'_ mut Link, submit| {
+        let attend = |node: &'_ mut Socket, submit| {
             // A node that gets no answer must not wait for one.
             queue.attend(node, submit, ciphertext_bytes).inspect_err(|_| node.shut_down())
         };

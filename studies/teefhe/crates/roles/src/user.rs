@@ -8,12 +8,11 @@ use enclave_service::Service;
 use fhe::bfv::{Ciphertext, Encoding, EvaluationKeyBuilder, Plaintext, RelinearizationKey, SecretKey};
 use fhe_traits::{FheDecoder, FheDecrypter, FheEncoder, FheEncrypter, Serialize};
 use rand::CryptoRng;
-use study_host::{Channel, Policy};
+use study_host::{Channel, Policy, Socket};
 use teefhe_enclave::Refresher;
 
 use crate::{
     bridge::{Scheme, key_bytes},
-    link::Link,
     plan::Needs,
     stopwatch::Stopwatch,
     workload::Workload,
@@ -85,7 +84,7 @@ impl<'a, R: CryptoRng> User<'a, R> {
         &mut self,
         workload: Workload,
         inputs: &[Vec<i64>],
-        nodes: &mut Link,
+        nodes: &mut Socket,
     ) -> Result<Vec<u64>> {
         let encrypted = inputs.iter().map(|slots| Ok(self.encrypt(slots)?.to_bytes()));
         encrypted.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(|bytes| nodes.send(&bytes))?;

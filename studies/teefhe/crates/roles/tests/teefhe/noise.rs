@@ -5,7 +5,6 @@ use std::{net::TcpListener, thread};
 use bench2pc_teefhe::{
     bridge::Scheme,
     evaluator::{Evaluator, Machine, Value},
-    link::Link,
     node::{Client, Keys, Node},
     noise::MARGIN_BITS,
     plan::{self, Plan},
@@ -15,6 +14,7 @@ use bench2pc_teefhe::{
 };
 use circuit_form::bits::Bits;
 use rand::{Rng, SeedableRng, rngs::StdRng};
+use study_host::Socket;
 use teefhe_enclave::wire;
 
 use crate::rig::{chain, keyed, noise_bits, plan};
@@ -32,8 +32,9 @@ fn with_node(
         Keys::read(scheme, &plan.needs, |most| Ok(keys.next().filter(|key| key.len() <= most).unwrap()))
             .unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let client = Client { link: Link::connect(listener.local_addr().unwrap()).unwrap(), early };
-    let (accepted, size) = (Link::accept(&listener).unwrap(), 2 * wire::polynomial_bytes(&scheme.parameters));
+    let client = Client { link: Socket::connect(listener.local_addr().unwrap()).unwrap(), early };
+    let (accepted, size) =
+        (Socket::accept(&listener).unwrap(), 2 * wire::polynomial_bytes(&scheme.parameters));
     let worker = move |command: &[u8]| Ok(key.encrypt(key.decrypt(&command[1..])?, &random.random())?);
     let service = thread::spawn(move || serve(&mut [accepted], vec![worker], size).unwrap());
     let mut evaluator = plan.evaluator(Node::new(scheme, &keys, Some(client)));

@@ -7,25 +7,23 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use bench2pc_teefhe::{
-    link::Link,
-    scheduler::{DONE, OFFER, REQUEST, Tally, serve},
-};
+use bench2pc_teefhe::scheduler::{DONE, OFFER, REQUEST, Tally, serve};
+use study_host::Socket;
 
 fn start<const N: usize>(
     workers: Vec<impl FnMut(&[u8]) -> Result<Vec<u8>> + Send + 'static>,
-) -> ([Link; N], JoinHandle<Result<Tally>>) {
+) -> ([Socket; N], JoinHandle<Result<Tally>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let nodes = [(); N].map(|()| Link::connect(listener.local_addr().unwrap()).unwrap());
-    let mut accepted = [(); N].map(|()| Link::accept(&listener).unwrap());
+    let nodes = [(); N].map(|()| Socket::connect(listener.local_addr().unwrap()).unwrap());
+    let mut accepted = [(); N].map(|()| Socket::accept(&listener).unwrap());
     (nodes, thread::spawn(move || serve(&mut accepted, workers, 1)))
 }
 
-fn ask(node: &mut Link, bytes: &[u8]) -> u8 {
+fn ask(node: &mut Socket, bytes: &[u8]) -> u8 {
     node.write(bytes).and_then(|()| node.byte()).unwrap()
 }
 
-fn finish(nodes: &mut [Link], service: JoinHandle<Result<Tally>>) -> (usize, usize, usize) {
+fn finish(nodes: &mut [Socket], service: JoinHandle<Result<Tally>>) -> (usize, usize, usize) {
     nodes.iter_mut().for_each(|node| node.write(&[DONE]).unwrap());
     let tally = service.join().unwrap().unwrap();
     (tally.waits.len(), tally.early, tally.declined)

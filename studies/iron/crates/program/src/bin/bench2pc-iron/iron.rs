@@ -24,7 +24,7 @@ use study_host::{
 
 use crate::{
     link::{SIGNAL, receive_key, send_key},
-    role::{Batch, stand_by, step},
+    role::{Batch, DecryptorOptions, stand_by, step},
     sealed_file::SealedFile,
 };
 
@@ -147,15 +147,8 @@ impl Role for Authority {
 
 #[derive(clap::Args)]
 pub struct Decryptor {
-    /// The address and port to listen on for the encryptor.
-    #[arg(long, value_name = "ADDRESS")]
-    listen: String,
-    /// The authority's address and port.
-    #[arg(long, value_name = "ADDRESS")]
-    authority: String,
-    /// The decryptor's private key.
-    #[arg(long, value_name = "FILE")]
-    key: PathBuf,
+    #[command(flatten)]
+    own: DecryptorOptions,
     /// The function.
     #[arg(long, value_name = "FILE")]
     circuit: PathBuf,
@@ -185,7 +178,7 @@ impl Decryptor {
         node: &mut Node,
         report: &mut Report,
     ) -> Result<(Parameters, Signature, (Socket, Client))> {
-        let mut authority = Socket::reach(&self.authority)?;
+        let mut authority = Socket::reach(&self.own.authority)?;
         let parameters = Parameters::decode(&authority.array()?);
         let mut client = self.key_manager.connect_as_anyone(&node.policy)?;
         if let Some(restored) = node.restored {
@@ -207,13 +200,13 @@ impl Role for Decryptor {
     type Prepared = (Circuit, Node, TcpListener);
 
     fn prepare(&self, report: &mut Report) -> Result<Self::Prepared> {
-        let (keys, policy) = (key_file::read_private(&self.key)?, self.key_manager.trust.policy()?);
+        let (keys, policy) = (key_file::read_private(&self.own.key)?, self.key_manager.trust.policy()?);
         let circuit = spanning(&mut report.load_ns, || Ok(formats::read_file(&self.circuit)?))?;
         let mut enclave = DecryptionEnclave(step(report, "decryption_create_ms", |_| {
             images::Decryption::start(&self.enclave, BASE_HEAP_BYTES)
         })?);
         let restored = self.sealed.restore(|sealed| enclave.restore(sealed))?;
-        Ok((circuit, Node { enclave, restored, keys, policy }, listen(&self.listen)?))
+        Ok((circuit, Node { enclave, restored, keys, policy }, listen(&self.own.listen)?))
     }
 
     fn run(&self, (circuit, mut node, listener): Self::Prepared, mut report: Report) -> Result<()> {

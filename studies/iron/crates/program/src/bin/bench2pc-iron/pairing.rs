@@ -11,7 +11,7 @@ use study_host::{Role, Socket, key_file, listen, wipe_freed_memory};
 
 use crate::{
     link::{SIGNAL, receive_key, send_key},
-    role::{Batch, stand_by, step},
+    role::{Batch, DecryptorOptions, stand_by, step},
 };
 
 /// A tag and its payload.
@@ -65,15 +65,8 @@ impl Role for Authority {
 
 #[derive(clap::Args)]
 pub struct Decryptor {
-    /// The address and port to listen on for the encryptor.
-    #[arg(long, value_name = "ADDRESS")]
-    listen: String,
-    /// The authority's address and port.
-    #[arg(long, value_name = "ADDRESS")]
-    authority: String,
-    /// The decryptor's private key, from `sgx2pc keygen`.
-    #[arg(long, value_name = "FILE")]
-    key: PathBuf,
+    #[command(flatten)]
+    own: DecryptorOptions,
     #[command(flatten)]
     identity: Identity,
     #[command(flatten)]
@@ -84,12 +77,12 @@ impl Role for Decryptor {
     type Prepared = (KeyPair, TcpListener);
 
     fn prepare(&self, _: &mut Report) -> Result<Self::Prepared> {
-        Ok((key_file::read_private(&self.key)?, listen(&self.listen)?))
+        Ok((key_file::read_private(&self.own.key)?, listen(&self.own.listen)?))
     }
 
     fn run(&self, (keys, listener): Self::Prepared, mut report: Report) -> Result<()> {
         let (start, mut encryptor) = (now_ns(), Socket::accept(&listener)?);
-        let mut authority = Socket::reach(&self.authority)?;
+        let mut authority = Socket::reach(&self.own.authority)?;
         let key = receive_key(&mut authority, &keys)?;
         encryptor.write(SIGNAL)?;
         report.one_time_ns = Some([start, now_ns()]);

@@ -1,6 +1,6 @@
 //! What the roles of both schemes do alike under the runner protocol, so that both are timed alike.
 
-use std::time::Instant;
+use std::{path::PathBuf, time::Instant};
 
 use anyhow::{Result, ensure};
 use circuit_form::{MAX_BATCH, bits::Bits};
@@ -27,6 +27,21 @@ fn count(report: &mut Report, sent_bytes: usize, received_bytes: usize) {
 pub fn stand_by(mut report: Report) -> Result<()> {
     count(&mut report, 0, 0);
     runner_protocol::ready()?.report(&report)
+}
+
+/// Where a decryptor meets the other roles, and how it is known to the authority.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct DecryptorOptions {
+    /// The address and port to listen on for the encryptor.
+    #[arg(long, value_name = "ADDRESS")]
+    pub listen: String,
+    /// The authority's address and port.
+    #[arg(long, value_name = "ADDRESS")]
+    pub authority: String,
+    /// The decryptor's private key, from `sgx2pc keygen`.
+    #[arg(long, value_name = "FILE")]
+    pub key: PathBuf,
 }
 
 #[derive(clap::Args)]

@@ -5,14 +5,13 @@ use std::{io, net::SocketAddr, thread};
 use anyhow::{Result, anyhow, ensure};
 use bench2pc_teefhe::{
     bridge::Scheme,
-    link::{self, Link},
     node::{Client, Keys, Node},
     stopwatch::Stopwatch,
 };
 use clap::ValueEnum;
 use fhe_traits::Serialize;
 use runner_protocol::spanning;
-use study_host::{count_traffic, listen, milliseconds};
+use study_host::{Socket, count_traffic, listen, milliseconds, total};
 
 use crate::Terms;
 
@@ -67,10 +66,10 @@ pub fn run(terms: &Terms, options: &Options) -> Result<()> {
     let scheme = spanning(&mut report.load_ns, || Scheme::new(terms.plan.parameters.clone()))?;
     let (workload, early) = (terms.workload, options.refresh == Refresh::Early);
     let (clients, mut user, keys) = spanning(&mut report.one_time_ns, || {
-        let connect = |service| Link::connect(service).map(|link| Client { link, early });
+        let connect = |service| Socket::connect(service).map(|link| Client { link, early });
         let clients = (0..workload.clients()).map(|_| options.service.map(connect).transpose());
         let clients = clients.collect::<Result<Vec<_>>>()?;
-        let mut user = Link::accept(&listen(options.listen)?)?;
+        let mut user = Socket::accept(&listen(options.listen)?)?;
         let keys = Keys::read(&scheme, &terms.plan.needs, |most| user.receive(most))?;
         Ok((clients, user, keys))
     })?;
@@ -106,7 +105,7 @@ pub fn run(terms: &Terms, options: &Options) -> Result<()> {
         traffic.extend(node.client.map(|client| client.link.traffic()));
     }
     stopwatch.describe(&mut report);
-    count_traffic(&mut report, before, link::total(traffic));
+    count_traffic(&mut report, before, total(traffic));
     report.settings.extend([("threads", workload.clients().into()), ("idle_priority", gives_way.into())]);
     go.report(&report)
 }

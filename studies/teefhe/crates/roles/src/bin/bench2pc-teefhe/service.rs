@@ -4,7 +4,6 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
 use bench2pc_teefhe::{
-    link::{self, Link},
     scheduler::{self, Tally},
     stopwatch::Stopwatch,
 };
@@ -12,7 +11,7 @@ use runner_protocol::{Report, timed};
 use study_host::{
     EnclaveOptions,
     Failure::{self, BadInput, Computation},
-    Mode, NativePlatform, Server, Traffic, count_traffic, key_file, listen, milliseconds,
+    Mode, NativePlatform, Server, Socket, Traffic, count_traffic, key_file, listen, milliseconds, total,
 };
 use teefhe_enclave::{ADMIT, Enclave, wire};
 
@@ -76,7 +75,7 @@ fn serve(terms: &Terms, options: &Options, mut workers: Vec<Server>) -> Result<(
     let (mut nodes, one_time_ns) = timed(|| {
         let listener = listen(options.listen)?;
         let nodes =
-            (0..terms.workload.clients()).map(|_| Link::accept(&listener)).collect::<Result<Vec<_>>>()?;
+            (0..terms.workload.clients()).map(|_| Socket::accept(&listener)).collect::<Result<Vec<_>>>()?;
         for worker in &mut workers {
             worker.serve_until(|progress| progress.messages == 1)?;
             worker.enclave().mark_ready();
@@ -99,7 +98,7 @@ fn serve(terms: &Terms, options: &Options, mut workers: Vec<Server>) -> Result<(
     describe_queue(tally, &mut report);
     stopwatches.into_iter().for_each(|each| all.merge(each));
     all.describe(&mut report);
-    count_traffic(&mut report, Traffic::default(), link::total(nodes.iter().map(Link::traffic)));
+    count_traffic(&mut report, Traffic::default(), total(nodes.iter().map(Socket::traffic)));
     go.report(&report)
 }
 

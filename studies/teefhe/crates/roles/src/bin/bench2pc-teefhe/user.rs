@@ -3,11 +3,11 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
-use bench2pc_teefhe::{bridge::Scheme, link::Link, user::User};
+use bench2pc_teefhe::{bridge::Scheme, user::User};
 use runner_protocol::{spanning, timed};
 use study_host::{
     Failure::{self, BadInput, Computation},
-    Trust, count_traffic, key_file,
+    Socket, Trust, count_traffic, key_file,
 };
 
 use crate::{Terms, worker_addresses};
@@ -48,7 +48,7 @@ pub fn run(terms: &Terms, options: &Options) -> Result<(), Failure> {
         if let Some((workers, identity)) = workers.zip(identity) {
             workers.into_iter().try_for_each(|worker| user.provision(worker, &identity, &policy))?;
         }
-        let mut nodes = Link::connect(options.compute)?;
+        let mut nodes = Socket::connect(options.compute)?;
         keys.into_iter().try_for_each(|key| nodes.send(&key))?;
         Ok((user, nodes))
     })
