@@ -1,7 +1,7 @@
 //! The enclave under any host and any parties. The bytes are a script of their moves.
 //!
 //! Nothing may make it panic. An output must be the right one for two submissions with the same terms, each from the
-//! holder of its seat's key, must go to a receiver, and must be the only one for those terms.
+//! holder of its role's key, must go to a receiver, and must be the only one for those terms.
 
 use std::sync::LazyLock;
 
@@ -100,19 +100,19 @@ impl World {
     }
 
     fn check_output(&mut self, own: usize, output: &Bits) {
-        let (own, seated) = (&self.sent[own], |sent: &Sent| {
+        let (own, holds_its_key) = (&self.sent[own], |sent: &Sent| {
             sent.submission.terms.keys[sent.submission.role as usize] == KEYS[sent.key].public()
         });
         let Submission { role, terms, .. } = &own.submission;
         let (circuit, _) =
             self.circuits.iter().find(|(_, hash)| *hash == terms.circuit).expect("the circuit is loaded");
         assert!(
-            seated(own)
+            holds_its_key(own)
                 && terms.receivers.include(*role)
                 && circuit.shape.permits(&terms.owners, terms.receivers)
         );
         let mut peers = self.sent.iter().filter(|peer| {
-            seated(peer)
+            holds_its_key(peer)
                 && peer.key != own.key
                 && peer.submission.role != *role
                 && peer.submission.terms == *terms
@@ -161,7 +161,7 @@ impl World {
     fn submit(&mut self, id: ConnectionId, script: &mut Unstructured) -> Result<()> {
         let [role, changes @ .., extra, seed, place, flip] = script.arbitrary::<[u8; 11]>()?.map(usize::from);
         self.last_terms.iter_mut().zip(changes).for_each(|(term, change)| *term ^= change);
-        let [seats, name, circuit, owners, receivers, batch] = self.last_terms;
+        let [keys, name, circuit, owners, receivers, batch] = self.last_terms;
         let Some((circuit, hash)) = self.circuits.get(circuit % self.circuits.len().max(1)) else {
             return Ok(());
         };
@@ -176,7 +176,7 @@ impl World {
             receivers: [Receivers::Both, Receivers::Only(Party::One), Receivers::Only(Party::Zero)]
                 [receivers % 3],
             batch: batch as u32 + 1,
-            keys: [seats % 3, (1 + seats / 3) % 3].map(|key| KEYS[key].public()),
+            keys: [keys % 3, (1 + keys / 3) % 3].map(|key| KEYS[key].public()),
             id: [name as u8 % 4; 16],
         };
         let submission = Submission { role, terms, input_bits: input.len() as u64 };

@@ -185,21 +185,21 @@ fn a_submission_cannot_be_moved_to_another_channel_or_computation() {
 }
 
 #[test]
-fn a_peer_with_the_wrong_key_gets_no_seat() {
+fn a_peer_with_the_wrong_key_is_refused() {
     let (mut rig, impostor) = (rig(), keys());
     let terms = terms(&rig, "a");
     deliver(&mut rig, BOB, &terms);
     rig.request(Request::Close(ALICE));
     rig.connect(ALICE, &impostor);
     deliver(&mut rig, ALICE, &terms);
-    assert_eq!(rig.outcome(ALICE), Some(Err(Refusal::WrongSeat)));
+    assert_eq!(rig.outcome(ALICE), Some(Err(Refusal::WrongKey)));
     deliver(&mut rig, ALICE, &Terms { keys: [impostor.public(), terms.keys[1]], ..terms });
     assert_bob_times_out(&mut rig);
     finish(rig);
 }
 
 #[test]
-fn a_party_cannot_change_its_input_once_it_has_a_seat() {
+fn a_party_cannot_change_its_input_once_it_has_submitted() {
     let mut rig = Rig { evaluates: false, ..rig() };
     let terms = terms(&rig, "a");
     [ALICE, BOB].into_iter().for_each(|id| deliver(&mut rig, id, &terms));

@@ -139,13 +139,13 @@ fn two_parties_in_one_role_are_refused() {
 }
 
 #[test]
-fn a_stranger_can_neither_take_a_seat_nor_disturb_the_pair() {
+fn a_stranger_can_neither_take_a_role_nor_disturb_the_pair() {
     let (mut rig, stranger) = (Rig::new(), keys());
     rig.connect(THIRD, &stranger);
     let terms = rig.terms("a");
     rig.submit(ALICE, Party::Zero, &terms, "1");
     rig.submit(THIRD, Party::One, &terms, "0");
-    assert_eq!(rig.outcome(THIRD), Some(Err(Refusal::WrongSeat)));
+    assert_eq!(rig.outcome(THIRD), Some(Err(Refusal::WrongKey)));
     rig.submit(THIRD, Party::One, &Terms { keys: [terms.keys[0], stranger.public()], ..terms.clone() }, "0");
     rig.request(Request::Evaluate(THIRD));
     assert_eq!([ALICE, THIRD].map(|id| rig.outcome(id)), [None, None]);
@@ -154,7 +154,7 @@ fn a_stranger_can_neither_take_a_seat_nor_disturb_the_pair() {
 }
 
 #[test]
-fn a_party_cannot_fill_both_seats() {
+fn a_party_cannot_take_both_roles() {
     let mut rig = Rig::new();
     rig.connect(THIRD, &KeyPair::from_private(rig.keys[0].private()));
     let terms = rig.terms("a");

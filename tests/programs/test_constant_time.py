@@ -31,7 +31,7 @@ PLANTS = {
             (EVALUATOR, "wipe(values);", ""),
             (METER, "block.write_bytes(0, size);", ""),
             (ENCLAVE, "zeroize::zeroize_stack::<WIPED_STACK_BYTES>();", ""),
-            (ENCLAVE, SETTLE, f"self.events.push(&Event::Report(&seats[0].input()[..1])); {SETTLE}"),
+            (ENCLAVE, SETTLE, f"self.events.push(&Event::Report(&pair[0].input()[..1])); {SETTLE}"),
         ],
         {HEAP, FREED, STACK, SENT},
     ),

@@ -23,8 +23,8 @@ def party(tmp_path, request):
         address = next(line for line in host.stderr if line.startswith("Listening")).split()[-1]
 
         def run(role, bits, *more):
-            seat = [f"--role={role}", f"--key={role}", f"--peer={1 - role}.pub", "--id=first", "--circuit=and.aby"]
-            return command("sgx2pc", "party", f"--host={address}", *seat, "--input=-", *more, input=bits, cwd=tmp_path)
+            flags = [f"--role={role}", f"--key={role}", f"--peer={1 - role}.pub", "--id=first", "--circuit=and.aby"]
+            return command("sgx2pc", "party", f"--host={address}", *flags, "--input=-", *more, input=bits, cwd=tmp_path)
 
         yield run
         host.kill()
@@ -92,8 +92,8 @@ def test_a_batch_that_no_message_holds_is_refused_before_it_is_made(tmp_path):
     for name in ("0", "1"):
         command("sgx2pc", "keygen", name, cwd=tmp_path)
     command("circuitgen", "universal", "--random=100", "--construction=liu", "-ouc", "--programming=p", cwd=tmp_path)
-    seat = ["--role=0", "--key=0", "--peer=1.pub", "--id=first", "--circuit=uc", "--programming=p"]
-    done = command("sgx2pc", "party", *seat, "--batch=1000000", cwd=tmp_path)
+    flags = ["--role=0", "--key=0", "--peer=1.pub", "--id=first", "--circuit=uc", "--programming=p"]
+    done = command("sgx2pc", "party", *flags, "--batch=1000000", cwd=tmp_path)
     assert (done.returncode, "past the limit of 32 MiB" in done.stderr) == (2, True)
 
 
@@ -109,8 +109,8 @@ def test_a_key_is_private_and_never_replaced(tmp_path):
 def test_bits_on_the_command_line_are_refused_and_not_repeated(tmp_path, bits):
     for name in ("0", "1"):
         command("sgx2pc", "keygen", name, cwd=tmp_path)
-    seat = ["--role=0", "--key=0", "--peer=1.pub", "--id=first", f"--circuit-hash={'0' * 64}"]
-    done = command("sgx2pc", "party", *seat, f"--input={bits}", cwd=tmp_path)
+    flags = ["--role=0", "--key=0", "--peer=1.pub", "--id=first", f"--circuit-hash={'0' * 64}"]
+    done = command("sgx2pc", "party", *flags, f"--input={bits}", cwd=tmp_path)
     assert (done.returncode, "takes a file" in done.stderr, bits in done.stderr) == (2, True, False)
 
 

@@ -104,7 +104,7 @@ def test_the_terms_hold_keys_and_dimensions_alone(tmp_path, every_gate):
     }
     party = ("--host=127.0.0.1:0", "--insecure-mock-evidence")
     for words, cause in [
-        ((*terms, "--data-owner=5:f.pub"), "one key has two seats"),
+        ((*terms, "--data-owner=5:f.pub"), "two parties have one key"),
         (("terms", "--technique=direct", *terms[2:], "--data-owner=5:d.pub", "--padding=power-of-two"), "is padded"),
         ((*terms, "--data-owner=4:d.pub"), "the circuit has 5 inputs"),
         (("data-owner", *party, "--terms=t.json", "--key=f"), "do not give this role"),
@@ -154,17 +154,17 @@ def _branch(condition):
     return f"if {condition} {{ core::hint::black_box(()); }}"
 
 
-GARBLER, SEATS = f"{CRATES}/garble/src/garbler.rs", f"{CRATES}/protocol/src/seats.rs"
+GARBLER, PARTIES = f"{CRATES}/garble/src/garbler.rs", f"{CRATES}/protocol/src/parties.rs"
 STEPS = f"{CRATES}/garble/src/computation.rs"
-VALUES, SEATED = "let values = by_colours(", "self.connections[seat] = Some("
+VALUES, JOINED = "let values = by_colours(", "self.connections[party] = Some("
 LOOK_UP = "core::hint::black_box(core::hint::black_box(&[0u8; 2])[gate.a as usize & 1]);"
 PLANTS = {
     "gate type": (GARBLE, GARBLER, VALUES, _branch("gate.table == 6"), USE),
     "wiring": (GARBLE, GARBLER, VALUES, LOOK_UP, USE),
-    "entropy": (GARBLE, STEPS, "self.entropy[seat] = entropy;", _branch("entropy[0] & 1 == 1"), USE),
-    "output": (GARBLE, STEPS, "self.seats.deliver(", "out.tell(&self.output)?;", SENT),
-    "input, garbled": (GARBLE, SEATS, SEATED, _branch("self.inputs[0] & 1 == 1"), USE),
-    "input, direct": (DIRECT, SEATS, SEATED, _branch("self.inputs[0] & 1 == 1"), USE),
+    "entropy": (GARBLE, STEPS, "self.entropy[party] = entropy;", _branch("entropy[0] & 1 == 1"), USE),
+    "output": (GARBLE, STEPS, "self.parties.deliver(", "out.tell(&self.output)?;", SENT),
+    "input, garbled": (GARBLE, PARTIES, JOINED, _branch("self.inputs[0] & 1 == 1"), USE),
+    "input, direct": (DIRECT, PARTIES, JOINED, _branch("self.inputs[0] & 1 == 1"), USE),
 }
 
 

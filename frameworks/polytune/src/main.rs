@@ -39,7 +39,7 @@ struct Args {
 }
 
 /// The instances side by side, with all of party 0's inputs before party 1's.
-fn seated(one: &Circuit, owners: &[usize], batch: usize) -> Circuit {
+fn batched(one: &Circuit, owners: &[usize], batch: usize) -> Circuit {
     let owners: Vec<_> =
         owners.iter().zip(&one.input_gates).flat_map(|(&who, &bits)| repeat_n(who, bits)).collect();
     let bits = [0, 1].map(|party| batch * owners.iter().filter(|&&owner| owner == party).count());
@@ -68,7 +68,7 @@ fn main() -> Result<()> {
     })?;
     let circuit = spanning(&mut report.load_ns, || {
         let one = Circuit::bristol_to_garble(&args.circuit).map_err(|error| anyhow!("{error:?}"))?;
-        Ok(register_circuit::Circuit::from(seated(&one, &args.owners, args.batch)))
+        Ok(register_circuit::Circuit::from(batched(&one, &args.owners, args.batch)))
     })?;
     report.settings.extend([("security_bits", 128.into()), ("threads", 1.into())]);
     runner_protocol::repeat(report, |go, report| {

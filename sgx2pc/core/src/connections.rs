@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A submission that has no verdict yet. Dropping it wipes the input.
-pub struct Seat {
+pub struct Pending {
     pub connection: ConnectionId,
     pub ticket: Ticket,
     pub submission: Submission,
@@ -19,7 +19,7 @@ pub struct Seat {
     pub message: Message,
 }
 
-impl Seat {
+impl Pending {
     pub fn input(&self) -> &[u8] {
         &self.message[self.message.len() - self.submission.input_bits.div_ceil(8) as usize..]
     }
@@ -28,7 +28,7 @@ impl Seat {
 pub struct Connection {
     id: ConnectionId,
     pub channel: Responder,
-    pub seat: Option<Seat>,
+    pub pending: Option<Pending>,
 }
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Connections {
     pub fn add(&mut self, id: ConnectionId, channel: Responder) -> bool {
         let room = self.0.len() < MAX_CONNECTIONS && self.0.try_reserve(1).is_ok();
         if room {
-            self.0.push(Connection { id, channel, seat: None });
+            self.0.push(Connection { id, channel, pending: None });
         }
         room
     }
@@ -55,33 +55,33 @@ impl Connections {
 
     /// For each connection, the memory in messages that are arriving or waiting.
     pub fn held_bytes(&self) -> impl Iterator<Item = (usize, ConnectionId)> {
-        self.0.iter().map(|Connection { id, channel, seat }| {
-            (channel.held_bytes() + seat.as_ref().map_or(0, |seat| seat.message.len()), *id)
+        self.0.iter().map(|Connection { id, channel, pending }| {
+            (channel.held_bytes() + pending.as_ref().map_or(0, |pending| pending.message.len()), *id)
         })
     }
 
     /// The ticket that this connection waits on.
     pub fn ticket(&mut self, id: ConnectionId) -> Option<Ticket> {
-        Some(self.get(id)?.seat.as_ref()?.ticket)
+        Some(self.get(id)?.pending.as_ref()?.ticket)
     }
 
-    /// The one or two seats of a computation.
-    pub fn seats(&self, ticket: Ticket) -> impl Iterator<Item = &Seat> {
+    /// The one or two pending submissions of a computation.
+    pub fn pending(&self, ticket: Ticket) -> impl Iterator<Item = &Pending> {
         self.0
             .iter()
-            .filter_map(|connection| connection.seat.as_ref())
-            .filter(move |seat| seat.ticket == ticket)
+            .filter_map(|connection| connection.pending.as_ref())
+            .filter(move |pending| pending.ticket == ticket)
     }
 
-    /// Takes the seats of a computation away from their connections, so that no input can serve twice.
-    pub fn vacate(&mut self, ticket: Ticket) -> Vec<Seat> {
+    /// Takes a computation's submissions away from their connections, so that no input can serve twice.
+    pub fn withdraw(&mut self, ticket: Ticket) -> Vec<Pending> {
         self.0
             .iter_mut()
-            .filter_map(|connection| connection.seat.take_if(|seat| seat.ticket == ticket))
+            .filter_map(|connection| connection.pending.take_if(|pending| pending.ticket == ticket))
             .collect()
     }
 
-    /// Sends a verdict to a connection that has no seat. One that cannot be told is closed.
+    /// Sends a verdict to a connection that has nothing pending. One that cannot be told is closed.
     pub fn tell(&mut self, id: ConnectionId, verdict: Verdict, output: &[u8], events: &mut Events) {
         let Some(session) = self.get(id).and_then(|connection| connection.channel.session()) else { return };
         let mut stream = Vec::new();

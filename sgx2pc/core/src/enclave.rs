@@ -12,7 +12,7 @@ use enclave_platform::{
 
 use crate::{
     boundary::{ConnectionId, Event, Events, Request},
-    connections::{Connections, Seat},
+    connections::{Connections, Pending},
     evaluator::Evaluator,
     ledger::{Ledger, Ticket},
     messages::{Ending, PROTOCOL, Refusal, Submission, Verdict},
@@ -165,16 +165,17 @@ impl<P: Platform> Enclave<P> {
 
     fn submit(&mut self, id: ConnectionId, message: Message) -> Result<(), Refusal> {
         let (submission, _) = Submission::parse(&message).ok_or(Refusal::Malformed)?;
-        let connection = self.connections.get(id).filter(|connection| connection.seat.is_none());
+        let connection = self.connections.get(id).filter(|connection| connection.pending.is_none());
         let key =
             connection.and_then(|connection| connection.channel.session()).ok_or(Refusal::Malformed)?.peer();
         let (role, keys, ticket) = (submission.role, submission.terms.keys, Ticket::new(&submission.terms));
 
         let admitted = if keys[role as usize] != key || keys[role.peer() as usize] == key {
-            Err(Refusal::WrongSeat)
+            Err(Refusal::WrongKey)
         } else {
             // The holder of the ticket's other key may join a party that waits. Anyone else needs a new ticket.
-            match self.connections.seats(ticket).map(|seat| &seat.submission).collect::<Vec<_>>()[..] {
+            match self.connections.pending(ticket).map(|pending| &pending.submission).collect::<Vec<_>>()[..]
+            {
                 [first] if first.terms.keys[first.role as usize] != key => Ok(Event::Agreed(id)),
                 _ => self.ledger.claim(ticket).map(|()| Event::Waiting(id)),
             }
@@ -187,8 +188,8 @@ impl<P: Platform> Enclave<P> {
             }
         };
         let connection = self.connections.get(id).ok_or(Refusal::Malformed)?;
-        connection.seat = Some(Seat { connection: id, ticket, submission, message });
-        let checked = match self.connections.seats(ticket).collect::<Vec<_>>()[..] {
+        connection.pending = Some(Pending { connection: id, ticket, submission, message });
+        let checked = match self.connections.pending(ticket).collect::<Vec<_>>()[..] {
             [first, second] => check(&self.circuits, [first, second]).map(drop),
             _ => Ok(()),
         };
@@ -201,32 +202,32 @@ impl<P: Platform> Enclave<P> {
 
     fn evaluate(&mut self, id: ConnectionId) {
         let paired =
-            self.connections.ticket(id).filter(|&ticket| self.connections.seats(ticket).count() == 2);
+            self.connections.ticket(id).filter(|&ticket| self.connections.pending(ticket).count() == 2);
         let Some(ticket) = paired else { return };
-        let mut seats = self.connections.vacate(ticket);
-        seats.sort_unstable_by_key(|seat| seat.submission.role as u8);
-        let terms = &seats[0].submission.terms;
-        let evaluated = check(&self.circuits, [&seats[0], &seats[1]]).and_then(|index| {
+        let mut pair = self.connections.withdraw(ticket);
+        pair.sort_unstable_by_key(|pending| pending.submission.role as u8);
+        let terms = &pair[0].submission.terms;
+        let evaluated = check(&self.circuits, [&pair[0], &pair[1]]).and_then(|index| {
             let evaluator = &mut self.circuits[index].1;
-            let inputs = [seats[0].input(), seats[1].input()];
+            let inputs = [pair[0].input(), pair[1].input()];
             let output = evaluator.evaluate(&terms.owners, terms.batch as usize, inputs);
             let output = output.ok().filter(|_| P::has_headroom()).ok_or(Refusal::TooLarge)?;
             Ok((output, u64::from(terms.batch) * u64::from(evaluator.shape().outputs)))
         });
         self.ledger.settle(ticket, if evaluated.is_ok() { Ending::Evaluated } else { Ending::Refused });
-        for seat in &seats {
+        for party in &pair {
             let (verdict, output) = match &evaluated {
-                Ok((output, bits)) if terms.receivers.include(seat.submission.role) => {
+                Ok((output, bits)) if terms.receivers.include(party.submission.role) => {
                     (Verdict::Output(*bits), &output[..])
                 }
                 Ok(_) => (Verdict::Done, &[][..]),
                 Err(refusal) => (Verdict::Refused(*refusal), &[][..]),
             };
-            self.connections.tell(seat.connection, verdict, output, &mut self.events);
+            self.connections.tell(party.connection, verdict, output, &mut self.events);
         }
     }
 
-    /// Ends a computation: wipes its inputs, and tells whoever has a seat in it.
+    /// Ends a computation: wipes its inputs, and tells whoever has submitted to it.
     fn refuse(&mut self, ticket: Ticket, refusal: Refusal) {
         let ending = match refusal {
             Refusal::TimedOut => Ending::TimedOut,
@@ -234,14 +235,17 @@ impl<P: Platform> Enclave<P> {
             _ => Ending::Refused,
         };
         self.ledger.settle(ticket, ending);
-        for seat in self.connections.vacate(ticket) {
-            self.connections.tell(seat.connection, Verdict::Refused(refusal), &[], &mut self.events);
+        for pending in self.connections.withdraw(ticket) {
+            self.connections.tell(pending.connection, Verdict::Refused(refusal), &[], &mut self.events);
         }
     }
 
     fn close(&mut self, id: ConnectionId, farewell: Option<Refusal>) {
-        let ticket =
-            self.connections.get(id).and_then(|connection| connection.seat.take()).map(|seat| seat.ticket);
+        let ticket = self
+            .connections
+            .get(id)
+            .and_then(|connection| connection.pending.take())
+            .map(|pending| pending.ticket);
         if let Some(refusal) = farewell {
             self.connections.tell(id, Verdict::Refused(refusal), &[], &mut self.events);
         }
@@ -252,9 +256,9 @@ impl<P: Platform> Enclave<P> {
     }
 }
 
-/// Checks that two seats may be evaluated together, and returns the index of their circuit.
-fn check(circuits: &[(CircuitHash, Evaluator)], seats: [&Seat; 2]) -> Result<usize, Refusal> {
-    let [first, second] = seats.map(|seat| &seat.submission);
+/// Checks that two submissions may be evaluated together, and returns the index of their circuit.
+fn check(circuits: &[(CircuitHash, Evaluator)], pair: [&Pending; 2]) -> Result<usize, Refusal> {
+    let [first, second] = pair.map(|pending| &pending.submission);
     if first.role == second.role {
         return Err(Refusal::SameRole);
     }

@@ -40,7 +40,7 @@ impl Terms {
             (self.owners != *owners, Term::Owners),
             (self.receivers != *receivers, Term::Receivers),
             (self.batch != *batch, Term::Batch),
-            (self.keys != *keys || self.id != *id, Term::Seats),
+            (self.keys != *keys || self.id != *id, Term::KeysOrId),
         ]
         .into_iter()
         .find_map(|(differs, term)| differs.then_some(term))
@@ -50,7 +50,7 @@ impl Terms {
 /// A party's role and terms. Its input follows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Submission {
-    /// The party's seat.
+    /// Which party it is.
     pub role: Party,
     /// What it agrees to.
     pub terms: Terms,
@@ -138,7 +138,7 @@ pub enum Refusal {
     #[error("a message was altered, replayed, reordered or malformed")]
     Malformed,
     #[error("the terms must name this party's key for its role, and another key for its peer")]
-    WrongSeat,
+    WrongKey,
     #[error("both parties claim the same role")]
     SameRole,
     #[error("the parties disagree on {0}")]
@@ -174,7 +174,7 @@ pub enum Term {
     #[error("the batch size")]
     Batch,
     #[error("their keys or the id")]
-    Seats,
+    KeysOrId,
 }
 
 /// What became of an id. It tells a party that comes late why its peer is gone.

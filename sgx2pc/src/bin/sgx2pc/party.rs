@@ -31,7 +31,7 @@ pub struct Args {
     /// The host's address and port.
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7766")]
     host: String,
-    /// This party's seat.
+    /// Which party this is.
     #[arg(long, value_name = "0|1")]
     role: Party,
     /// This party's private key, from `sgx2pc keygen`.
@@ -100,9 +100,13 @@ pub fn run(args: Args) -> Result<(), Failure> {
 
 fn prepare(args: &Args) -> Result<Prepared> {
     let keys = key_file::read_private(&args.key)?;
-    let mut seats = [key_file::read_public(&args.peer)?; 2];
-    ensure!(seats[0] != keys.public(), "{} is this party's own key, not its peer's", args.peer.display());
-    seats[args.role as usize] = keys.public();
+    let mut public_keys = [key_file::read_public(&args.peer)?; 2];
+    ensure!(
+        public_keys[0] != keys.public(),
+        "{} is this party's own key, not its peer's",
+        args.peer.display()
+    );
+    public_keys[args.role as usize] = keys.public();
 
     let mut receivers = Receivers::Both;
     let circuit = args.circuit.as_deref().map(formats::read_file).transpose()?;
@@ -157,7 +161,7 @@ fn prepare(args: &Args) -> Result<Prepared> {
         }
     };
     let (receivers, batch) = (args.receivers.unwrap_or(receivers), args.batch);
-    let terms = Terms { circuit, owners, receivers, batch, keys: seats, id: computation_id(&args.id) };
+    let terms = Terms { circuit, owners, receivers, batch, keys: public_keys, id: computation_id(&args.id) };
     Ok(Prepared { keys, policy: args.trust.policy()?, terms, input, named_outputs })
 }
 

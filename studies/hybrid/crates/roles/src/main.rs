@@ -1,6 +1,6 @@
 //! Alice or Bob, under bench2pc's runner protocol.
 
-mod seat;
+mod connections;
 
 use std::{fs, net::SocketAddr, path::PathBuf, process::ExitCode};
 
@@ -13,7 +13,7 @@ use hybrid_enclave::{Form, Task, Terms, database::Database, graph::Graph};
 use runner_protocol::{Report, timed};
 use study_host::{Allocator, EnclaveOptions, Failure, Trust, count_traffic, exit_status};
 
-use seat::Seat;
+use connections::Connections;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;
@@ -97,23 +97,23 @@ fn run(args: &Args) -> Result<(), Failure> {
     let ((task, terms), load_ns) = timed(|| args.load()).map_err(Failure::BadInput)?;
     let (party, connected) = match &args.role {
         Role::Alice(options) => {
-            let enclave = terms.map(|terms| seat::start_enclave(options, terms)).transpose();
+            let enclave = terms.map(|terms| connections::start_enclave(options, terms)).transpose();
             let enclave = enclave.map_err(Failure::BadInput)?;
-            (Party::Zero, timed(|| Seat::alice(args.address, terms.zip(enclave))))
+            (Party::Zero, timed(|| Connections::alice(args.address, terms.zip(enclave))))
         }
         Role::Bob(trust) => {
             let policy = trust.policy().map_err(Failure::BadInput)?;
-            (Party::One, timed(|| Seat::bob(args.address, terms, &policy)))
+            (Party::One, timed(|| Connections::bob(args.address, terms, &policy)))
         }
     };
-    let (mut seat, one_time_ns) = connected.map_err(Failure::Computation)?;
-    let before = seat.traffic();
-    seat.enclave().into_iter().for_each(|enclave| enclave.mark_ready());
+    let (mut connections, one_time_ns) = connected.map_err(Failure::Computation)?;
+    let before = connections.traffic();
+    connections.enclave().into_iter().for_each(|enclave| enclave.mark_ready());
 
     let go = runner_protocol::ready().map_err(Failure::Computation)?;
     let input = go.input().parse::<Bits>().map_err(|error| Failure::BadInput(error.into()))?;
     check_input(task, party, &input).map_err(Failure::BadInput)?;
-    let evaluated = go.wait().and_then(|()| timed(|| seat.evaluate(task, input.packed())));
+    let evaluated = go.wait().and_then(|()| timed(|| connections.evaluate(task, input.packed())));
     let (output, total_ns) = evaluated.map_err(Failure::Computation)?;
 
     // There is no setup: a stream's tables are used as they come, so the inputs' labels have to go first.
@@ -123,13 +123,13 @@ fn run(args: &Args) -> Result<(), Failure> {
     let bits =
         |output: Vec<u8>| Bits::from_packed(&output, task.output_bits()).context("the output is malformed");
     report.output = output.map(bits).transpose().map_err(Failure::Computation)?.map(|bits| bits.to_text());
-    count_traffic(&mut report, before, seat.traffic());
+    count_traffic(&mut report, before, connections.traffic());
     report.settings.extend([("security_bits", 128.into()), ("threads", 1.into())]);
-    if let Some(and_gates) = seat.and_gates() {
+    if let Some(and_gates) = connections.and_gates() {
         report.metrics.insert("and_gates", and_gates.into());
         report.settings.insert("aes", aes_instructions().into());
     }
-    seat.enclave().into_iter().for_each(|enclave| enclave.describe(&mut report));
+    connections.enclave().into_iter().for_each(|enclave| enclave.describe(&mut report));
     go.report(&report).map_err(Failure::Computation)
 }
 

@@ -17,7 +17,7 @@ use core::mem;
 use circuit_form::{Decoder, Owners, Party};
 use enclave_platform::{KeyPair, PlatformError};
 use enclave_service::{Outbox, Peer, Refusal, Served, Service};
-use pfe_protocol::{FUNCTION_OWNER, OUT_OF_TURN, Seats, Technique, require};
+use pfe_protocol::{FUNCTION_OWNER, OUT_OF_TURN, Parties, Technique, require};
 use sgx2pc_core::evaluator::Evaluator;
 
 /// The enclave's core.
@@ -38,8 +38,8 @@ pub struct Direct(Box<State>);
 
 enum State {
     New,
-    Loading(Seats, Decoder<Evaluator>),
-    Loaded(Seats, Evaluator),
+    Loading(Parties, Decoder<Evaluator>),
+    Loaded(Parties, Evaluator),
     /// All secrets have been dropped, which wipes them.
     Ended,
 }
@@ -54,10 +54,10 @@ impl Service for Direct {
     }
 
     fn message(&mut self, from: Peer, message: &mut [u8], out: &mut Outbox) -> Result<(), Refusal> {
-        let (State::Loading(seats, _) | State::Loaded(seats, _)) = &mut *self.0 else {
+        let (State::Loading(parties, _) | State::Loaded(parties, _)) = &mut *self.0 else {
             return Err(OUT_OF_TURN);
         };
-        seats.take::<0>(from, message)?;
+        parties.admit::<0>(from, message)?;
         self.evaluate_if_complete(out)
     }
 
@@ -65,18 +65,18 @@ impl Service for Direct {
     fn command(&mut self, command: &[u8], out: &mut Outbox) -> Result<(), Refusal> {
         *self.0 = match (mem::replace(&mut *self.0, State::Ended), command) {
             (State::New, [command::OPEN, rest @ ..]) => State::Loading(open(rest)?, Decoder::default()),
-            (State::Loading(seats, decoder), [command::CIRCUIT_CHUNK, chunk @ ..]) => {
-                State::Loading(seats, decoder.feed(chunk).map_err(|_| BAD_CIRCUIT)?)
+            (State::Loading(parties, decoder), [command::CIRCUIT_CHUNK, chunk @ ..]) => {
+                State::Loading(parties, decoder.feed(chunk).map_err(|_| BAD_CIRCUIT)?)
             }
-            (State::Loading(seats, decoder), [command::CIRCUIT_END]) => {
+            (State::Loading(parties, decoder), [command::CIRCUIT_END]) => {
                 let (evaluator, _) = decoder.finish().map_err(|_| BAD_CIRCUIT)?;
-                let (shape, terms) = (evaluator.shape(), seats.terms());
+                let (shape, terms) = (evaluator.shape(), parties.terms());
                 let fits = (shape.inputs(), shape.outputs) == (terms.inputs(), terms.outputs);
                 require(
                     fits && shape.gates <= terms.gates && !shape.universal,
                     "the circuit does not have the terms' dimensions",
                 )?;
-                State::Loaded(seats, evaluator)
+                State::Loaded(parties, evaluator)
             }
             _ => return Err(OUT_OF_TURN),
         };
@@ -85,23 +85,23 @@ impl Service for Direct {
 }
 
 /// Anyone can run this enclave, so without the key a stranger could stand in for the function owner.
-fn open(bytes: &[u8]) -> Result<Seats, Refusal> {
+fn open(bytes: &[u8]) -> Result<Parties, Refusal> {
     let (private_key, terms) =
         bytes.split_first_chunk().ok_or(Refusal("the function owner's key is missing"))?;
-    let seats = Seats::new(terms, Technique::Direct)?;
-    let seat = seats.terms().seat_of(&KeyPair::from_private(private_key).public());
-    require(seat == Some(FUNCTION_OWNER), "the host does not hold the function owner's key")?;
-    Ok(seats)
+    let parties = Parties::new(terms, Technique::Direct)?;
+    let party = parties.terms().party_of(&KeyPair::from_private(private_key).public());
+    require(party == Some(FUNCTION_OWNER), "the host does not hold the function owner's key")?;
+    Ok(parties)
 }
 
 impl Direct {
     fn evaluate_if_complete(&mut self, out: &mut Outbox) -> Result<(), Refusal> {
-        let State::Loaded(seats, evaluator) = &mut *self.0 else { return Ok(()) };
-        let Some(inputs) = seats.inputs() else { return Ok(()) };
+        let State::Loaded(parties, evaluator) = &mut *self.0 else { return Ok(()) };
+        let Some(inputs) = parties.inputs() else { return Ok(()) };
         // The evaluator knows two parties, so one of them gets all input groups.
         let owners = Owners::new(vec![Party::Zero]).expect("one party is a list of owners");
         let output = evaluator.evaluate(&owners, 1, [inputs, &[]]);
-        let State::Loaded(seats, _) = mem::replace(&mut *self.0, State::Ended) else { unreachable!() };
-        seats.deliver(&output?, out)
+        let State::Loaded(parties, _) = mem::replace(&mut *self.0, State::Ended) else { unreachable!() };
+        parties.deliver(&output?, out)
     }
 }

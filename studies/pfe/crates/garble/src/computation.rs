@@ -4,7 +4,7 @@ use alloc::{boxed::Box, vec::Vec};
 
 use circuit_form::{FIRST_INPUT, Wire, bits::packed_bit};
 use enclave_service::{ConnectionId, Outbox, Peer, Refusal, secrecy};
-use pfe_protocol::{OUT_OF_TURN, Seats, require, zeros};
+use pfe_protocol::{OUT_OF_TURN, Parties, require, zeros};
 
 use crate::{
     COMPLETE, Entropy, GARBLED, PIECE_BYTES,
@@ -14,8 +14,8 @@ use crate::{
 };
 
 pub struct Computation {
-    seats: Seats,
-    /// By seat, and the enclave's own last.
+    parties: Parties,
+    /// By party, and the enclave's own last.
     entropy: Vec<Entropy>,
     function: Vec<u8>,
     piece: Vec<Table>,
@@ -40,22 +40,22 @@ enum Stage {
 
 impl Computation {
     /// Sets aside all the memory that the terms call for.
-    pub fn new(seats: Seats) -> Result<Box<Self>, Refusal> {
-        let (terms, mut function) = (seats.terms(), Vec::new());
+    pub fn new(parties: Parties) -> Result<Box<Self>, Refusal> {
+        let (terms, mut function) = (parties.terms(), Vec::new());
         function.try_reserve_exact(function::length(terms.gates, terms.outputs))?;
         let (entropy, output) =
             (zeros(terms.data_owners.len() + 2)?, zeros(terms.outputs.div_ceil(8) as usize)?);
         let piece = zeros(PIECE_BYTES / size_of::<Table>())?;
-        Ok(Box::new(Self { seats, entropy, function, piece, output, stage: Stage::Gathering }))
+        Ok(Box::new(Self { parties, entropy, function, piece, output, stage: Stage::Gathering }))
     }
 
     pub fn is_function_owner(&self, peer: Peer) -> bool {
-        self.seats.function_owner() == Some(peer.connection)
+        self.parties.function_owner() == Some(peer.connection)
     }
 
-    pub fn seat(&mut self, from: Peer, submission: &mut [u8]) -> Result<(), Refusal> {
-        let (seat, entropy) = self.seats.take(from, submission)?;
-        self.entropy[seat] = entropy;
+    pub fn admit(&mut self, from: Peer, submission: &mut [u8]) -> Result<(), Refusal> {
+        let (party, entropy) = self.parties.admit(from, submission)?;
+        self.entropy[party] = entropy;
         Ok(())
     }
 
@@ -73,7 +73,7 @@ impl Computation {
             }
             Stage::Garbling { .. } => Err(OUT_OF_TURN),
             Stage::Decoding { garbler, decoded, genuine } => {
-                let wires = &Records::new(&self.function, self.seats.terms().gates).outputs[*decoded..];
+                let wires = &Records::new(&self.function, self.parties.terms().gates).outputs[*decoded..];
                 let (labels, rest) = piece.as_chunks();
                 require(
                     rest.is_empty() && labels.len() <= wires.len(),
@@ -89,7 +89,7 @@ impl Computation {
                 // The function owner holds one label of each wire, so whether it forged says nothing of any value.
                 require(secrecy::published(*genuine) == 1, "an output label is forged")?;
                 let function_owner = self.function_owner()?;
-                self.seats.deliver(&self.output, out)?;
+                self.parties.deliver(&self.output, out)?;
                 out.send(function_owner, &[]).map(|()| None)
             }
         }
@@ -97,10 +97,10 @@ impl Computation {
 
     /// No label exists before the whole function and every input are fixed.
     pub fn begin_if_complete(mut self: Box<Self>, out: &mut Outbox) -> Result<Box<Self>, Refusal> {
-        if self.missing_bytes() > 0 || self.seats.inputs().is_none() {
+        if self.missing_bytes() > 0 || self.parties.inputs().is_none() {
             return Ok(self);
         }
-        let terms = self.seats.terms();
+        let terms = self.parties.terms();
         let well_wired = Records::new(&self.function, terms.gates).well_wired(terms.first_gate_wire());
         // It is 1 for every circuit.
         require(secrecy::published(well_wired) == 1, "the function reads a wire before it is defined")?;
@@ -115,10 +115,10 @@ impl Computation {
     /// Sends labels of the constants and inputs, or after the last of those, tables.
     pub fn send_piece(mut self: Box<Self>, out: &mut Outbox) -> Result<Box<Self>, Refusal> {
         let function_owner = self.function_owner()?;
-        let (Stage::Garbling { garbler, next }, Some(inputs)) = (self.stage, self.seats.inputs()) else {
+        let (Stage::Garbling { garbler, next }, Some(inputs)) = (self.stage, self.parties.inputs()) else {
             return Err(OUT_OF_TURN);
         };
-        let (first_gate, gates) = (self.seats.terms().first_gate_wire(), self.seats.terms().gates);
+        let (first_gate, gates) = (self.parties.terms().first_gate_wire(), self.parties.terms().gates);
         let (wires, blocks): (usize, &[Block]) = if next < first_gate {
             let labels = self.piece.as_flattened_mut();
             let count = labels.len().min((first_gate - next) as usize);
@@ -148,10 +148,10 @@ impl Computation {
     }
 
     fn missing_bytes(&self) -> usize {
-        function::length(self.seats.terms().gates, self.seats.terms().outputs) - self.function.len()
+        function::length(self.parties.terms().gates, self.parties.terms().outputs) - self.function.len()
     }
 
     fn function_owner(&self) -> Result<ConnectionId, Refusal> {
-        self.seats.function_owner().ok_or(OUT_OF_TURN)
+        self.parties.function_owner().ok_or(OUT_OF_TURN)
     }
 }

@@ -27,7 +27,7 @@ use alloc::boxed::Box;
 
 use enclave_platform::PlatformError;
 use enclave_service::{Outbox, Peer, Refusal, Served, Service};
-use pfe_protocol::{OUT_OF_TURN, Seats, Technique};
+use pfe_protocol::{OUT_OF_TURN, Parties, Technique};
 
 use computation::Computation;
 
@@ -73,7 +73,7 @@ impl Service for Garble {
         if computation.is_function_owner(from) {
             return self.step(|computation| computation.take_piece(message, out));
         }
-        computation.seat(from, message)?;
+        computation.admit(from, message)?;
         self.step(|computation| computation.begin_if_complete(out).map(Some))
     }
 
@@ -81,7 +81,7 @@ impl Service for Garble {
         match command {
             [command::OPEN, terms @ ..] if !self.opened => {
                 self.opened = true;
-                self.computation = Some(Computation::new(Seats::new(terms, Technique::Garble)?)?);
+                self.computation = Some(Computation::new(Parties::new(terms, Technique::Garble)?)?);
                 Ok(())
             }
             [command::NEXT_PIECE] => self.step(|computation| computation.send_piece(out).map(Some)),

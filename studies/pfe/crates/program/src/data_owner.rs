@@ -18,7 +18,7 @@ pub fn connect(host: &str, terms: &Terms, keys: &KeyPair, policy: &Policy) -> Re
     Channel::connect(host, protocol, keys, policy)
 }
 
-/// Takes a seat: names the terms, and gives an input and any entropy that the technique needs.
+/// Joins: names the terms, and gives an input and any entropy that the technique needs.
 pub fn submit(channel: &mut Channel, terms: &Terms, input: &Bits) -> Result<()> {
     let mut entropy = vec![0; if terms.technique == Technique::Garble { size_of::<Entropy>() } else { 0 }];
     os_random(&mut entropy)?;

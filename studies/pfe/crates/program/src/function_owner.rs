@@ -14,7 +14,7 @@ use study_host::Channel;
 
 use crate::{data_owner, evaluator::Evaluator};
 
-/// Takes the function owner's seat, and sends the function's records.
+/// Joins as the function owner, and sends the function's records.
 pub fn submit(channel: &mut Channel, terms: &Terms, function: &[u8]) -> Result<()> {
     data_owner::submit(channel, terms, &Bits::default())?;
     send_in_pieces(channel, function)

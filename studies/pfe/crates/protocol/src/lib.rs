@@ -1,4 +1,4 @@
-//! What both enclaves for private function evaluation share: the terms, the parties' seats and the host's words.
+//! What both enclaves for private function evaluation share: the terms, who has joined, and the host's words.
 //!
 //! It runs inside those enclaves, so it is `no_std`. It depends on `enclave-service` and the crates in `common/`.
 //!
@@ -6,22 +6,22 @@
 //! each data owner's key and number of input bits. The data owners and a third-party host get the terms, and neither
 //! the circuit nor its hash. An enclave serves one computation on them.
 //!
-//! Each party attests the enclave, proves its key, and names the terms by their hash. The enclave refuses a key without
-//! a seat, other terms, a second submission, and terms in which one key has two seats. So a data owner's input meets
-//! only inputs from the keys that it named, and a function of those dimensions from the owner that it named.
+//! Each party attests the enclave, proves its key, and names the terms by their hash. The enclave refuses a key that the
+//! terms do not name, other terms, a second submission, and terms in which two parties have one key. So a data owner's
+//! input meets only inputs from the keys that it named, and a function of those dimensions from the owner that it named.
 #![no_std]
 #![forbid(unsafe_code)]
 
 extern crate alloc;
 
-mod seats;
+mod parties;
 mod terms;
 
 use alloc::vec::Vec;
 
 use enclave_service::Refusal;
 
-pub use seats::{FUNCTION_OWNER, Seats};
+pub use parties::{FUNCTION_OWNER, Parties};
 pub use terms::{DataOwner, MAX_DATA_OWNERS, Technique, Terms};
 
 /// What either enclave tells its host once the data owners' outputs are on their way.

@@ -65,8 +65,8 @@ impl Terms {
         require((1..=MAX_OUTPUTS).contains(&self.outputs), "a function has from 1 to 10^7 outputs")?;
         // Above all, the function owner must not get the output, which it could make a copy of the inputs.
         require(
-            self.keys().enumerate().all(|(seat, key)| self.seat_of(key) == Some(seat)),
-            "one key has two seats",
+            self.keys().enumerate().all(|(party, key)| self.party_of(key) == Some(party)),
+            "two parties have one key",
         )
     }
 
@@ -74,14 +74,14 @@ impl Terms {
         [&self.function_owner].into_iter().chain(self.data_owners.iter().map(|owner| &owner.key))
     }
 
-    /// The function owner has seat 0, and the data owners follow.
-    pub fn seat_of(&self, key: &PublicKey) -> Option<usize> {
+    /// The function owner is party 0, and the data owners follow.
+    pub fn party_of(&self, key: &PublicKey) -> Option<usize> {
         self.keys().position(|each| each == key)
     }
 
-    /// The input bits of a seat.
-    pub fn input_bits(&self, seat: usize) -> usize {
-        seat.checked_sub(1).map_or(0, |index| self.data_owners[index].input_bits as usize)
+    /// The input bits of a party.
+    pub fn input_bits(&self, party: usize) -> usize {
+        party.checked_sub(1).map_or(0, |index| self.data_owners[index].input_bits as usize)
     }
 
     /// The input bits of all data owners.

@@ -137,17 +137,17 @@ fn a_refused_submission_leaves_the_computation_as_it_was() {
         let refused = |channel: &mut Channel, terms: &Terms, input: &Bits, reason| {
             assert_refused(data_owner::compute(channel, terms, input), reason);
         };
-        let [mut first, mut second, mut stranger] = [1, 2, 3].map(|seat| host.connect(seat));
-        let (ones, mut other_seats) = (Bits::from_fn(5, |_| true), terms.clone());
-        other_seats.data_owners[1].key = keys(3).public();
-        refused(&mut stranger, &terms, &ones, "the terms give this key no seat");
+        let [mut first, mut second, mut stranger] = [1, 2, 3].map(|party| host.connect(party));
+        let (ones, mut other_keys) = (Bits::from_fn(5, |_| true), terms.clone());
+        other_keys.data_owners[1].key = keys(3).public();
+        refused(&mut stranger, &terms, &ones, "the terms do not name this key");
         refused(&mut first, &Terms { id: "other".into(), ..terms.clone() }, &ones, "other terms");
-        refused(&mut first, &other_seats, &ones, "other terms");
-        refused(&mut first, &terms, &Bits::from_fn(9, |_| true), "its seat's length");
+        refused(&mut first, &other_keys, &ones, "other terms");
+        refused(&mut first, &terms, &Bits::from_fn(9, |_| true), "this party's length");
         // Spare bits of the last byte must not reach the next data owner's wires.
         let padded = Bits::concat(&[input(&terms, 1), Bits::from_fn(3, |_| true)]);
         data_owner::submit(&mut first, &terms, &padded).unwrap();
-        refused(&mut first, &terms, &ones, "this seat is taken");
+        refused(&mut first, &terms, &ones, "this party has already joined");
 
         data_owner::submit(&mut second, &terms, &input(&terms, 2)).unwrap();
         if technique == Garble {
@@ -166,8 +166,8 @@ fn a_refused_submission_leaves_the_computation_as_it_was() {
 #[test]
 fn the_direct_enclave_takes_only_the_function_owner_and_a_circuit_within_the_terms() {
     let (terms, function) = small(Direct);
-    for seat in [1, 3] {
-        assert_refused(direct::start(&options(), &terms, &keys(seat)), "function owner's key");
+    for party in [1, 3] {
+        assert_refused(direct::start(&options(), &terms, &keys(party)), "function owner's key");
     }
     for other in [circuit(1, 13, 60, 20), circuit(1, 12, terms.gates + 1, 20), circuit(1, 12, 60, 21)] {
         assert_refused(Host::start(&terms, &other).end(), "the terms' dimensions");
@@ -175,7 +175,10 @@ fn the_direct_enclave_takes_only_the_function_owner_and_a_circuit_within_the_ter
     // Its function owner has no channel in the protocol, and gains nothing by opening one.
     let host = Host::start(&terms, &function);
     let mut channel = host.connect(0);
-    assert_refused(data_owner::compute(&mut channel, &terms, &Bits::default()), "this seat is taken");
+    assert_refused(
+        data_owner::compute(&mut channel, &terms, &Bits::default()),
+        "this party has already joined",
+    );
 }
 
 #[test]
@@ -188,7 +191,7 @@ fn the_enclaves_refuse_bad_terms_and_steps_out_of_turn() {
     };
     assert_refused(
         changed(&|terms| terms.function_owner = terms.data_owners[1].key),
-        "one key has two seats",
+        "two parties have one key",
     );
     assert_refused(changed(&|terms| terms.data_owners[0].input_bits = 0), "needs an input bit");
     assert_refused(changed(&|terms| terms.technique = Direct), "the other technique");

@@ -68,7 +68,7 @@ fn no_row_repeats_and_no_two_wires_share_an_offset() {
 #[test]
 fn each_contribution_changes_the_labels() {
     let labels = (0..5).map(|changed| {
-        let contributions = [0, 1, 2, 3].map(|seat| [u8::from(seat == changed); 32]);
+        let contributions = [0, 1, 2, 3].map(|party| [u8::from(party == changed); 32]);
         label(&Garbler::new(&contributions), 2, 0)
     });
     assert_eq!(labels.collect::<BTreeSet<_>>().len(), 5);

@@ -35,12 +35,12 @@ pub fn bits(seed: u64, count: usize) -> Bits {
     Bits::from_fn(count, |_| random.next_u32() & 1 == 1)
 }
 
-pub fn keys(seat: usize) -> KeyPair {
-    KeyPair::from_private(&[seat as u8 + 1; 32])
+pub fn keys(party: usize) -> KeyPair {
+    KeyPair::from_private(&[party as u8 + 1; 32])
 }
 
 pub fn terms(technique: Technique, circuit: &Circuit, shares: &[u32]) -> Terms {
-    let data_owner = |(&input_bits, seat)| DataOwner { key: keys(seat).public(), input_bits };
+    let data_owner = |(&input_bits, party)| DataOwner { key: keys(party).public(), input_bits };
     Terms {
         id: "test".into(),
         technique,
@@ -51,12 +51,12 @@ pub fn terms(technique: Technique, circuit: &Circuit, shares: &[u32]) -> Terms {
     }
 }
 
-pub fn input(terms: &Terms, seat: usize) -> Bits {
-    bits(seat as u64, terms.input_bits(seat))
+pub fn input(terms: &Terms, party: usize) -> Bits {
+    bits(party as u64, terms.input_bits(party))
 }
 
 pub fn expected(terms: &Terms, circuit: &Circuit) -> Bits {
-    let inputs: Vec<_> = (1..=terms.data_owners.len()).map(|seat| input(terms, seat)).collect();
+    let inputs: Vec<_> = (1..=terms.data_owners.len()).map(|party| input(terms, party)).collect();
     circuit.evaluate(&[Bits::concat(&inputs)]).unwrap()
 }
 
@@ -99,16 +99,16 @@ impl Host {
         Self { address, terms: terms.clone(), thread }
     }
 
-    pub fn connect(&self, seat: usize) -> Channel {
-        data_owner::connect(&self.address, &self.terms, &keys(seat), &Policy::insecure()).unwrap()
+    pub fn connect(&self, party: usize) -> Channel {
+        data_owner::connect(&self.address, &self.terms, &keys(party), &Policy::insecure()).unwrap()
     }
 
     /// The data owners' channels, once they have submitted. The last one goes first.
     pub fn data_owners(&self) -> Vec<Channel> {
-        let seats = || (1..=self.terms.data_owners.len()).rev();
-        let mut channels: Vec<_> = seats().map(|seat| self.connect(seat)).collect();
-        for (channel, seat) in channels.iter_mut().zip(seats()) {
-            data_owner::submit(channel, &self.terms, &input(&self.terms, seat)).unwrap();
+        let parties = || (1..=self.terms.data_owners.len()).rev();
+        let mut channels: Vec<_> = parties().map(|party| self.connect(party)).collect();
+        for (channel, party) in channels.iter_mut().zip(parties()) {
+            data_owner::submit(channel, &self.terms, &input(&self.terms, party)).unwrap();
         }
         channels
     }

@@ -12,8 +12,7 @@ use teefhe_enclave::{ADMIT, Enclave, Key, Parameters, REFRESH};
 use crate::rig::{keyed, scheme};
 
 fn provision(server: &mut Server, user: &User<StdRng>, identity: &KeyPair, trusting: bool) -> Result<()> {
-    let mut policy = Policy::default();
-    policy.insecure_mock_evidence = trusting;
+    let policy = Policy { insecure_mock_evidence: trusting, ..Policy::default() };
     let (address, before) = (server.address()?, server.progress().messages);
     thread::scope(|scope| {
         let provisioning = scope.spawn(|| user.provision(address, identity, &policy));

@@ -39,25 +39,29 @@ struct Party {
     trust: Trust,
 }
 
-pub struct Seated {
+pub struct Participant {
     terms: Terms,
-    seat: usize,
+    party: usize,
     keys: KeyPair,
     policy: Policy,
 }
 
 impl Party {
-    fn read(&self, is_function_owner: bool) -> Result<Seated> {
+    fn read(&self, is_function_owner: bool) -> Result<Participant> {
         let (terms, keys) = (terms_file::read(&self.terms)?, key_file::read_private(&self.key)?);
-        let seat =
-            terms.seat_of(&keys.public()).filter(|&seat| (seat == FUNCTION_OWNER) == is_function_owner);
-        let Some(seat) = seat else {
+        let party =
+            terms.party_of(&keys.public()).filter(|&party| (party == FUNCTION_OWNER) == is_function_owner);
+        let Some(party) = party else {
             anyhow::bail!("the terms do not give this role to {}", self.key.display())
         };
-        Ok(Seated { terms, seat, keys, policy: self.trust.policy()? })
+        Ok(Participant { terms, party, keys, policy: self.trust.policy()? })
     }
 
-    fn connect(&self, Seated { terms, keys, policy, .. }: &Seated, report: &mut Report) -> Result<Channel> {
+    fn connect(
+        &self,
+        Participant { terms, keys, policy, .. }: &Participant,
+        report: &mut Report,
+    ) -> Result<Channel> {
         spanning(&mut report.one_time_ns, || data_owner::connect(&self.host, terms, keys, policy))
     }
 }
@@ -103,20 +107,20 @@ pub struct DataOwner {
 }
 
 impl Role for DataOwner {
-    type Prepared = Seated;
+    type Prepared = Participant;
 
-    fn prepare(&self, _: &mut Report) -> Result<Seated> {
+    fn prepare(&self, _: &mut Report) -> Result<Participant> {
         wipe_freed_memory();
         self.party.read(false)
     }
 
-    fn run(&self, seated: Seated, mut report: Report) -> Result<()> {
-        let mut channel = self.party.connect(&seated, &mut report)?;
+    fn run(&self, participant: Participant, mut report: Report) -> Result<()> {
+        let mut channel = self.party.connect(&participant, &mut report)?;
         let (before, go) = (channel.traffic(), runner_protocol::ready()?);
-        let (input, bits): (Bits, _) = (go.input().parse()?, seated.terms.input_bits(seated.seat));
+        let (input, bits): (Bits, _) = (go.input().parse()?, participant.terms.input_bits(participant.party));
         ensure!(input.len() == bits, "this data owner must give {bits} input bits, but gave {}", input.len());
         go.wait()?;
-        let (output, span) = timed(|| data_owner::compute(&mut channel, &seated.terms, &input))?;
+        let (output, span) = timed(|| data_owner::compute(&mut channel, &participant.terms, &input))?;
         (report.output, report.total_ns) = (Some(output.to_text()), Some(span));
         count_traffic(&mut report, before, channel.traffic());
         go.report(&report)
@@ -193,23 +197,24 @@ pub struct FunctionOwner {
 }
 
 impl Role for FunctionOwner {
-    type Prepared = (Seated, Vec<u8>);
+    type Prepared = (Participant, Vec<u8>);
 
     fn prepare(&self, report: &mut Report) -> Result<Self::Prepared> {
-        let seated = self.party.read(true)?;
-        ensure!(seated.terms.technique == Technique::Garble, "the terms are for the other technique");
-        let (function, span) = timed(|| lowering::lower(&formats::read_file(&self.circuit)?, &seated.terms))?;
+        let participant = self.party.read(true)?;
+        ensure!(participant.terms.technique == Technique::Garble, "the terms are for the other technique");
+        let (function, span) =
+            timed(|| lowering::lower(&formats::read_file(&self.circuit)?, &participant.terms))?;
         report.load_ns = Some(span);
-        Ok((seated, function))
+        Ok((participant, function))
     }
 
-    fn run(&self, (seated, function): Self::Prepared, mut report: Report) -> Result<()> {
-        let mut channel = self.party.connect(&seated, &mut report)?;
+    fn run(&self, (participant, function): Self::Prepared, mut report: Report) -> Result<()> {
+        let mut channel = self.party.connect(&participant, &mut report)?;
         let (before, go) = (channel.traffic(), runner_protocol::ready()?);
         go.wait()?;
         let evaluating = spanning(&mut report.total_ns, || {
-            function_owner::submit(&mut channel, &seated.terms, &function)?;
-            let (labels, evaluating) = function_owner::evaluate(&mut channel, &seated.terms, &function)?;
+            function_owner::submit(&mut channel, &participant.terms, &function)?;
+            let (labels, evaluating) = function_owner::evaluate(&mut channel, &participant.terms, &function)?;
             function_owner::finish(&mut channel, &labels).map(|()| evaluating)
         })?;
         report.metrics.insert("garbled_evaluation_ms", milliseconds(evaluating).into());

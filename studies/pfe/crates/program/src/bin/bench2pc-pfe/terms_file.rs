@@ -38,14 +38,14 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     function_owner: PathBuf,
     /// A data owner's number of input bits and its public key. Give it once for each, in the order of the input wires.
-    #[arg(long = "data-owner", value_name = "BITS:FILE", required = true, value_parser = seat)]
+    #[arg(long = "data-owner", value_name = "BITS:FILE", required = true, value_parser = data_owner)]
     data_owners: Vec<(u32, PathBuf)>,
     /// Where the terms go.
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
 
-fn seat(text: &str) -> Result<(u32, PathBuf)> {
+fn data_owner(text: &str) -> Result<(u32, PathBuf)> {
     let (bits, path) = text.split_once(':').context("expected BITS:FILE")?;
     Ok((bits.parse()?, path.into()))
 }

@@ -8,7 +8,7 @@ use circuit_form::Party;
 use hybrid_enclave::{Enclave, Form, Task, Terms};
 use study_host::{EnclaveOptions, Hosted, NativePlatform, Policy, Server, Traffic, listen, total};
 
-pub enum Seat {
+pub enum Connections {
     Garbled(Party, Yao),
     Partitioned { terms: Terms, odd: Odd, even: Option<Yao> },
 }
@@ -38,7 +38,7 @@ fn even_address(address: SocketAddr, terms: Terms) -> Result<Option<SocketAddr>>
     (terms.form() == Form::Hybrid).then(next).transpose()
 }
 
-impl Seat {
+impl Connections {
     /// Does Alice's one-time work.
     pub fn alice(address: SocketAddr, enclave: Option<(Terms, Hosted)>) -> Result<Self> {
         let accept = |listener: TcpListener| Yao::connect(listener.accept()?.0, Party::Zero);

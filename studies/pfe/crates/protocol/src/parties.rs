@@ -7,18 +7,18 @@ use enclave_service::{ConnectionId, Outbox, Peer, Refusal, secrecy};
 
 use crate::{DONE, Technique, Terms, require, zeros};
 
-/// The function owner's seat.
+/// The function owner's number among the parties.
 pub const FUNCTION_OWNER: usize = 0;
 
-/// The seats of one computation. Each is taken once, by the holder of its key, on the same terms.
-pub struct Seats {
+/// The parties of one computation. Each joins once, with its own key and on the same terms.
+pub struct Parties {
     terms: Terms,
     digest: [u8; 32],
     connections: Vec<Option<ConnectionId>>,
     inputs: Vec<u8>,
 }
 
-impl Seats {
+impl Parties {
     /// Takes the terms from the host, who may have made them up: they bind only those who name them too.
     pub fn new(encoded: &[u8], technique: Technique) -> Result<Self, Refusal> {
         let terms = Terms::decode(encoded)?;
@@ -32,34 +32,34 @@ impl Seats {
         &self.terms
     }
 
-    /// Seats a party, whose message is the terms' digest, `N` bytes of entropy, and its packed input. Returns the seat
-    /// and the entropy. A refusal changes nothing.
-    pub fn take<const N: usize>(
+    /// Admits a party, whose message is the terms' digest, `N` bytes of entropy, and its packed input. Returns its
+    /// number and the entropy. A refusal changes nothing.
+    pub fn admit<const N: usize>(
         &mut self,
         from: Peer,
         message: &mut [u8],
     ) -> Result<(usize, [u8; N]), Refusal> {
-        const MALFORMED: Refusal = Refusal("the submission does not have its seat's length");
-        let seat = self.terms.seat_of(&from.key).ok_or(Refusal("the terms give this key no seat"))?;
-        // In technique 1, the host has the function owner's seat.
-        let is_hosts = seat == FUNCTION_OWNER && self.terms.technique == Technique::Direct;
-        require(self.connections[seat].is_none() && !is_hosts, "this seat is taken")?;
+        const MALFORMED: Refusal = Refusal("the submission does not have this party's length");
+        let party = self.terms.party_of(&from.key).ok_or(Refusal("the terms do not name this key"))?;
+        // In technique 1, the host is the function owner.
+        let is_hosts = party == FUNCTION_OWNER && self.terms.technique == Technique::Direct;
+        require(self.connections[party].is_none() && !is_hosts, "this party has already joined")?;
         let (digest, rest) = message.split_first_chunk_mut::<32>().ok_or(MALFORMED)?;
         secrecy::publish(digest);
         require(*digest == self.digest, "this party has other terms than the enclave")?;
-        let bits = self.terms.input_bits(seat);
+        let bits = self.terms.input_bits(party);
         let parts = rest.split_first_chunk().filter(|(_, input)| input.len() == bits.div_ceil(8));
         let (entropy, input) = parts.ok_or(MALFORMED)?;
 
-        let first: usize = (0..seat).map(|earlier| self.terms.input_bits(earlier)).sum();
+        let first: usize = (0..party).map(|earlier| self.terms.input_bits(earlier)).sum();
         for (index, place) in (first..first + bits).enumerate() {
             self.inputs[place / 8] |= packed_bit(input, index) << (place % 8);
         }
-        self.connections[seat] = Some(from.connection);
-        Ok((seat, *entropy))
+        self.connections[party] = Some(from.connection);
+        Ok((party, *entropy))
     }
 
-    /// The function owner's channel, once it has taken its seat.
+    /// The function owner's channel, once it has joined.
     pub fn function_owner(&self) -> Option<ConnectionId> {
         self.connections[FUNCTION_OWNER]
     }
