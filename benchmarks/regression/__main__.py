@@ -1,6 +1,7 @@
 """Compares the speed of the working tree with a base revision. `make regression` calls this.
 
-Exit status: 0 for no regression, 1 for a regression or a wrong output, 2 for bad input or a missing prerequisite.
+Exit status: 0 for no regression, 1 for a regression, a wrong output or a workload that was removed or changed, 2 for
+bad input or a missing prerequisite.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from bench2pc.base import locks, temporary, units
 from bench2pc.base.errors import UserError
-from benchmarks.regression import acceptance, base, build, measure
+from benchmarks.regression import acceptance, base, build, matching, measure
 from benchmarks.regression.decision import Result
 from benchmarks.regression.report import Report
 from benchmarks.regression.repository import Repository
@@ -67,12 +68,13 @@ def _gate(options: argparse.Namespace, report: Report) -> None:
     # The builds would disturb another's trials, so they wait for the machine too.
     with locks.machine_to_ourselves(), builder.locked(), temporary.folder(builder.folder) as scratch:
         old, new = _probes(repository, report.base.commit, builder, scratch, note)
-        workloads = old.workloads()
-        accepted = acceptance.accepted(repository, report.base.commit, options.accept, workloads, note)
-        for name in workloads:
-            if old.circuit_hash(name) != new.circuit_hash(name):
-                note(f"Warning: the circuit of {name} has another hash than in the base, so the work may differ.")
-        report.results = [Result(name, report.threshold, accepted.get(name)) for name in workloads]
+        differences = matching.differences(old, new, note)
+        accepted = acceptance.accepted(repository, report.base.commit, options.accept, list(differences), note)
+        for name, reason in differences.items():
+            if reason:
+                report.unmatched.append(matching.Unmatched(name, reason, accepted.get(name)))
+            else:
+                report.results.append(Result(name, report.threshold, accepted.get(name)))
         if counting:
             measure.count_instructions(report.results, old, new)
         measure.time_pairs(report.results, old.time_ms, new.time_ms)
@@ -91,15 +93,10 @@ def _counts_instructions(choice: str, note: base.Note) -> bool:
 
 
 def _probes(repository: Repository, commit: str, builder: build.Builder, scratch: Path, note: base.Note) -> list[Probe]:
-    """Both sides get the base's probe, so that a change cannot alter what it is measured by."""
+    """Each side has its own probe, so a change is free to alter the APIs that the probe calls."""
     trees = {_BASE: repository.committed_files(commit), _WORKING: repository.working_files()}
-    old, new = map(build.probe_files, trees.values())
-    if old != new:
-        whose = (
-            "differs from the base's, and both sides ran the base's" if old else "ran on both sides: the base has none"
-        )
-        note(f"The working tree's probe {whose}.")
-    programs = {side: builder.build(build.with_probe(tree, old or new), side) for side, tree in trees.items()}
+    matching.note_edits(trees[_BASE], trees[_WORKING], note)
+    programs = {side: builder.build(tree, side) for side, tree in trees.items()}
     if programs[_BASE].read_bytes() == programs[_WORKING].read_bytes():
         note("The two builds are identical, so any difference is noise.")
     return [Probe(side, program, scratch) for side, program in programs.items()]

@@ -1,4 +1,4 @@
-"""Which workloads may be slower on purpose."""
+"""Which workloads may be slower on purpose, or be changed or removed."""
 
 import fnmatch
 import re

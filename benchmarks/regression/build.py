@@ -1,8 +1,4 @@
-"""Builds the probe against a tree's crates, with that tree's manifest, lock file and Cargo settings.
-
-Both sides use one probe: the base's, or the working tree's if the base has none. So a new workload is gated from the
-next change on, and the public API that the probe uses must keep working.
-"""
+"""Builds a tree's own probe, with that tree's manifest, lock file and Cargo settings."""
 
 import hashlib
 import json
@@ -15,13 +11,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-import tomlkit
-
 from bench2pc.base import locks
 from bench2pc.base.errors import UserError
 from benchmarks.regression.repository import Files
 
-PROBE = "benchmarks/regression/probe"
 _PROGRAM = "regression-probe"
 _KEPT_BUILDS = 16
 _SETTINGS = re.compile(r"RUSTC|RUSTFLAGS|CARGO_(ENCODED_RUSTFLAGS|PROFILE_.*|BUILD_.*|TARGET_.*_RUSTFLAGS)")
@@ -30,25 +23,6 @@ _SETTINGS = re.compile(r"RUSTC|RUSTFLAGS|CARGO_(ENCODED_RUSTFLAGS|PROFILE_.*|BUI
 # Cargo wraps only the workspace's crates, and keeps what it builds that way apart from the ordinary build. So the
 # dependencies in target/ serve `make install` and both sides of the gate.
 _WRAPPER = '#!/bin/sh\nexec "$@" -C llvm-args=-align-all-functions=6\n'
-
-
-def probe_files(tree: Files) -> Files:
-    return {name: content for name, content in tree.items() if name.startswith(f"{PROBE}/")}
-
-
-def with_probe(tree: Files, probe: Files) -> Files:
-    """The tree, with this probe as a member of its workspace."""
-    try:
-        manifest = tomlkit.parse(tree.get("Cargo.toml", b""))
-        members = manifest["workspace"]["members"]
-    except (ValueError, KeyError) as error:
-        raise UserError(f"one of the two trees has no Cargo.toml that lists a workspace's members: {error}") from None
-    if PROBE not in members:
-        members.insert(0, PROBE)
-    own = probe_files(tree)
-    return (
-        {name: tree[name] for name in tree if name not in own} | probe | {"Cargo.toml": manifest.as_string().encode()}
-    )
 
 
 def stage(tree: Files, folder: Path) -> None:
@@ -83,7 +57,7 @@ class Builder:
             raise UserError("cargo is not on PATH")
         program = self.folder / "builds" / self._key(tree)
         if not program.exists():
-            print(f"Building the probe against {side}", file=sys.stderr, flush=True)
+            print(f"Building the probe of {side}", file=sys.stderr, flush=True)
             stage(tree, self.folder / "tree")
             program.parent.mkdir(exist_ok=True)
             Path(shutil.copy(self._cargo(side), self.folder / "partial")).replace(program)
@@ -119,7 +93,7 @@ class Builder:
             text=True,
         )
         if done.returncode != 0:
-            raise UserError(f"the probe does not build against {side}:\n{done.stderr.rstrip()}")
+            raise UserError(f"the probe of {side} does not build:\n{done.stderr.rstrip()}")
         messages = (json.loads(line) for line in done.stdout.splitlines() if line.startswith("{"))
         return next(Path(each["executable"]) for each in messages if each.get("executable"))
 

@@ -6,7 +6,7 @@ from bench2pc.base.errors import UserError
 from benchmarks.regression.repository import Files
 
 _CRATE = "sgx2pc/core/src/lib.rs"
-_PLACES = ("sgx2pc/core/src/evaluator.rs", "sgx2pc/core/src/evaluator/mod.rs")
+_EVALUATOR = "sgx2pc/core/src/evaluator/mod.rs"
 _WRAPPER = """
 #[allow(missing_docs, unsafe_code)]
 impl Evaluator {{
@@ -38,9 +38,8 @@ def cache_misses(count: int) -> str:
 
 def planted(tree: Files, code: str) -> Files:
     """The tree, with Rust code that runs before each evaluation."""
-    for place in _PLACES:
-        source, count = re.subn(r"\bpub fn evaluate\(", "fn evaluate_unplanted(", tree.get(place, b"").decode())
-        if count == 1:
-            crate = tree[_CRATE].replace(b"#![forbid(unsafe_code)]", b"#![deny(unsafe_code)]")
-            return tree | {place: (source + _WRAPPER.format(code=code)).encode(), _CRATE: crate}
-    raise UserError(f"expected one `pub fn evaluate(` in {' or '.join(_PLACES)}")
+    source, count = re.subn(r"\bpub fn evaluate\(", "fn evaluate_unplanted(", tree[_EVALUATOR].decode())
+    if count != 1:
+        raise UserError(f"expected one `pub fn evaluate(` in {_EVALUATOR}")
+    crate = tree[_CRATE].replace(b"#![forbid(unsafe_code)]", b"#![deny(unsafe_code)]")
+    return tree | {_EVALUATOR: (source + _WRAPPER.format(code=code)).encode(), _CRATE: crate}

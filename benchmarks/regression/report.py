@@ -1,7 +1,6 @@
 """The gate's outcome, as Markdown and as JSON."""
 
 import statistics
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -12,6 +11,7 @@ from bench2pc.records import intervals, provenance
 from benchmarks.regression.acceptance import TRAILER
 from benchmarks.regression.base import Base
 from benchmarks.regression.decision import Result
+from benchmarks.regression.matching import Unmatched
 
 
 @dataclass
@@ -20,11 +20,13 @@ class Report:
     base: Base | None = None
     skipped: str | None = None
     notes: list[str] = field(default_factory=list)
-    results: Sequence[Result] = ()
+    results: list[Result] = field(default_factory=list)
+    unmatched: list[Unmatched] = field(default_factory=list)
 
     @property
     def regressions(self) -> list[str]:
-        return [result.workload for result in self.results if result.regression]
+        slower = [result.workload for result in self.results if result.regression]
+        return slower + [each.workload for each in self.unmatched if not each.accepted_by]
 
     def to_json(self) -> dict[str, Any]:
         def workload(result: Result) -> dict[str, Any]:
@@ -39,6 +41,7 @@ class Report:
             "machine": provenance.machine(),
             "notes": self.notes,
             "workloads": [workload(result) for result in self.results],
+            "unmatched": [asdict(each) for each in self.unmatched],
         }
 
     def markdown(self) -> str:
@@ -56,14 +59,21 @@ class Report:
             "## Regression gate",
             f"Base: {self.base.commit[:12]}, {self.base.reason}. Threshold: {self.threshold * 100:g}%.",
             *self.notes,
-            tabulate(rows, header, tablefmt="pipe", disable_numparse=True, colalign=["left"] * 2 + ["right"] * 5),
-            legend,
+            *map(_refusal, self.unmatched),
         ]
+        if rows:
+            sides = ["left", "left", "right", "right", "right", "right", "right"]
+            parts += [tabulate(rows, header, tablefmt="pipe", disable_numparse=True, colalign=sides), legend]
         if not self.regressions:
             return "\n\n".join([*parts, "**No regression found.**"])
         names = ", ".join(self.regressions)
         advice = f"If that is deliberate, end the commit's message with `{TRAILER}: {names}`."
-        return "\n\n".join([*parts, f"**Regression in {names}.**\n{advice}"])
+        return "\n\n".join([*parts, f"**The gate fails for {names}.**\n{advice}"])
+
+
+def _refusal(unmatched: Unmatched) -> str:
+    sentence = f"{unmatched.workload} was not compared, because {unmatched.reason}."
+    return f"{sentence} That is accepted by {unmatched.accepted_by}." if unmatched.accepted_by else f"**{sentence}**"
 
 
 def _row(result: Result) -> list[str]:

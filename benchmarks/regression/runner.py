@@ -42,9 +42,10 @@ class Probe:
     def workloads(self) -> list[str]:
         return list(self._run([self.program, "list"], "list"))
 
-    def circuit_hash(self, workload: str) -> str:
-        """Runs the workload once, so that a wrong output shows before anything is measured."""
-        return str(self._run([self.program, workload, "1"], workload)["circuit_hash"])
+    def work(self, workload: str) -> dict[str, Any]:
+        """What the probe says that one round computes. A wrong output shows here, before anything is measured."""
+        report = self._run([self.program, workload, "1"], workload)
+        return {key: value for key, value in report.items() if key != "rounds_ns"}
 
     def time_ms(self, workload: str) -> float:
         """The fastest round of a fresh process: whatever disturbs a round only adds to it."""

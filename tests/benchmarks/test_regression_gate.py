@@ -2,12 +2,10 @@
 
 import itertools
 import os
-import tomllib
 
 import pytest
 from conftest import ROOT
 
-from bench2pc.base.errors import UserError
 from benchmarks.regression import build, measure, plants
 from benchmarks.regression.base import Base
 from benchmarks.regression.decision import Result
@@ -68,17 +66,6 @@ def test_sides_alternate_on_one_core_and_only_suspects_get_more_pairs():
     order = itertools.cycle(["base", "working", "working", "base"])
     assert all((side, count) == (next(order), 1) for workload, side, count in calls if workload == "slow")
     assert os.sched_getaffinity(0) == cores
-
-
-def test_a_tree_gets_the_probe_and_keeps_its_own_profile():
-    manifest = b'[workspace]\ndefault-members = ["a"]\nmembers = ["a"]\n[profile.release]\nlto = true\n'
-    probe = {f"{build.PROBE}/src/main.rs": b"given"}
-    tree = build.with_probe({"Cargo.toml": manifest, f"{build.PROBE}/src/own.rs": b"own"}, probe)
-    parsed = tomllib.loads(tree["Cargo.toml"].decode())
-    assert (parsed["workspace"]["members"], parsed["profile"]) == ([build.PROBE, "a"], {"release": {"lto": True}})
-    assert build.probe_files(tree) == probe and build.with_probe(tree, probe) == tree
-    with pytest.raises(UserError, match="workspace's members"):
-        build.with_probe({}, probe)
 
 
 def test_staging_renews_just_what_changed(tmp_path):
