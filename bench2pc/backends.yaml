@@ -2,7 +2,7 @@
 # The colours are Okabe and Ito's, which colour-blind readers can tell apart. Each protocol has a hue: ABY's is the darker.
 # The layouts are read from the protocols' source, and none from a measurement.
 #
-# The first list has the thesis's experiment. Its names are reserved, so a record needs nothing but the name.
+# The first list has the thesis's experiment. Its names are reserved, so a row of trials.csv needs nothing but the name.
 thesis:
 - name: sgx
   enclave: true
@@ -149,6 +149,7 @@ thesis:
     - {options: {security_bits: 80}, lower_bound: {bytes_per_and: 20}}
   # ABY's XOR of 112-bit labels writes past their end, into the next instance's label.
   no_batches_with: {security_bits: [112]}
+  version: &aby-version [cmake, "-DPREFIX={installed[ABY_PREFIX]}", -P, "{config_dir}/aby-runners/cmake/Version.cmake"]
   build: &aby-runner
     installed: {ABY_PREFIX: include/abycore/aby/abyparty.h}
     remedy: >-
@@ -209,6 +210,7 @@ thesis:
   when:
     - {options: {security_bits: 112}, lower_bound: {bytes_per_and: 14}}
     - {options: {security_bits: 80}, lower_bound: {bytes_per_and: 10}}
+  version: *aby-version
   build: *aby-runner
   roles:
     - name: server
@@ -240,8 +242,7 @@ thesis:
       end0: {sender: client, after: opened1, bytes: 9}
       end1: {sender: server, after: opened0, bytes: 9}
 
-# The second list has today's rivals. A config's own backend may have one of these names, so their records carry their
-# traits as its records would.
+# The second list has today's rivals. A config's own backend may have one of these names.
 rivals:
 - name: yao-three-halves
   credit: *ours

@@ -1,4 +1,7 @@
-"""Made-up records of the thesis's matrix, from a rough model of each protocol. Nothing here was measured."""
+"""Made-up records of the thesis's matrix, from a rough model of each protocol. Nothing here was measured.
+
+The migration gives them what follows from a backend's name, such as its traits.
+"""
 
 import math
 import random
@@ -6,6 +9,7 @@ import random
 from bench2pc.base.networks import PROFILES
 from bench2pc.records import frame
 from bench2pc.records.calibration import Calibration
+from bench2pc.records.migration import from_version_1
 from bench2pc.report import frames
 
 NETWORKS = {"lan": (1000, 1), "wan": (100, 100)}
@@ -14,8 +18,9 @@ _UNIVERSAL = {10: 51, 100: 1859, 1000: 34_535, 10_000: 511_295}
 
 LINK = Calibration(PROFILES["lan"], "delay-line", 0.0, 1.002, 1.01, 955.0).to_json()
 # The least that a journal's line can hold.
-RECORD = {"schema_version": 1, "circuit": "c", "backend": "b", "network": "lan", "link_type": "delay-line"}
-RECORD |= {"status": "failed", "link": LINK}
+RECORD = from_version_1(
+    {"circuit": "c", "backend": "b", "network": "lan", "link_type": "delay-line", "status": "failed", "link": LINK}
+)
 
 
 def circuit(structure, kind, size):
@@ -54,15 +59,16 @@ def cell(circuit, backend, network, times=(None,), **fields):
         "timeout_s": 600,
     }
     if fields.get("status", "ok") not in ("ok", "disturbed"):
-        return [shared | fields]
+        return [from_version_1(shared | fields)]
     shared |= {"payload_bytes": 500, "wire_bytes": 1000, "one_time_ms": 250, "load_ms": 1}
     setup = 0 if backend == "sgx" else 0.6
     return [
-        shared
-        | {"total_ms": ms, "setup_ms": ms * setup, "online_ms": ms * (1 - setup), "wall_ms": ms + 300}
-        | {"cold_ms": ms + 251}
-        | {"evaluate_ms": ms / 100 if backend == "sgx" else None}
-        | fields
+        from_version_1(
+            shared
+            | {"total_ms": ms, "setup_ms": ms * setup, "online_ms": ms * (1 - setup), "wall_ms": ms + 300}
+            | {"cold_ms": ms + 251, "evaluate_ms": ms / 100 if backend == "sgx" else None}
+            | fields
+        )
         for ms in times
     ]
 
@@ -93,7 +99,7 @@ def frames_of(records):
 
 
 def bare_record(backend, status, total_ms, circuit="c"):
-    return {
+    fields = {
         "circuit": circuit,
         "backend": backend,
         "network": "wan",
@@ -106,6 +112,7 @@ def bare_record(backend, status, total_ms, circuit="c"):
         "rtt_ms": 100,
         "loss": 0,
     }
+    return from_version_1(fields)
 
 
 MIXED_STATUSES = [

@@ -35,8 +35,7 @@ from bench2pc.records.calibration import Calibration
 from bench2pc.records.frame import to_csv
 from bench2pc.report import render
 from bench2pc.testbed.local import preflight
-from bench2pc.trial import Trial
-from bench2pc.trial.blank import blank
+from bench2pc.trial import Trial, builder
 
 KILLED = -signal.SIGKILL
 CONFIG = {"name": "one", "backends": ["yao", "gmw"], "networks": ["unshaped"], "repetitions": 2, "captures": "all"}
@@ -55,12 +54,13 @@ CHANGES = [
 KEPT = [{"trials.jsonl.gz"}, {"trials.csv"}, {"records"}, {"records", "trials.csv"}]
 
 
-def made_up_attempts(trial, testbed, capture, most):
+def made_up_attempts(trial, testbed, capture):
     time.sleep(0.001)
-    record = blank(trial.circuit, trial.labels, trial.runner, trial.link) | provenance.now()
-    capture.write_text(record["started_at"])
-    record |= {"status": "ok", "total_ms": 1 + time.monotonic() % 1, "payload_bytes": 100, "tolerance": None}
-    yield record | {"seed": trial.seed, "repetition": trial.repetition, "timeout_s": trial.timeout_s}
+    outcome = provenance.now() | {"status": "ok", "total_ms": 1 + time.monotonic() % 1, "payload_bytes": 100}
+    outcome |= {"seed": trial.seed, "repetition": trial.repetition, "attempt": 0, "timeout_s": trial.timeout_s}
+    capture.write_text(outcome["started_at"])
+    outcome |= {"tolerance": None, "cluster": False}
+    yield builder.built(trial.circuit, trial.labels, trial.runner, trial.link, 1, outcome)
 
 
 def _link(plan, stem, testbed=None):

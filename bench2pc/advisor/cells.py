@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from bench2pc.advisor.demand import Demand
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import REAL, Shape
-from bench2pc.records import provenance, traits
+from bench2pc.records import provenance
 from bench2pc.records.cell import backend_label, pool
-from bench2pc.records.corrections import corrected
-from bench2pc.records.record import Record, link_missed, value, values
+from bench2pc.records.record import Record, values
 from bench2pc.records.traits import Traits
 
 _PHASES = ("one_time_ms", "load_ms", "setup_ms", "online_ms", "cold_ms", "enclave_create_ms", "steady_ms")
@@ -64,7 +63,7 @@ def cells_of(records: Iterable[Record]) -> tuple[list[Cell], Counter[str]]:
             continue
         # Several runs may give one name to unlike networks.
         cell = (pool(record), Demand.in_record(record), _shape(record))
-        groups[cell, provenance.code_hash(record), provenance.processor_of(record)].append(corrected(record))
+        groups[cell, record.get("code_hash"), provenance.processor_of(record)].append(record)
     return [_cell(trials) for trials in groups.values()], left_out
 
 
@@ -88,7 +87,7 @@ def _beyond_the_model(record: Record) -> str | None:
         return "of a study"
     if record.get("rtt_ms") is None:
         return "on real hosts" if record["link_type"] == REAL else "on an unshaped link"
-    if link_missed(record):
+    if record.get("link_missed"):
         return "on a link that missed its profile"
     if record["loss"]:
         return "on a link with loss"
@@ -100,7 +99,7 @@ def _beyond_the_model(record: Record) -> str | None:
 def _contender(record: Record) -> Contender:
     whole_process = record.get("timing") == "whole-process"
     name = (record["backend"], record.get("enclave_mode"), record.get("variant"))
-    return Contender(*name, whole_process, traits.of(record), tuple(traits.party_roles(record)))
+    return Contender(*name, whole_process, record["traits"], tuple(record["party_roles"][:2]))
 
 
 def _shape(record: Record) -> Shape:
@@ -113,7 +112,7 @@ def _cell(trials: list[Record]) -> Cell:
     contender, demand = _contender(first), Demand.in_record(first)
     assert demand is not None
     names = _MEASURES if contender.whole_process else (*_MEASURES, *_PHASES)
-    found = {name: [each for trial in trials if (each := value(trial, name)) is not None] for name in names}
+    found = {name: [each for trial in trials if (each := values(trial, name)[0]) is not None] for name in names}
     medians = {name: float(statistics.median(each)) for name, each in found.items() if each}
     return Cell(
         contender,
@@ -125,6 +124,6 @@ def _cell(trials: list[Record]) -> Cell:
         first.get("cpu"),
         medians,
         first.get("steady_detail"),
-        provenance.code_hash(first),
+        first.get("code_hash"),
         provenance.processor_of(first),
     )

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from bench2pc.base.errors import UserError
 from bench2pc.records.cell import circuit_label, marked_circuit
-from bench2pc.records.record import Record, one_party_input, values
+from bench2pc.records.record import Record, values
 from bench2pc.workloads import Workload, study_source
 from bench2pc.workloads.circuits import CircuitFile
 from bench2pc.workloads.sources import UserFile
 
-_NEEDED = ("gates", "and_gates", "and_depth", "inputs", "outputs", "owners", "receivers")
+_NEEDED = ("gates", "and_gates", "and_depth", "outputs", "owners", "receivers")
 
 
 def made(workload: Workload) -> CircuitFile:
@@ -60,17 +60,13 @@ class Demand:
 
     @classmethod
     def in_record(cls, record: Record) -> "Demand | None":
-        """None for a record from before `input_groups`, unless its family of circuits settles them."""
+        """None for a record that lacks any of the sizes."""
         groups, programming_bits = record.get("input_groups"), record.get("programming_bits", 0)
-        gates, and_gates, and_depth, inputs, outputs, owners, receivers = needed = values(record, *_NEEDED)
-        if groups is None and programming_bits:
-            groups = [programming_bits, inputs]
-        elif groups is None and record.get("structure") in ("sequential", "parallel"):
-            groups = [1, 1]
+        gates, and_gates, and_depth, outputs, owners, receivers = needed = values(record, *_NEEDED)
         if None in needed or groups is None or len(groups) != len(owners) or not {0, 1} >= {*receivers} > set():
             return None
         sizes = (gates, and_gates, and_depth, _by_party(groups, owners), outputs)
-        return cls(*sizes, tuple(receivers), programming_bits, record.get("batch", 1), one_party_input(record))
+        return cls(*sizes, tuple(receivers), programming_bits, record["batch"], record["one_party_input"])
 
     def label(self, circuit: str) -> str:
         return circuit_label(marked_circuit(circuit, self.one_party_input), self.batch)

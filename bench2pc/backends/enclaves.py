@@ -46,6 +46,11 @@ class Prepared:
     party_options: tuple[str, ...] = ("--insecure-mock-evidence",)
     files: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def libraries(self) -> list[Path]:
+        folders = (Path(word.partition("=")[2]) for word in self.host_options if word.startswith("--images="))
+        return [path for folder in folders for path in folder.rglob("*.so")]
+
 
 def check(mode: str) -> None:
     """Raises UnavailableError, with the remedy, unless this machine can run the mode."""

@@ -55,6 +55,7 @@ def resolve(
         values=values,
         files={f"{name} on {host.name}": each for host, own in answers.items() for name, each in own["files"].items()},
         version="; ".join(dict.fromkeys(own["version"] for own in answers.values() if own["version"])) or None,
+        compilers="; ".join(dict.fromkeys(own["compilers"] for own in answers.values() if own["compilers"])) or None,
         on_hosts={
             machine: {name: each for name, each in answers[host]["values"].items() if name in _OF_A_HOST}
             for machine, host in sessions.items()
@@ -87,4 +88,5 @@ def answer(host: Host, message: wire.Message) -> wire.Message:
         for name, each in runner.values.items()
     }
     values["config_dir"] = str(directory)
-    return {"unavailable": runner.unavailable, "values": values, "files": dict(runner.files), "version": runner.version}
+    made = {"files": dict(runner.files), "version": runner.version, "compilers": runner.compilers}
+    return {"unavailable": runner.unavailable, "values": values, **made}

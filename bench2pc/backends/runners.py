@@ -12,7 +12,7 @@ from bench2pc.backends import Backend, built_in_makers, enclaves
 from bench2pc.backends.builds import cache, declared, study
 from bench2pc.backends.commands import LIST_PLACEHOLDERS, Command, fill, placeholders
 from bench2pc.backends.enclaves import Attestation
-from bench2pc.base import programs
+from bench2pc.base import compilers, programs
 from bench2pc.base.digests import file_sha256, fingerprint
 from bench2pc.base.errors import UnavailableError, UserError
 from bench2pc.records import provenance
@@ -37,6 +37,8 @@ class Runner:
     version: str | None = None
     # On a real network, the values that differ on each machine's host.
     on_hosts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # Those that built the roles' programs and the enclaves.
+    compilers: str | None = None
 
     @property
     def label(self) -> str:
@@ -150,6 +152,7 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
         }
         paths = dict(_named_files(backend, values))
         files = {word: file_sha256(path) for word, path in paths.items()} | _dependencies(backend, values)
+        built = [paths[word] for role in backend.roles for word in role.command if word in paths]
         if used & set(LIST_PLACEHOLDERS):
             enclave = enclaves.prepare(enclave_mode, attestation, backend.study, backend.images)
             host = enclave.host_options + enclaves.store_bypass_options(
@@ -157,9 +160,10 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
             )
             values |= {"enclave_host_options": host, "enclave_party_options": enclave.party_options}
             files |= enclave.files
+            built += enclave.libraries
     except UnavailableError as error:
         return replace(runner, unavailable=str(error))
-    return replace(runner, values=values, files=files, paths=paths)
+    return replace(runner, values=values, files=files, paths=paths, compilers=compilers.of(built))
 
 
 def _maker(backend: Backend, program: str) -> Backend | None:

@@ -12,7 +12,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from bench2pc import config
 from bench2pc.backends.enclaves import MODES
@@ -47,26 +46,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _config(options: argparse.Namespace) -> config.Config:
     """A filter replaces the config's own on its axis, and leaves the others."""
-    read = config.load(config.locate(options.config), _overrides(options))
-    only = {f"{axis}s": patterns for axis in _AXES if (patterns := vars(options).get(axis))}
+    given = {name: vars(options)[name] for name in ("enclave", "repetitions", "evaluations")}
+    given["retry_failed"] = options.retry_failed or None
+    read = config.load(config.locate(options.config), {name: each for name, each in given.items() if each is not None})
+    only = {f"{axis}s": patterns for axis in _AXES if (patterns := vars(options)[axis])}
     return replace(read, only={**read.only, **only})
 
 
-def _overrides(options: argparse.Namespace) -> dict[str, Any]:
-    given = vars(options)
-    overrides = {name: given.get(name) for name in ("enclave", "repetitions", "evaluations")}
-    overrides |= {"retry_failed": options.retry_failed or None}
-    return {name: value for name, value in overrides.items() if value is not None}
-
-
 def execute(options: argparse.Namespace) -> int:
-    profiles = [_profile(name) for name in vars(options).get("profile") or ()]
+    profiles = [_profile(name) for name in options.profile or ()]
     plan = Plan.of(_config(options), cluster=bool(profiles))
-    if getattr(options, "dry_run", False):
+    if options.dry_run:
         return _dry_run(plan, options)
     options.directory.mkdir(parents=True, exist_ok=True)
-    fresh = getattr(options, "fresh", False)
-    with contextlib.chdir(options.directory), start.running(plan := selection.narrowed(plan), fresh) as locks:
+    with contextlib.chdir(options.directory), start.running(plan := selection.narrowed(plan), options.fresh) as locks:
         _snakemake(plan, locks, profiles)
         if options.json:
             records = Packed(collect.each_record(plan))
@@ -82,7 +75,7 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def _dry_run(plan: Plan, options: argparse.Namespace) -> int:
-    resumes = options.directory.exists() and not getattr(options, "fresh", False)
+    resumes = options.directory.exists() and not options.fresh
     with tempfile.TemporaryDirectory() as empty, contextlib.chdir(options.directory if resumes else empty):
         expected = dry_run.forecast(selection.narrowed(plan))
     print(json.dumps(expected) if options.json else dry_run.describe(expected))
@@ -101,7 +94,7 @@ def _profile(name: str) -> Path:
     return bundled.path("profiles/slurm")
 
 
-def _snakemake(plan: Plan, locks: Sequence[int], profiles: Sequence[Path] = ()) -> None:
+def _snakemake(plan: Plan, locks: Sequence[int], profiles: Sequence[Path]) -> None:
     """Snakemake inherits our locks. Its own would outlive a `kill -9`, and need clearing by hand."""
     log = plan.paths.work / "snakemake.log"
     where, sources, environment = [f"--cores={len(os.sched_getaffinity(0))}"], temporary.root(), dict(os.environ)

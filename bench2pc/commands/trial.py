@@ -68,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    own = config.load(config.locate(name)) if (name := vars(options).get("config")) else None
+    own = config.load(config.locate(options.config)) if options.config else None
     network = shared.network(options, own.networks if own else ())
     named = (each for each in (own.workloads if own else ()) if each.name == options.workload)
     workload = next(named, None) or parse_workload(options.workload, options.programming)
@@ -94,7 +94,7 @@ def execute(options: argparse.Namespace) -> int:
     def keep(role: str, log: Path) -> None:
         with log.open("rb") as file:
             skipped = file.seek(max(0, log.stat().st_size - _SHOWN_LOG_BYTES))
-            logs[role] = "...\n" * bool(skipped) + file.read().decode(errors="replace")
+            logs[role] = ("...\n" if skipped else "") + file.read().decode(errors="replace")
 
     result = run_alone(
         workload,
@@ -109,7 +109,7 @@ def execute(options: argparse.Namespace) -> int:
         attempts=own.attempts if own else config.DEFAULT_ATTEMPTS,
         tolerance=own.tolerance if own else record.DEFAULT_TOLERANCE,
         on_log=keep if own else None,
-        evaluations=vars(options).get("evaluations") or (own.evaluations if own else 1),
+        evaluations=options.evaluations or (own.evaluations if own else 1),
     )
     for role, words in logs.items():
         sys.stderr.writelines(f"{role}: {line}\n" for line in words.splitlines())
@@ -140,18 +140,16 @@ def show(result: Record, as_json: bool) -> int:
 
 def _describe(result: Mapping[str, Any]) -> str:
     names = ("circuit", "backend", "enclave_mode", "variant", "caveat", "network", "link_type", "status", "detail")
-    shown, batch = {name: result.get(name) for name in names}, result.get("batch", 1)
+    shown, batch = {name: result.get(name) for name in names}, result["batch"]
     if batch > 1:
         shown["batch"] = f"{batch:,} (the measures are of the whole batch)"
-    if record.one_party_input(result):
+    if result["one_party_input"]:
         shown |= {"circuit": marked_circuit(result["circuit"], True), "note": one_party_note([result["circuit"]])}
-    shown["link_missed"] = record.link_missed(result)
-    shown |= {
-        name: result.get(name) for name in ("adversary", "backend_version", "tolerated", "measured_link", "bytes_from")
-    }
+    about = ("link_missed", "adversary", "backend_version", "tolerated", "measured_link", "bytes_from")
+    shown |= {name: result.get(name) for name in about}
     if clock_ms := result.get("clock_uncertainty_ms"):
         doubt = clock_ms > (result["tolerance"] or record.DEFAULT_TOLERANCE) * (result["total_ms"] or 0)
-        shown["clock_uncertainty_ms"] = format_number(clock_ms) + " (more than the tolerance)" * doubt
+        shown["clock_uncertainty_ms"] = format_number(clock_ms) + (" (more than the tolerance)" if doubt else "")
     shown |= _outputs(result["output"], batch)
     if result["status"] in ("ok", "disturbed") and result["output"]:
         bits = iter(result["output"])

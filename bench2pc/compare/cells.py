@@ -9,9 +9,8 @@ from typing import Any
 from bench2pc.base.networks import FIELDS
 from bench2pc.records import stored
 from bench2pc.records.cell import CellKey
-from bench2pc.records.corrections import corrected
 from bench2pc.records.provenance import processor_of
-from bench2pc.records.record import NOT_RUN, Record, value, values
+from bench2pc.records.record import NOT_RUN, Record, values
 
 PROFILE = FIELDS
 _TRIAL = ("started_at", "repetition", "node")
@@ -26,11 +25,13 @@ class Cell:
     def values(self, measure: str) -> list[float]:
         """Only `ok` trials enter statistics."""
         return [
-            found for each in self.attempts if each["status"] == "ok" and (found := value(each, measure)) is not None
+            found
+            for each in self.attempts
+            if each["status"] == "ok" and (found := values(each, measure)[0]) is not None
         ]
 
     def distinct(self, column: str) -> set[Any]:
-        found = (processor_of(each) if column == "cpu" else value(each, column) for each in self.attempts)
+        found = (processor_of(each) if column == "cpu" else each.get(column) for each in self.attempts)
         return set(found) - {None}
 
     def without(self, other: "Cell") -> "Cell":
@@ -61,5 +62,5 @@ class Run:
 def read(folder: Path) -> Run:
     records, cells = stored.load(folder), dict[CellKey, Cell]()
     for attempt in records:
-        cells.setdefault(key := CellKey.of(attempt), Cell(key, [])).attempts.append(corrected(attempt))
+        cells.setdefault(key := CellKey.of(attempt), Cell(key, [])).attempts.append(attempt)
     return Run(folder, cells, records.notices)

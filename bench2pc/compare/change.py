@@ -7,7 +7,7 @@ from enum import StrEnum
 from bench2pc.compare.cells import Cell
 from bench2pc.records import intervals
 from bench2pc.records.intervals import Interval
-from bench2pc.records.record import FAILURES, link_missed
+from bench2pc.records.record import FAILURES
 from bench2pc.report.statistics import CLEAR_FACTOR
 
 
@@ -85,7 +85,7 @@ def between(old: Cell, new: Cell, measure: str, threshold: float) -> Change:
         # Few trials give no interval, or a wide one, however far apart they are.
         if min(later) > max(CLEAR_FACTOR, 1 + threshold) * max(earlier):
             verdict = Verdict.WORSE
-        elif verdict is not Verdict.WORSE and any(map(link_missed, (*old.attempts, *own.attempts))):
+        elif verdict is not Verdict.WORSE and any(each.get("link_missed") for each in old.attempts + own.attempts):
             verdict = Verdict.LINK_MISSED
     more_bytes = (
         before.payload_bytes is not None

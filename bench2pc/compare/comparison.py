@@ -8,9 +8,8 @@ from bench2pc.compare import change
 from bench2pc.compare.cells import MACHINE, PROFILE, Cell, Run
 from bench2pc.compare.change import Change
 from bench2pc.records.cell import CellKey
-from bench2pc.records.fields import SETTINGS
-from bench2pc.records.record import value
-from bench2pc.records.spreadsheet import SEATS
+from bench2pc.records.fields import SEATS, SETTINGS
+from bench2pc.records.record import values
 
 # Two cells of one name are compared only if all of these agree.
 _CONDITIONS = ("circuit_hash", "link_type", *PROFILE, *SETTINGS)
@@ -108,7 +107,7 @@ def _unlike(old: Cell, new: Cell) -> str:
             reasons.append(_difference(name, old, new))
     for name in SEATS:
         was, now = (
-            {" ".join(map(str, value(each, name) or ())) for each in cell.attempts} - {""} for cell in (old, new)
+            {" ".join(map(str, values(each, name)[0] or ())) for each in cell.attempts} - {""} for cell in (old, new)
         )
         if was and now and was != now:
             reasons.append(f"{name} was {_listed(was)} and is {_listed(now)}")

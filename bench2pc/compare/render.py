@@ -11,7 +11,6 @@ from bench2pc.compare.change import Change, Side, Verdict
 from bench2pc.compare.comparison import Comparison
 from bench2pc.records import frame, intervals
 from bench2pc.records.cell import circuit_label, marked_circuit
-from bench2pc.records.record import link_missed, one_party_input
 from bench2pc.report import captions, frames
 from bench2pc.report.statistics import CLEAR_FACTOR
 from bench2pc.report.tables import markdown_table, markdown_text
@@ -93,7 +92,7 @@ def to_json(found: Comparison) -> dict[str, Any]:
 
 def _identity(cell: Cell) -> dict[str, Any]:
     record = cell.attempts[0]
-    marks = {"one_party_input": True} if one_party_input(record) else {}
+    marks = {"one_party_input": True} if record["one_party_input"] else {}
     return cell.key._asdict() | {name: record.get(name) for name in ("link_type", *PROFILE)} | marks
 
 
@@ -103,7 +102,7 @@ def _plain(words: str) -> str:
 
 def _names(cell: Cell) -> list[str]:
     record = cell.attempts[0]
-    circuit = marked_circuit(cell.key.circuit, one_party_input(record))
+    circuit = marked_circuit(cell.key.circuit, record["one_party_input"])
     return [_plain(circuit_label(circuit, cell.key.batch)), _plain(captions.backend(record))]
 
 
@@ -140,7 +139,7 @@ def _mean(side: Side) -> str:
     others = ", ".join(f"{count} {status}" for status, count in side.cell.statuses.items() if status != "ok")
     if side.geometric_mean is None:
         return others or "none"
-    missed = captions.LINK_MISSED * any(map(link_missed, side.cell.attempts))
+    missed = captions.LINK_MISSED if any(each.get("link_missed") for each in side.cell.attempts) else ""
     return captions.flagged(format_number(side.geometric_mean), [others, missed])
 
 

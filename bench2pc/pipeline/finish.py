@@ -48,16 +48,16 @@ def remarks(plan: Plan, records: Sequence[Record]) -> Iterator[str]:
     }
     if lost := list(filter(None, trials.values())):
         empty = {CellKey.of(each) for each in lost} - {CellKey.of(each) for each in records if each["status"] == "ok"}
+        leaves = f", which leaves {count(len(empty), 'cell')} without a result" if empty else ""
         yield (
-            f"Disturbed in every attempt: {count(len(lost), 'trial')}"
-            + f", which leaves {count(len(empty), 'cell')} without a result" * bool(empty)
-            + f". The last is {_name(lost[-1])}: {lost[-1].get('detail')}.\n"
+            f"Disturbed in every attempt: {count(len(lost), 'trial')}{leaves}. "
+            f"The last is {_name(lost[-1])}: {lost[-1].get('detail')}.\n"
             "On a quiet machine, `bench2pc run --retry-failed` measures them again."
         )
 
 
 def _name(record: Record) -> str:
-    return f"{record['backend']} on {circuit_label(record['circuit'], record.get('batch', 1))}"
+    return f"{record['backend']} on {circuit_label(record['circuit'], record['batch'])}"
 
 
 def exit_status(plan: Plan) -> int:

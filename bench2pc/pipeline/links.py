@@ -27,8 +27,8 @@ def measure(plan: Plan, stem: str) -> None:
         _keep(plan.paths.link_file(stem), Calibration(plan.links[stem], REAL, 0.0, 0.0))
     else:
         patience.wait_for_quiet(plan, _say)
-    with surviving_hosts(plan, stem):
-        link = of_this_machine(plan, stem)
+    with surviving_hosts(plan, stem), opened(plan, stem) as testbed:
+        link = of_this_machine(plan, stem, testbed)
         if plan.cluster:
             _keep(plan.paths.link_file(stem), link)
 
@@ -68,16 +68,13 @@ def _keep(path: Path, link: Calibration) -> None:
     disk.write(path, json.dumps(link.to_json(), indent=2))
 
 
-def of_this_machine(plan: Plan, stem: str, testbed: Testbed | None = None) -> Calibration:
+def of_this_machine(plan: Plan, stem: str, testbed: Testbed) -> Calibration:
     """The stored one, if it met its profile and still does. On a cluster, each node has its own."""
-    if testbed is None:
-        with opened(plan, stem) as own:
-            return of_this_machine(plan, stem, own)
     path = _file(plan, stem)
     stored = Calibration.read(path) if path.exists() else None
     if stored and calibration.still_holds(testbed, stored):
         return replace(stored, routes_after=())
-    _say(f"Measuring the link {plan.links[stem]}" + " again" * bool(stored and stored.rtt_ms))
+    _say(f"Measuring the link {plan.links[stem]}" + (" again" if stored and stored.rtt_ms else ""))
     # A machine that cannot make the link would otherwise spend most of each job on it.
     tries = 1 if stored and stored.misses else calibration.TRIES
     link = calibration.calibrate(testbed, plan.links[stem], plan.config.shaper, tries=tries)

@@ -1,12 +1,10 @@
 """Runs the trials that a job is missing, and journals each as soon as it is done."""
 
 import functools
-import hashlib
 import os
 import shutil
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from bench2pc.base import disk
@@ -14,15 +12,14 @@ from bench2pc.base.digests import fingerprint
 from bench2pc.pipeline import done, links, patience, policy, stopping
 from bench2pc.pipeline.plan import Job, Plan, PlannedCell
 from bench2pc.pipeline.progress import Progress
-from bench2pc.records import journal, loader
+from bench2pc.records import journal
 from bench2pc.records.cell import circuit_label
 from bench2pc.records.record import Record
-from bench2pc.trial import Trial
+from bench2pc.trial import Trial, builder
 from bench2pc.workloads.study_source import StudyFile
 
 # Room for a record apart from its outputs, of which it has up to three copies.
 _RECORD_BYTES = 128 << 10
-_KEPT_OUTPUT_BITS = 4096
 
 
 def turns(plan: Plan, job: Job, repetition: int) -> tuple[PlannedCell, ...]:
@@ -42,7 +39,6 @@ def run_job(plan: Plan, job: Job) -> None:
     case = functools.lru_cache(maxsize=1)(functools.partial(circuit.seeded_case, config.seed, batch=job.batch))
     later = functools.partial(circuit.further_cases, config.seed, batch=job.batch, evaluations=config.evaluations)
     further, progress = functools.lru_cache(maxsize=1)(later), Progress(plan)
-    abridges = isinstance(circuit, StudyFile) or labels.get("structure") == "wide"
 
     plan.check_conditions()
     for cell in job.cells:
@@ -60,21 +56,17 @@ def run_job(plan: Plan, job: Job) -> None:
                     continue
                 what = f"{circuit_label(circuit.name, job.batch)} on {link.network.name}, {cell.runner.label}"
                 progress.show(what)
-                trial = Trial(
-                    circuit, cell.runner, link, case(repetition), config.timeout_s, config.seed, repetition, labels
-                )
                 earlier = records[cell.stem]
-                trial = replace(trial, tolerance=config.tolerance, earlier=tuple(earlier), further=further(repetition))
-                for result in trial.attempts(testbed, capture, to_do[cell.stem][repetition]):
-                    ended_ns = time.monotonic_ns()
-                    plan.check_conditions()
-                    attempt = sum(each["repetition"] == repetition for each in earlier)
-                    abridged = _abridged(result) if abridges else {}
-                    of_run: Record = {"attempt": attempt, "attempts": config.attempts, "cluster": plan.cluster}
-                    record = loader.amended(result, {**of_run, "capture": None, **abridged})
-                    if repetition + 1 < config.repetitions and stopping.is_precise(config, [*earlier, record]):
-                        record = loader.amended(record, {"pilot": stopping.PILOT})
-                    earlier.append(_keep(plan, cell, capture, record, earlier, ended_ns))
+                trial = Trial(
+                    *(circuit, cell.runner, link, case(repetition), config.timeout_s, config.seed, repetition, labels),
+                    tolerance=config.tolerance,
+                    earlier=tuple(earlier),
+                    further=further(repetition),
+                    most_attempts=config.attempts,
+                    cluster=plan.cluster,
+                )
+                for result in trial.attempts(testbed, capture):
+                    earlier.append(record := _keep(plan, cell, trial, capture, result, earlier))
                     if record["status"] not in ("ok", "disturbed"):
                         progress.note(f"{record['status']}: {what}: {record['detail']}")
                     if record["status"] == "disturbed":
@@ -87,18 +79,15 @@ def run_job(plan: Plan, job: Job) -> None:
     progress.clear()
 
 
-def _abridged(record: Record) -> Record:
-    """A long output that was found right follows from the seed, and would be most of a run's records."""
-    if record["status"] not in ("ok", "disturbed") or len(record["output"] or "") <= _KEPT_OUTPUT_BITS:
-        return {}
-    reports = {role: report | {"output": None} for role, report in record["reports"].items()}
-    return {"output": None, "output_sha256": hashlib.sha256(record["output"].encode()).hexdigest(), "reports": reports}
-
-
-def _keep(plan: Plan, cell: PlannedCell, capture: Path, record: Record, earlier: list[Record], ended_ns: int) -> Record:
+def _keep(plan: Plan, cell: PlannedCell, trial: Trial, capture: Path, result: Record, earlier: list[Record]) -> Record:
     """A full disk ends the run, but not before the record has taken the reserve's place."""
+    ended_ns = time.monotonic_ns()
+    plan.check_conditions()
+    stops = trial.repetition + 1 < plan.config.repetitions and stopping.is_precise(plan.config, [*earlier, result])
+    abridge = isinstance(trial.circuit, StudyFile) or trial.labels.get("structure") == "wide"
+    record = builder.kept(result, None, stopping.PILOT if stops else 0, abridge)
     try:
-        record = loader.amended(record, {"capture": _keep_capture(plan, cell, capture, record, earlier)})
+        record = builder.kept(record, _keep_capture(plan, cell, capture, record, earlier))
         journal.append(plan.paths.journal_file(cell), record, ended_ns)
         return record
     except OSError:

@@ -20,7 +20,7 @@ from bench2pc.pipeline.paths import Paths
 from bench2pc.records import provenance
 from bench2pc.studies import resolve_each
 from bench2pc.testbed.ssh.client import SshTestbed
-from bench2pc.trial.blank import about
+from bench2pc.trial.builder import about
 from bench2pc.workloads import Workload
 from bench2pc.workloads.circuits import Stats
 
@@ -59,16 +59,14 @@ def _runners(config: Config, resolve: Resolver = runners.resolve) -> dict[str, t
     return found
 
 
-def _on_hosts(config: Config, network: Network) -> tuple[dict[str, tuple[Runner, ...]], dict[str, Any] | HostError]:
-    """The runners as the hosts have them, and the hosts' conditions or why they are not known."""
+def _on_hosts(config: Config, network: Network) -> tuple[dict[str, tuple[Runner, ...]], dict[str, Any]]:
+    """The runners as the hosts have them, and the hosts' conditions if they can be reached."""
     try:
         with SshTestbed(network) as testbed:
             return _runners(config, functools.partial(remote.resolve, testbed)), testbed.conditions
     except HostError as error:
-        reason = str(error)
-        return _runners(
-            config, lambda backend, mode, _: Runner(backend, mode if backend.enclave else None, unavailable=reason)
-        ), error
+        why = str(error)
+    return _runners(config, lambda each, mode, _: Runner(each, mode if each.enclave else None, unavailable=why)), {}
 
 
 @dataclass(frozen=True)
@@ -96,8 +94,7 @@ class Plan:
         conditions = provenance.harness() if cluster else provenance.conditions()
         links, on_link, hosts = {}, {}, dict[str, Any]()
         for network in config.networks:
-            found, theirs = _on_hosts(config, network) if network.hosts else (here, {})
-            known = theirs if isinstance(theirs, dict) else {}
+            found, known = _on_hosts(config, network) if network.hosts else (here, {})
             link = identity.of_link(network, config.shaper, conditions | known)
             links[link], on_link[link] = network, found
             hosts |= {link: known} if known else {}

@@ -26,7 +26,7 @@ class Progress:
     def update(self, job: Job, cell: PlannedCell, records: Sequence[Record]) -> int:
         """Takes note of a cell's records, and returns how many trials it has left."""
         left = estimate.of_cell(self._plan, job, cell, self._stats[job.circuit], records)
-        self._cells[cell.stem] = (len({record["repetition"] for record in records}) * cell.selected, left)
+        self._cells[cell.stem] = (len({record["repetition"] for record in records}) if cell.selected else 0, left)
         return left.trials
 
     def show(self, what: str) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from bench2pc.pipeline.plan import Plan
 from bench2pc.records import journal, stored
-from bench2pc.records.record import DEFAULT_TOLERANCE
 
 
 def notes(plan: Plan) -> Iterator[str]:
@@ -16,13 +15,15 @@ def notes(plan: Plan) -> Iterator[str]:
     for path in stored.journals(plan.paths.results):
         # Of whatever schema version: a file that the run does not use must not stop it.
         if path.stem not in used and (records := [each for _, each in journal.lines(path) if isinstance(each, dict)]):
-            first = {"cluster": False, "tolerance": DEFAULT_TOLERANCE} | records[0]
+            first = records[0]
             now = {**plan.conditions, "cluster": plan.cluster, "tolerance": plan.config.tolerance}
             if "hosts" in first:
-                now |= next((own for stem, own in plan.hosts.items() if plan.links[stem].name == first["network"]), {})
+                now |= next(
+                    (own for stem, own in plan.hosts.items() if plan.links[stem].name == first.get("network")), {}
+                )
             if (backend := (str(first.get("backend")), str(first.get("enclave_mode")))) in files:
                 now["runner_files"] = files[backend]
-            changed = ", ".join(name for name, value in now.items() if first.get(name) != value)
+            changed = ", ".join(name for name, value in now.items() if first.get(name, value) != value)
             counts[f"they differ in {changed}" if changed else "the config no longer asks for them"] += len(records)
     for reason, count in counts.items():
         yield f"Set aside: {count} of the records in {plan.paths.results / stored.JOURNALS}, as {reason}."

@@ -21,13 +21,10 @@ def make_circuit(plan: Plan, stem: str) -> None:
         circuit = plan.circuits[stem].make(plan.paths.circuit_file(stem))
     plan.check_conditions()
     # The statistics come last, and vouch for the rest.
-    for path in [circuit.path, *[programming_file(circuit.path)] * circuit.is_universal]:
-        disk.sync(path)
+    disk.sync(circuit.path)
+    if circuit.is_universal:
+        disk.sync(programming_file(circuit.path))
     disk.write(plan.paths.stats_file(stem), json.dumps(asdict(circuit.stats)))
-
-
-def calibrate_link(plan: Plan, stem: str) -> None:
-    links.measure(plan, stem)
 
 
 def run_trials(plan: Plan, stem: str) -> None:
@@ -53,7 +50,7 @@ def render(plan: Plan) -> None:
 
 
 def main(step: str, *stem: str) -> None:
-    steps = {"circuit": make_circuit, "calibrate": calibrate_link, "measure": run_trials}
+    steps = {"circuit": make_circuit, "calibrate": links.measure, "measure": run_trials}
     complaints = sys.stdout
     try:
         plan = start.current_plan()

@@ -55,7 +55,7 @@ def labelled(records: Packed, notices: list[str]) -> Packed:
     """The very records, if they are all alike. Otherwise `notices` gets a sentence."""
     kinds = defaultdict[tuple[int, tuple[Any, ...]], set[tuple[Any, ...]]](set)
     # A cell's trials mostly follow each other, and one speaks for all that are alike.
-    for _, alike in itertools.groupby(records, lambda each: [*map(each.get, _READ), provenance.code_hash(each)]):
+    for _, alike in itertools.groupby(records, lambda each: values(each, *_READ)):
         for number, scope, kind in _places(next(alike)):
             kinds[number, scope].add(kind)
     labels, differing = dict[_Place, str](), dict[str, None]()
@@ -73,12 +73,10 @@ def labelled(records: Packed, notices: list[str]) -> Packed:
 def _places(record: Record) -> Iterator[_Place]:
     if record["status"] in NOT_RUN:
         return
-    known = {**record, "code_hash": provenance.code_hash(record)}
-    # A cluster pools the nodes of one kind. A row of an older trials.csv does not say whether it is from a cluster.
-    if record.get("cluster", not known["code_hash"]):
-        known |= dict.fromkeys(_NODE)
+    # A cluster pools the nodes of one kind, and a row may not say whether it is from a cluster.
+    known = {**record, **dict.fromkeys(_NODE)} if record.get("cluster", True) else record
     for number, rule in enumerate(_RULES):
-        kind = (tuple(each) if isinstance(each, list) else each for each in map(known.get, rule.conditions))
+        kind = (tuple(each) if isinstance(each, list) else each for each in values(known, *rule.conditions))
         yield number, rule.scope(record), tuple(kind)
 
 

@@ -89,7 +89,9 @@ class Calibration:
             misses.append(
                 f"the jitter is {self.jitter_ms:.3f} ms, not within {_JITTER_TOLERANCE:.0%} of {asked:.3f} ms"
             )
-        return misses + ["the machine was too busy to measure its own delay"] * self.starved
+        if self.starved:
+            misses.append("the machine was too busy to measure its own delay")
+        return misses
 
     def to_json(self) -> dict[str, Any]:
         """Asked against achieved, as `bench2pc link --json` prints it."""

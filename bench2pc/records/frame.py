@@ -2,36 +2,33 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 
-from bench2pc.records import provenance, spreadsheet
-from bench2pc.records.corrections import corrected
+from bench2pc.records import spreadsheet, traits
 from bench2pc.records.fields import COLUMNS, PER_INSTANCE
-from bench2pc.records.record import NOT_RUN, Record, link_missed
-from bench2pc.records.traits import IN_COLUMNS
+from bench2pc.records.record import Record
 
 _NUMBERS = {float: "float64", int: "UInt64"}
 _TYPES = {name: _NUMBERS.get(field.kind, "object") for name, field in COLUMNS.items()}
 
 
-def _row(record: Record) -> dict[str, Any]:
-    row = {"batch": 1, "timing": "protocol", "output_checked": True, **corrected(record)}
-    row |= {name: " ".join(map(str, record[name])) for name in spreadsheet.SEATS if name in record}  # type: ignore[literal-required]
-    row |= {name: each for name, each in record.get("traits", {}).items() if name in IN_COLUMNS}
-    code = None if record["status"] in NOT_RUN else provenance.code_hash(record)
-    return row | {"link_missed": link_missed(record), "code_hash": code}
+def _row(record: Mapping[str, Any]) -> list[Any]:
+    row = {**record, **{name: " ".join(map(str, record[name])) for name in spreadsheet.LISTS if name in record}}
+    # A row has no room for a layout. Left empty, these columns stand for all the traits of a reserved name.
+    if record["traits"] != traits.reserved(record["backend"]):
+        row |= {name: each for name, each in record["traits"].items() if name in traits.IN_COLUMNS}
+    return list(map(row.get, COLUMNS, itertools.repeat(math.nan)))
 
 
 def trials(records: Iterable[Record]) -> pd.DataFrame:
     """A row for each record."""
-    rows = [list(map(_row(record).get, COLUMNS, itertools.repeat(math.nan))) for record in records]
-    frame = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(_TYPES)
+    frame = pd.DataFrame(map(_row, records), columns=list(COLUMNS), dtype=object).astype(_TYPES)
     batch = frame["batch"].astype("float64")
     shares = {share: frame[name].astype("float64") / batch for name, share in PER_INSTANCE.items()}
-    # Without the copy, the columns of text would keep every value of `rows` alive.
+    # Without the copy, the columns of text would keep every row's values alive.
     return frame.assign(**shares).copy()
 
 

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from bench2pc.base import disk
 from bench2pc.records import loader
 from bench2pc.records.record import Record
@@ -25,10 +27,18 @@ def lines(path: Path, notices: list[str] | None = None) -> Iterator[tuple[int, A
     """Those that are JSON, with their numbers. A last line without its end may still be being written."""
     for number, line in enumerate(path.read_bytes().splitlines(keepends=True) if path.exists() else [], 1):
         try:
-            yield number, json.loads(line)
+            yield number, parsed(line)
         except (ValueError, RecursionError):
             if notices is not None and line.strip() and line.endswith(b"\n"):
                 notices.append(f"records/{path.name}: line {number} is cut short or damaged, so it counts as no trial.")
+
+
+def parsed(line: bytes) -> Any:
+    try:
+        return msgspec.json.decode(line)
+    except msgspec.DecodeError:
+        # It is slower, but reads the NaN that a faulty role may have reported.
+        return json.loads(line)
 
 
 def append(path: Path, record: Record, since_ns: int | None = None) -> None:
@@ -48,7 +58,7 @@ def append(path: Path, record: Record, since_ns: int | None = None) -> None:
         size = file.seek(0, os.SEEK_END)
         torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
         try:
-            unwritten = b"\n" * torn + line
+            unwritten = b"\n" + line if torn else line
             while unwritten:
                 unwritten = unwritten[file.write(unwritten) :]
             os.fsync(file.fileno())

@@ -1,6 +1,7 @@
 """A large run's records in little memory. As a dictionary, each takes over 10 kB."""
 
 import pickle
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import overload
 
@@ -12,7 +13,7 @@ _CHUNK = 256
 class Packed(Sequence[Record]):
     """Quick to read in order. It mostly gives out copies, so its records must not be changed.
 
-    Text that is one object in several records, as `sys.intern` makes it, is stored once for each chunk.
+    What is one object in several records is stored once for each chunk.
     """
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
@@ -27,7 +28,7 @@ class Packed(Sequence[Record]):
     def append(self, record: Record) -> None:
         self._rest.append(record)
         if len(self._rest) == _CHUNK:
-            self._chunks.append(pickle.dumps(self._rest))
+            self._chunks.append(zlib.compress(pickle.dumps(self._rest), level=1))
             self._rest = []
 
     def __len__(self) -> int:
@@ -35,7 +36,7 @@ class Packed(Sequence[Record]):
 
     def __iter__(self) -> Iterator[Record]:
         for chunk in self._chunks:
-            yield from pickle.loads(chunk)
+            yield from pickle.loads(zlib.decompress(chunk))
         yield from self._rest
 
     @overload
@@ -49,5 +50,5 @@ class Packed(Sequence[Record]):
         if number == len(self._chunks):
             return self._rest[offset]
         if number != self._open[0]:
-            self._open = number, pickle.loads(self._chunks[number])
+            self._open = number, pickle.loads(zlib.decompress(self._chunks[number]))
         return self._open[1][offset]

@@ -20,7 +20,7 @@ _MEASURING = (
     *("trial/**/[!.]*.py", "testbed/**/[!.]*.py", "workloads/[!.]*.py", "pipeline/measure.py", "pipeline/links.py"),
     *(f"backends/{name}.py" for name in ("__init__", "commands", "enclaves", "runners", "whole_process")),
     *(f"base/{name}.py" for name in ("digests", "networks", "programs", "tuning")),
-    *("records/calibration.py", "records/corrections.py"),
+    *("records/calibration.py", "records/derived.py"),
 )
 # Machines that agree in these conditions are of one kind.
 KIND = ("cpu", "cores", "kernel", "huge_pages")
@@ -32,8 +32,6 @@ _DESIGN = {
     **{f"CPU {name}": name for name in ("implementer", "part", "variant", "revision")},
     **{name: name for name in ("mvendorid", "marchid", "mimpid", "revision")},
 }
-# A run has many records, and few versions of the code.
-_remembered_fingerprint = functools.lru_cache(maxsize=1024)(fingerprint)
 
 
 def processor(cpuinfo: str) -> str:
@@ -52,7 +50,7 @@ def processor(cpuinfo: str) -> str:
 
 
 def processor_of(record: Mapping[str, Any]) -> str | None:
-    """An older record's `cpu` has no design, so only its machine can show that another's processor is the same."""
+    """Where `cpu` has no design, only the machine can show that another record's processor is the same."""
     cpu, machine_id = record.get("cpu"), record.get("machine_id")
     if not cpu or not machine_id or record.get("cluster") or any(f"({word} " in cpu for word in _DESIGN.values()):
         return cpu
@@ -118,16 +116,6 @@ def harness() -> dict[str, str]:
         "netem_sha256": file_sha256(programs.installed("bench2pc-netem")),
         "circuitgen_sha256": file_sha256(programs.installed("circuitgen")),
     }
-
-
-def code_hash(record: Mapping[str, Any]) -> str | None:
-    """Of all the code that a trial ran through. A row of trials.csv has it as a column, unless the file is older."""
-    if "runner_files" not in record:
-        return record.get("code_hash")
-    machines = (record, *record.get("hosts", {}).values())
-    harnesses = tuple(repr([*map(each.get, HARNESS)]) for each in machines)
-    files = tuple(sorted(record["runner_files"].items()))
-    return _remembered_fingerprint(harnesses, files, record.get("backend_version"), record.get("backend_hash"))
 
 
 def _huge_pages() -> str:

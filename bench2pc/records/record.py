@@ -2,10 +2,9 @@
 
 The check at loading, the columns of trials.csv and the tables in the docs follow from these entries, and a field's unit
 from the end of its name. At run time a record is a plain dictionary, which keeps any further fields, such as a third
-party's bytes or a study's own labels.
+party's bytes or a study's own labels. After a change, tests/records/field_tables.py writes the docs' tables again.
 """
 
-import itertools
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args
 
@@ -13,7 +12,7 @@ from msgspec import Meta
 
 from bench2pc.records.traits import Adversary, Marker, Traits
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 Status = Literal["ok", "disturbed", "timeout", "skipped", "unavailable", "out-of-memory", "failed", "wrong-output"]
 STATUSES: tuple[str, ...] = get_args(Status)
 # These make a command's exit status 1.
@@ -160,7 +159,7 @@ class OfBackend(TypedDict, total=False):
     timing: Annotated[Literal["protocol", "whole-process"], Column(67, "How the backend is timed.")]
     output_checked: Annotated[bool, Column(73, "Whether the backend's outputs are checked.")]
     traits: Annotated[Traits, Json("What the backend's entry says to the report and the advisor.")]
-    party_roles: Annotated[list[str], Json("The name of each party's role.")]
+    party_roles: Annotated[list[str], Column(115, "The name of each party's role.")]
     threads: Annotated[Count, Column(31, "The threads that a role uses.", "settings")]
     security_parameter: Annotated[Count, Column(94, "The length of the keys, which a role reports as `security_bits`.")]
     security_bits: Annotated[Count, Column(32, "The concrete security of the whole trial.", "settings")]
@@ -176,7 +175,7 @@ class OfCircuit(TypedDict, total=False):
     inputs: Annotated[Whole, Column(44, "The input bits of one instance, without any programming.")]
     programming_bits: Annotated[Whole, Column(93, "The bits that program a universal circuit.")]
     outputs: Annotated[Whole, Column(45, "The output bits of one instance.")]
-    input_groups: Annotated[list[Whole], Json("The bits of each input group. Any programming is the first.")]
+    input_groups: Annotated[list[Whole], Column(114, "The bits of each input group. Any programming is the first.")]
     owners: Annotated[list[Whole], Column(74, "The party that gives each input group.")]
     receivers: Annotated[list[Whole], Column(75, "The parties that get the output.")]
     one_party_input: Annotated[bool, Column(109, "Whether a party has no input that an output depends on.")]
@@ -225,6 +224,8 @@ class OfMachine(TypedDict, total=False):
 
 class OfCode(TypedDict, total=False):
     version: Annotated[str, Column(59, "bench2pc's version.")]
+    commit: Annotated[Text, Column(116, "bench2pc's commit, if known, with `-dirty` if a tracked file was changed.")]
+    compilers: Annotated[Text, Column(117, "The compilers that have signed the roles' programs and enclaves.")]
     python: Annotated[str, Json("Python's version.")]
     harness_hash: Annotated[str, Column(63, "A hash of the Python code of a trial, without its comments.")]
     netem_sha256: Annotated[str, Json("The hash of `bench2pc-netem`.")]
@@ -249,33 +250,11 @@ class OfRow(TypedDict):
     closing_round_trips: Annotated[Amount, Column(113, "From `traits`, the round trips that closing takes.")]
 
 
-def value(record: Record, name: str) -> Any:
-    """A field whose name is known only at run time. A record from before batches is of one instance."""
-    return record.get(name, 1 if name == "batch" else None)
-
-
-def values(record: Record, *names: str) -> tuple[Any, ...]:
-    return tuple(value(record, name) for name in names)
+def values(record: Mapping[str, Any], *names: str) -> tuple[Any, ...]:
+    return tuple(map(record.get, names))
 
 
 def metric(record: Mapping[str, Any], name: str) -> float | None:
     """From the roles' reports. Of several roles, the largest counts."""
     found = ((each.get("metrics") or {}).get(name) for each in (record.get("reports") or {}).values())
     return max((each for each in found if isinstance(each, int | float)), default=None)
-
-
-def link_missed(record: Mapping[str, Any]) -> str | None:
-    """How the link that a trial ran on missed its profile, if it did. A row of trials.csv has that as text."""
-    if record["status"] in NOT_RUN:
-        return None
-    return "; ".join((record.get("link") or {}).get("misses") or ()) or record.get("link_missed")
-
-
-def one_party_input(record: Mapping[str, Any]) -> bool:
-    """Whether a party had no input that matters. An older record shows that only if the party had no input at all."""
-    if "one_party_input" in record:
-        return bool(record["one_party_input"])
-    owners = record.get("owners")
-    if not owners or record.get("study") or record.get("programming_bits") or record.get("structure") == "universal":
-        return False
-    return len(set(itertools.compress(owners, record.get("input_groups", itertools.repeat(1))))) < 2

@@ -1,4 +1,4 @@
-"""Chooses among the journals of a run that did not end, or that an earlier version made.
+"""Chooses among the journals of a run that has no trials.jsonl.gz.
 
 records/ also keeps the trials that a run has set aside, which are no part of it.
 """
@@ -8,7 +8,7 @@ from typing import Any
 
 from bench2pc.records import loader, provenance
 from bench2pc.records.cell import CellKey, pool
-from bench2pc.records.fields import SETTINGS, SIZES, TIMES
+from bench2pc.records.fields import MEASURES, SETTINGS
 from bench2pc.records.loader import TrialKey, trial_key
 from bench2pc.records.record import Record, values
 
@@ -16,7 +16,7 @@ from bench2pc.records.record import Record, values
 _SHARED = {
     (): (*provenance.HARNESS, "seed", "tolerance", "cluster"),
     ("circuit",): ("circuit_hash",),
-    # A study's backend may seat the parties itself.
+    # A study's backend may choose the owners and receivers itself.
     ("circuit", "study", "variant"): ("owners", "receivers"),
     ("network",): ("link_type", "bandwidth_mbit_s", "rtt_ms", "loss", "uplink_mbit_s", "jitter_ms", *provenance.KIND),
     ("backend", "enclave_mode", "variant", "study", "network"): ("runner_files", "backend_hash"),
@@ -27,7 +27,7 @@ def distinct(records: Iterable[Record]) -> list[Record]:
     """A trial that is in several journals counts once, if it has a start to know it by."""
     found: dict[object, Record] = {}
     for number, record in enumerate(records):
-        trial = (trial_key(record), pool(record), provenance.code_hash(record))
+        trial = (trial_key(record), pool(record), record.get("code_hash"))
         found.setdefault(trial if "started_at" in record else number, record)
     return list(found.values())
 
@@ -57,7 +57,7 @@ def as_listed(rows: Sequence[Record], trials: Mapping[TrialKey, Record]) -> list
     ran = loader.trials(rows)
     if not ran or max(start for start, *_ in trials) > max(start for start, *_ in ran):
         return []
-    job, empty = ("circuit", "batch", "network"), dict.fromkeys((*TIMES, *SIZES, *SETTINGS, "enclave_mode", "variant"))
+    job, empty = ("circuit", "batch", "network"), dict.fromkeys((*MEASURES, *SETTINGS, "enclave_mode", "variant"))
     links = {values(row, *job): trials[key]["link"] for row in rows if (key := trial_key(row)) in ran}
     return [
         trials.get(trial_key(row)) or loader.checked({**empty, **row, "link": links[values(row, *job)]})

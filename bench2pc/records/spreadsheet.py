@@ -7,32 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from bench2pc.base.errors import UserError
-from bench2pc.records import loader
+from bench2pc.records import loader, traits
+from bench2pc.records.fields import COLUMNS
 from bench2pc.records.packed import Packed
-from bench2pc.records.record import SCHEMA_VERSION
-from bench2pc.records.traits import IN_COLUMNS
 
 FILE = "trials.csv"
 # Text that a spreadsheet would run. Apostrophes count too, so that adding one can always be undone.
-FORMULA = re.compile(r"'*\s*[=+@-]")
-# Each is a list of parties, separated by spaces.
-SEATS = ("owners", "receivers")
-# Older files lack some of the others.
+_FORMULA = re.compile(r"'*\s*[=+@-]")
+# Their items are separated by spaces.
+LISTS = tuple(name for name, field in COLUMNS.items() if field.kind is list)
 _REQUIRED = (
-    *("circuit", "backend", "network", "status", "enclave_mode", "link_type"),
-    "total_ms",
-    "payload_bytes",
-    "repetition",
-    "circuit_hash",
-    "bandwidth_mbit_s",
-    "rtt_ms",
-    "loss",
-    "cpu",
+    *("circuit", "backend", "network", "status", "enclave_mode", "link_type", "total_ms", "payload_bytes"),
+    *("repetition", "circuit_hash", "bandwidth_mbit_s", "rtt_ms", "loss", "cpu"),
 )
 
 
 def defused(field: Any) -> Any:
-    return f"'{field}" if isinstance(field, str) and FORMULA.match(field) else field
+    return f"'{field}" if isinstance(field, str) and _FORMULA.match(field) else field
 
 
 def read(path: Path) -> Packed:
@@ -57,7 +48,8 @@ def _decoded(rows: Iterable[list[str]]) -> Iterator[dict[str, Any]]:
         if len(row) != len(header):
             raise ValueError("the row does not have as many fields as the header")
         pairs = zip(header, row, strict=True)
-        texts = {name: text.removeprefix("'") if FORMULA.match(text) else text for name, text in pairs if text}
-        seats = {name: texts[name].split() for name in SEATS if name in texts}
-        traits = {"traits": own} if (own := {name: texts[name] for name in IN_COLUMNS if name in texts}) else {}
-        yield {"schema_version": SCHEMA_VERSION, **texts, **seats, **traits}
+        texts = {name: text.removeprefix("'") if _FORMULA.match(text) else text for name, text in pairs if text}
+        lists = {name: texts[name].split() for name in LISTS if name in texts}
+        own = {name: texts[name] for name in traits.IN_COLUMNS if name in texts}
+        # Without its column, the version is the first, which asks the least of a row.
+        yield {"schema_version": 1, **texts, **lists, "traits": own or traits.reserved(texts.get("backend", ""))}

@@ -5,7 +5,7 @@ import io
 import json
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from bench2pc.records.record import Record
 FILE = "trials.jsonl.gz"
 JOURNALS, CAPTURES, SUPERSEDED = "records", "captures", "superseded"
 REFERENCE = bundled.path("results/reference")
+_SHARED = (str, dict)
 _SEE_ALL = f"Open {JOURNALS}/ itself to see every trial in it."
 
 
@@ -74,17 +75,22 @@ def read(path: Path) -> Packed:
         return spreadsheet.read(path)
     try:
         with gzip.open(path) as lines:
-            return loader.packed(
-                path, enumerate((json.loads(each, object_pairs_hook=_sharing_text) for each in lines), 1)
-            )
+            return loader.packed(path, enumerate(_sharing(map(journal.parsed, lines)), 1))
     except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError) as error:
         remedy = f"`bench2pc run` moves it to {SUPERSEDED}/, and writes it again from {JOURNALS}/"
         raise UserError(f"{path} is damaged: {error}. {remedy}") from None
 
 
-def _sharing_text(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Nearly all of a record's text is that of other records too, and copies would be half of its memory."""
-    return {sys.intern(name): sys.intern(value) if type(value) is str else value for name, value in pairs}
+def _sharing(records: Iterable[Any]) -> Iterator[Any]:
+    """Most of a record's text and objects are those of the one before, and copies would be most of a run's memory."""
+    last: dict[str, Any] = {}
+    for record in records:
+        if isinstance(record, dict):
+            record = last = {
+                sys.intern(name): last[name] if type(each) in _SHARED and each == last.get(name) else each
+                for name, each in record.items()
+            }
+        yield record
 
 
 def _found(folder: Path, notices: list[str]) -> tuple[Path, Packed]:
@@ -109,7 +115,7 @@ def _found(folder: Path, notices: list[str]) -> tuple[Path, Packed]:
         raise UserError(_why_empty(folder))
 
     notices.append(
-        f"The folder has no {FILE}: its run has not ended, or an earlier version made it. "
+        f"The folder has no {FILE}: its run has not ended, or the file was removed. "
         f"This shows what is in {JOURNALS}/, so cells and trials may be missing."
     )
     records = recovery.as_listed(rows, everything) or recovery.latest(kept)

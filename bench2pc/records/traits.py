@@ -1,6 +1,6 @@
 """What a backend's definition says to the report and the advisor. docs/backends.md explains the keys.
 
-A record carries them unless its name is a reserved one that tells them, so analysis never needs a config.
+Every record carries them, so analysis never needs a config.
 """
 
 import functools
@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from bench2pc.base import bundled
 from bench2pc.records.layout import Layout
 
-# The traits that figures and notes need. Each has a column only if a record carries it.
+# The traits that figures and notes need, which trials.csv has too.
 IN_COLUMNS = ("credit", "colour", "marker", "closing_round_trips")
 Adversary = Literal["semi-honest", "malicious"]
 ADVERSARIES: tuple[str, ...] = get_args(Adversary)
@@ -60,19 +60,6 @@ def in_entry(entry: Mapping[str, Any]) -> Traits:
     return cast(Traits, {name: entry[name] for name in Traits.__annotations__ if name in entry})
 
 
-def of(row: Any) -> Traits:
-    """Those of a record's backend, or of a data frame's row, which has a column for each that a record carried."""
-    cells = {name: row.get(name) for name in IN_COLUMNS}
-    own = {
-        name: each
-        for name, each in cells.items()
-        if isinstance(each, str) or (isinstance(each, int | float) and each > 0)
-    }
-    return row.get("traits") or in_entry({**reserved_entries().get(row["backend"], {}), **own})
-
-
-def party_roles(record: Mapping[str, Any]) -> list[str]:
-    """Those of party 0 and party 1. An older record does not list them, but its backend's name can tell."""
-    roles = reserved_entries().get(record["backend"], {}).get("roles", ())
-    names = {role.get("party"): role["name"] for role in roles} | dict(enumerate(record.get("party_roles", ())))
-    return [names.get(party, f"party{party}") for party in (0, 1)]
+def reserved(backend: str) -> Traits:
+    """Empty unless the name is a reserved one."""
+    return in_entry(reserved_entries().get(backend, {}))

@@ -13,7 +13,7 @@ from bench2pc.base.units import format_number
 from bench2pc.records import traits
 from bench2pc.records.cell import backend_label, marked_circuit, one_party_note
 from bench2pc.records.record import DEFAULT_TOLERANCE
-from bench2pc.report.frames import WHOLE_PROCESS, of_one_party, rows_of
+from bench2pc.report.frames import WHOLE_PROCESS, of_one_party, rows_of, traits_of
 
 _MODES = {
     "native": "native: the enclave's code ran as an ordinary process, without SGX",
@@ -114,7 +114,7 @@ def network(row: Any) -> str:
 def caveats(summary: pd.DataFrame) -> list[str]:
     summary = summary[summary["status"] != "unavailable"]
     lines = [f"{_MODES[mode]}." for mode in summary["enclave_mode"].dropna().unique() if mode in _MODES]
-    credits = {row["backend"]: traits.of(row).get("credit") for row in rows_of(summary.drop_duplicates("backend"))}
+    credits = {row["backend"]: traits_of(row).get("credit") for row in rows_of(summary.drop_duplicates("backend"))}
     # Built-in backends come first, in their own order.
     names = [name for name in dict.fromkeys([*traits.built_in_entries(), *credits]) if credits.get(name)]
     for credit in dict.fromkeys(credits[name] for name in names):
@@ -171,7 +171,7 @@ def time_caveats(summary: pd.DataFrame) -> list[str]:
 def closing_handshakes(cells: pd.DataFrame) -> list[str]:
     backends: dict[float, list[str]] = {}
     for row in rows_of(cells.drop_duplicates("backend")):
-        if round_trips := traits.of(row).get("closing_round_trips"):
+        if round_trips := traits_of(row).get("closing_round_trips"):
             backends.setdefault(round_trips, []).append(row["backend"])
     links = cells.reindex(columns=["network", "rtt_ms"]).dropna().drop_duplicates().to_numpy().tolist()
     return [closing_handshake(names, round_trips, links) for round_trips, names in backends.items()]
@@ -190,7 +190,7 @@ def closing_handshake(backends: Iterable[str], round_trips: float, links: Collec
 
 def rebuilding(summary: pd.DataFrame) -> list[str]:
     repeating = rows_of(summary[summary["steady_ms"].notna()].drop_duplicates("backend"))
-    names = [row["backend"] for row in repeating if traits.of(row).get("layout", {"reloads": False}).get("reloads")]
+    names = [row["backend"] for row in repeating if traits_of(row).get("layout", {"reloads": False}).get("reloads")]
     words = "a further evaluation includes building the circuit again, which the first has done beforehand."
     return [f"{listing(names)}: {words}"] if names else []
 

@@ -148,7 +148,7 @@ def _of_parties(record: Record, counters: traits.PhaseBytes | None) -> dict[str,
     reports = record.get("reports", {})
     start_ns = min((each["total_ns"][0] for each in reports.values() if each.get("total_ns")), default=0)
     found = {}
-    for party, role in enumerate(traits.party_roles(record)):
+    for party, role in enumerate(record["party_roles"][:2]):
         report = reports.get(role, {})
         if report.get("total_ns"):
             found[f"party{party}_ms"] = (report["total_ns"][1] - start_ns) / 1e6
@@ -162,7 +162,7 @@ def by_party(run: Run) -> list[Table]:
     sent = {f"party{party}_{each}_sent_bytes": f"{each}, party {party}" for each in _PHASES for party in _PARTIES}
     rows, makers = [], dict[str, None]()
     for record, used in zip(run.records, run.reporting, strict=True):
-        if counters := traits.of(record).get("phase_bytes"):
+        if counters := record["traits"].get("phase_bytes"):
             makers[f"{counters['counted_by']}'s"] = None
         rows.append(_of_parties(record, counters) if used else {})
     reported = pd.DataFrame(rows, columns=[*(f"party{party}_ms" for party in _PARTIES), *sent])

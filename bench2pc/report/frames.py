@@ -9,10 +9,9 @@ import pandas as pd
 
 from bench2pc.records import intervals
 from bench2pc.records.cell import POOLED
-from bench2pc.records.fields import COLUMNS, PER_INSTANCE, SIZES, TIMES
+from bench2pc.records.fields import COLUMNS, PER_INSTANCE, SEATS, SIZES, TIMES
 from bench2pc.records.record import DEFAULT_TOLERANCE, STATUSES
-from bench2pc.records.spreadsheet import SEATS
-from bench2pc.records.traits import IN_COLUMNS
+from bench2pc.records.traits import IN_COLUMNS, Traits, in_entry, reserved
 
 
 @dataclass(frozen=True)
@@ -87,6 +86,12 @@ def medians_of(summary: pd.DataFrame, *in_full: str) -> list[Cell]:
 def key(row: Any, names: Sequence[str] = CELL) -> tuple[Any, ...]:
     """Of a trial or a cell. None stands for NaN, which would not equal itself."""
     return tuple([None if (each := row[name]) is pd.NA or each != each else each for name in names])
+
+
+def traits_of(cell: Any) -> Traits:
+    """A frame has only some traits as columns, and leaves them empty for a reserved name."""
+    own = {name: each for name in IN_COLUMNS if not pd.isna(each := cell.get(name)) and each}
+    return reserved(cell["backend"]) | in_entry(own)
 
 
 def pilot(cell: Cell) -> int:

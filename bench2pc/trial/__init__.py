@@ -1,10 +1,10 @@
 """One trial: one backend evaluates one circuit on one batch of inputs, over one network, and its output is checked.
 
-`harness_ms` is a trial's time until its record is synced (or complete, without a journal), less the roles' work. That
-work is each role's start until it listens, the last role's start until all are `ready`, and each `go` until the last
-report. The rest is the harness's: `prepare`, converting the circuit, namespaces, the packet ring, `go`'s lead, and the
-wait for an idle link, which can include TCP's delayed ACK of about 40 ms. Making the circuit, evaluating it in the
-clear and starting the testbed's worker serve several trials, and count towards none.
+`harness_ms` is a trial's time until its record is synced, or without a journal until its outcome is known, less the
+roles' work. That work is each role's start until it listens, the last role's start until all are `ready`, and each `go`
+until the last report. The rest is the harness's: `prepare`, converting the circuit, namespaces, the packet ring, `go`'s
+lead, and the wait for an idle link, which can include TCP's delayed ACK of about 40 ms. Making the circuit, evaluating
+it in the clear and starting the testbed's worker serve several trials, and count towards none.
 """
 
 import itertools
@@ -21,24 +21,19 @@ from typing import Any
 
 from bench2pc.backends.commands import fill
 from bench2pc.backends.runners import Runner
-from bench2pc.base import disk, programs
+from bench2pc.base import commit, disk, programs
 from bench2pc.base.digests import fingerprint
 from bench2pc.base.errors import UnavailableError, UserError
 from bench2pc.config import DEFAULT_ATTEMPTS
-from bench2pc.records import loader
 from bench2pc.records.calibration import Calibration
-from bench2pc.records.corrections import corrected
 from bench2pc.records.record import DEFAULT_TOLERANCE, Record
 from bench2pc.testbed import memory, pauses
 from bench2pc.testbed.interface import Testbed
 from bench2pc.testbed.launch import Launch, Observation, RoleLaunch, input_file
-from bench2pc.trial import measures, real_quote
-from bench2pc.trial.blank import blank
+from bench2pc.trial import builder, measures, real_quote
 from bench2pc.trial.disturbance import Judge
 from bench2pc.workloads.circuits import Case, CircuitFile
 
-# How often a trial is run while it comes out disturbed.
-MAX_ATTEMPTS = DEFAULT_ATTEMPTS
 _MAX_ARGUMENT_BYTES = 128 << 10
 
 
@@ -59,11 +54,14 @@ class Trial:
     on_log: Callable[[str, Path], None] | None = None
     # For the evaluations after the first, on the same connection.
     further: Sequence[Case] = ()
+    # How often it is run while it comes out disturbed.
+    most_attempts: int = DEFAULT_ATTEMPTS
+    cluster: bool = False
 
-    def attempts(self, testbed: Testbed, capture: Path, most: int = MAX_ATTEMPTS) -> Iterator[Record]:
+    def attempts(self, testbed: Testbed, capture: Path) -> Iterator[Record]:
         """Runs until a trial is not disturbed. When a record is yielded, `capture` holds that trial's, if any."""
         trial = self
-        for _ in range(most):
+        for _ in range(self.most_attempts):
             result = trial.run(testbed, capture)
             yield result
             if result["status"] != "disturbed":
@@ -76,22 +74,29 @@ class Trial:
             trial = replace(self, circuit=circuit, runner=replace(self.runner, backend=backend))
         except UnavailableError as error:
             trial = replace(self, runner=replace(self.runner, unavailable=str(error)))
-        return trial._run(testbed, capture) | {"backend_hash": self.runner.identity()}
-
-    def _run(self, testbed: Testbed, capture: Path) -> Record:
-        quote = real_quote.cost() if self.runner.enclave_mode not in (None, "sgx-hw") else {}
-        start_ns = time.monotonic_ns()
-        known = blank(self.circuit, self.labels, self.runner, self.link, self.case.batch) | {
+        # Found before the harness's clock starts.
+        known = {
             "seed": self.seed,
             "repetition": self.repetition,
+            "attempt": sum(each["repetition"] == self.repetition for each in self.earlier),
+            "attempts": self.most_attempts,
             "evaluations": 1 + len(self.further),
             "timeout_s": self.timeout_s,
             "tolerance": self.tolerance,
-            **testbed.setting(self.link.network.shape),
+            "cluster": self.cluster,
+            "commit": commit.current(),
+            "backend_hash": self.runner.identity(),
         }
+        outcome = known | trial._outcome(testbed, capture)
+        return builder.built(trial.circuit, self.labels, trial.runner, self.link, self.case.batch, outcome)
+
+    def _outcome(self, testbed: Testbed, capture: Path) -> dict[str, Any]:
+        quote = real_quote.cost() if self.runner.enclave_mode not in (None, "sgx-hw") else {}
+        start_ns = time.monotonic_ns()
+        setting = testbed.setting(self.link.network.shape)
         capture.unlink(missing_ok=True)
         if reason := self.runner.for_batch(self.case.batch).unavailable:
-            return loader.checked(known | {"status": "unavailable", "detail": reason})
+            return setting | {"status": "unavailable", "detail": reason}
         # After Ctrl-C the roles may still be writing there.
         folder = tempfile.TemporaryDirectory(prefix="bench2pc-", ignore_cleanup_errors=True)
         with folder as scratch, pauses.Watch() as watch:
@@ -101,8 +106,7 @@ class Trial:
                 _blame_no_backend_for_the_disk(Path(scratch), fields["detail"])
             pause = pauses.SUSPENDED if watch.suspended else "the harness was stopped" if watch.stopped else None
         harness_ms = None if roles_ns is None else (time.monotonic_ns() - start_ns - roles_ns) / 1e6
-        fields = measures.after_pause(fields, pause) | {"harness_ms": harness_ms, **quote}
-        return corrected(loader.checked(known | fields))
+        return {**setting, **measures.after_pause(fields, pause), "harness_ms": harness_ms, **quote}
 
     def _observe(self, testbed: Testbed, scratch: Path, capture: Path) -> tuple[dict[str, Any], int | None]:
         """The fields of the record that come from running it, and how long the roles worked."""
@@ -175,17 +179,17 @@ class Trial:
 
         def on(machine: str) -> dict[str, Any]:
             addresses = testbed.addresses(backend.seats, machine)
-            own = {"address": {role.name: addresses[role.machine] for role in backend.roles}}
-            return {**values, **runner.on_hosts.get(machine, {}), **own}
+            by_role = {role.name: addresses[role.machine] for role in backend.roles}
+            return {**values, **runner.on_hosts.get(machine, {}), "address": by_role}
 
         for role in backend.roles:
-            seat: dict[str, Any] = {} if role.party is None else {"party": role.party, "peer": 1 - role.party}
+            own: dict[str, Any] = {} if role.party is None else {"party": role.party, "peer": 1 - role.party}
             cases = (self.case, *self.further)
             bits, *later = ("" if role.party is None else self.circuit.input_of(role.party, case) for case in cases)
             if backend.whole_process:
                 bits = backend.whole_process.encode(bits, self.case.batch)
-                seat |= {"input": bits, "input_file": input_file(scratch, role.name)}
-            command, owed = fill(role.command, on(role.machine) | seat), role.party in self.circuit.seats.receivers
+                own |= {"input": bits, "input_file": input_file(scratch, role.name)}
+            command, owed = fill(role.command, on(role.machine) | own), role.party in self.circuit.seats.receivers
             roles.append(RoleLaunch(role.name, role.machine, command, role.listens, bits, False, owed, tuple(later)))
         losses = int(fingerprint(self.seed, self.repetition), 16)
         directory = backend.config_dir.absolute()

@@ -124,7 +124,9 @@ def probe(
         frames_s = 50 * FRAME_BYTES * 8 / shape.rates[upload] if shape else 0
         options["stream-ms"] = round(1e3 * max(0.5, 10 * rtt_s, frames_s))
     machines = {"server": seats[1], "client": seats[0]}
-    words = [*(f"--{name}={value}" for name, value in options.items()), *["--upload"] * upload]
+    words = [f"--{name}={value}" for name, value in options.items()]
+    if upload:
+        words.append("--upload")
 
     def role(name: str, last: str, listens: int | None = None) -> RoleLaunch:
         address = testbed.addresses(machines, name)["server"]

@@ -11,7 +11,7 @@ from bench2pc.backends import Role
 from bench2pc.backends.runners import Runner
 from bench2pc.backends.whole_process import WholeProcess
 from bench2pc.base import programs
-from bench2pc.records.fields import REPORTED
+from bench2pc.records.fields import FIELDS, REPORTED
 from bench2pc.testbed.launch import Launch, Observation
 from bench2pc.trial import disturbance, exchange, further
 from bench2pc.trial.disturbance import Judge
@@ -24,12 +24,12 @@ def measure(
     expected: str,
     launch: Launch,
     seen: Observation,
-    batch: int = 1,
-    judge: Judge | None = None,
-    further_expected: Sequence[str] = (),
+    batch: int,
+    judge: Judge,
+    further_expected: Sequence[str],
 ) -> dict[str, Any]:
     """The fields of the record that come from running it."""
-    judge, last = judge or Judge(), [seen, *seen.further][-1]
+    last = [seen, *seen.further][-1]
     counts = _counts(launch, seen) if seen.status == "ok" else []
     measured = functools.partial(_measure, runner, receivers, launch, batch)
     fields = measured(expected, seen, counts[0] if counts else {}, judge)
@@ -167,7 +167,7 @@ def _times(reports: Reports, owed: Sequence[str], start: int) -> dict[str, float
 def _metrics(reports: Reports) -> dict[str, float]:
     """The metrics and settings that have a column of their own. The others stay in the role's report."""
     return {
-        name: value if name.endswith("_ms") else int(value)
+        name: FIELDS[name].kind(value)
         for report in reports.values()
         for name, value in ((report.get("metrics") or {}) | (report.get("settings") or {})).items()
         if name in REPORTED and value is not None
@@ -239,6 +239,6 @@ def _wrong_output(reports: Reports, owed: Sequence[str], expected: str, batch: i
         elif output != expected:
             wrong = [index for index, (got, right) in enumerate(zip(output, expected, strict=True)) if got != right]
             instance, bit = divmod(wrong[0], len(expected) // batch)
-            where = f"bit {bit}" + f" of instance {instance}" * (batch > 1)
+            where = f"bit {bit} of instance {instance}" if batch > 1 else f"bit {bit}"
             return f"{name}'s output is wrong in {len(wrong)} of {len(expected)} bits, first at {where}"
     return None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bench2pc.backends.runners import Runner
-from bench2pc.records.fields import REPORTED
+from bench2pc.records.fields import FIELDS, REPORTED
 from bench2pc.testbed.launch import PROTOCOL_VERSION, Observation
 
 SPANS = ("one_time_ns", "load_ns", "total_ns")
@@ -61,7 +61,7 @@ def _fault(key: str, value: Any) -> str | None:
     is_number = type(value) in (int, float)
     if value is None or not (key in (*REPORTED, *COUNTERS) or (is_number and key.endswith(("_ms", "_bytes")))):
         return None
-    whole = key in (*REPORTED, *COUNTERS) and not key.endswith("_ms")
+    whole = key in COUNTERS or (key in REPORTED and FIELDS[key].kind is int)
     if is_number and 0 <= value <= _MOST and not (whole and value % 1):
         return None
-    return f"a {'whole ' * whole}number from 0 to 10^18"
+    return f"a {'whole number' if whole else 'number'} from 0 to 10^18"

@@ -12,9 +12,9 @@ from bench2pc.base import disk, locks
 from bench2pc.base.errors import UnavailableError, UserError
 from bench2pc.base.networks import Network
 from bench2pc.config import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT_S
-from bench2pc.records import loader, provenance
+from bench2pc.records import provenance
 from bench2pc.records.record import DEFAULT_TOLERANCE, Record
-from bench2pc.trial import Trial, testbeds
+from bench2pc.trial import Trial, builder, testbeds
 from bench2pc.trial.calibration import calibrate, routes
 from bench2pc.workloads import Workload
 
@@ -51,17 +51,16 @@ def run_alone(
         provenance.conditions()
         with testbeds.opened(network) as testbed:
             link = calibrate(testbed, network, shaper, goodput=False)
-            labels = workload.source.labels
-            trial = Trial(circuit, runner, link, case, timeout_s, seed, 0, labels, tolerance, (), on_log, further)
-            *disturbed, result = trial.attempts(testbed, capture, attempts)
+            trial = Trial(circuit, runner, link, case, timeout_s, seed, 0, workload.source.labels, tolerance)
+            *_, result = replace(trial, on_log=on_log, further=further, most_attempts=attempts).attempts(
+                testbed, capture
+            )
             if network.hosts:
                 link = replace(link, routes_after=routes(testbed, goodput=False))
-                result = loader.amended(result, {"link": link.to_json()})
+                result = builder.shown(result, runner.backend, link, {})
         if pcap and capture.exists():
             _copy(capture, pcap)
-    return loader.amended(
-        result, {"attempt": len(disturbed), "attempts": attempts, "capture": str(pcap) if pcap else None}
-    )
+    return builder.kept(result, str(pcap) if pcap else None)
 
 
 def _copy(capture: Path, pcap: Path) -> None:

@@ -75,10 +75,11 @@ class Bench:
         if network not in self._links:
             self._links[network] = calibrate(self._testbed, PROFILES[network], goodput=False)
         circuit = self.circuit(workload)
-        trial = Trial(circuit, runner, self._links[network], circuit.seeded_case(0, 0, batch), DEFAULT_TIMEOUT_S)
+        case = circuit.seeded_case(0, 0, batch)
+        trial = Trial(circuit, runner, self._links[network], case, DEFAULT_TIMEOUT_S, most_attempts=_ATTEMPTS)
 
         def run() -> Figures:
-            *_, record = trial.attempts(self._testbed, self.capture, _ATTEMPTS)
+            *_, record = trial.attempts(self._testbed, self.capture)
             if record["status"] != "ok":
                 raise BenchmarkError(f"{runner.label} on {circuit.name}: {record['status']}: {record['detail']}")
             return dict(record)

@@ -17,7 +17,7 @@ from bench2pc.base.errors import UserError
 from bench2pc.pipeline import collect
 from bench2pc.records import frame, stored, traits
 from bench2pc.report import figures, frames
-from bench2pc.trial.blank import about
+from bench2pc.trial.builder import about
 
 # The comparison with the thesis, a backend's own build, and the sentences that say what the product is.
 MAY_NAME_ONE = re.compile(r"report/published/|backends/builds/aby\.py|aliases\.py|cli\.py")
@@ -52,7 +52,7 @@ def test_a_built_in_entry_is_a_users_under_another_name(project, name):
 
 def test_a_config_may_define_a_name_that_became_built_in_after_the_first_release(project):
     (own,) = defined(project, toy_backend(name="emp-sh2pc"))
-    assert own.roles[0].name == "server" and traits.of({"backend": "emp-sh2pc"}) == {}
+    assert own.roles[0].name == "server" and traits.reserved("emp-sh2pc") == {}
     with pytest.raises(UserError, match="yao"):
         defined(project, toy_backend(name="yao"))
 
@@ -68,7 +68,7 @@ def test_an_option_can_bring_its_own_caveat_and_layout():
 def test_the_advisor_says_the_same_of_a_copy_from_its_records_alone(project, name):
     (copy,) = defined(project, {**traits.built_in_entries()[name], "name": "mine"})
     records = [each for each in stored.load(stored.REFERENCE / "held-out") if each["backend"] == name]
-    changes = about(copy) | {"backend": "mine", "party_roles": traits.party_roles(records[0])}
+    changes = about(copy) | {"backend": "mine"}
     renamed = [json.loads(json.dumps(each | changes)) for each in records]
     ours, theirs = (api.Results(each).predict("adder", "1 Gbit/s", "5 ms").costs() for each in (records, renamed))
     assert ours.drop(columns=["label", "backend"]).equals(theirs.drop(columns=["label", "backend"]))
@@ -171,7 +171,7 @@ def test_its_words_and_looks_reach_the_report_and_change_without_measuring(proje
     first = project.measure(monkeypatch, backends=[entry], repetitions=1)
     second = project.measure(monkeypatch, backends=[entry | {"colour": "#654321", "marker": "star"}])
     assert len(project.records()) == 1 and first.paths.report_marker != second.paths.report_marker
-    results = api.Results(collect.records(second))
+    results = api.Results(list(collect.each_record(second)))
     assert results.caveats()[1:3] == ["toy: my code.", "toy: it is a toy."]
     cells = figures.content.labelled(frames.summary(frame.trials(results.records)))
     assert figures.style.looks(cells) == {"toy": figures.style.Look("#654321", "*")}

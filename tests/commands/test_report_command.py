@@ -19,7 +19,7 @@ CIRCUIT = circuit("random", "and", 100)
 
 def ran(backend, times=(None,), hour=1, **fields):
     """Each trial has a start of its own."""
-    records = cell(CIRCUIT, backend, "lan", times, **({"schema_version": 1, "link": LINK} | fields))
+    records = cell(CIRCUIT, backend, "lan", times, **({"link": LINK} | fields))
     if fields.get("status") == "unavailable":
         return records
     return [each | {"started_at": f"2025-01-01T{hour:02}:00:{second:02}"} for second, each in enumerate(records)]

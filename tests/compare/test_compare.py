@@ -7,6 +7,7 @@ import pytest
 from bench2pc import cli
 from bench2pc.records.frame import to_csv
 from bench2pc.records.frame import trials as trials_of
+from bench2pc.records.migration import from_version_1
 
 STEADY = (99, 100, 101, 100)
 
@@ -30,7 +31,8 @@ def cell(times=STEADY, scale=1, **fields):
         "kernel": "6.1",
         "batch": 1,
     }
-    return [common | {"repetition": n, "total_ms": ms and ms * scale} | fields for n, ms in enumerate(times)]
+    trials = ({"repetition": n, "total_ms": ms and ms * scale} for n, ms in enumerate(times))
+    return [from_version_1(common | each | fields) for each in trials]
 
 
 def ended(status, **fields):
@@ -157,7 +159,7 @@ def test_cells_on_one_side_are_listed(compare, change):
 def test_a_file_from_before_batches_and_variants_is_read(tmp_path, capsys):
     write(tmp_path, cell())
     (tmp_path / "old").mkdir()
-    old = trials_of(cell()).drop(columns=["batch", "variant"], errors="ignore")
+    old = trials_of(cell()).drop(columns=["batch", "variant"], errors="ignore").assign(schema_version=1)
     (tmp_path / "old/trials.csv").write_text(to_csv(old))
     assert cli.main(["compare", str(tmp_path / "old"), str(tmp_path)]) == 0
     assert "1 within threshold" in capsys.readouterr().out

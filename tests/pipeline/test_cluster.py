@@ -70,7 +70,7 @@ def test_each_node_has_its_own_calibration_and_an_unlike_one_is_refused_also_on_
             measure(plan, "c", cpu="another")
         assert "c is unlike b, where this run began: cpu is another, not " in capsys.readouterr().err
         measure(plan, "a")
-    found = {(each["repetition"], each["node"], each["link"]["node"]) for each in collect.records(plan)}
+    found = {(each["repetition"], each["node"], each["link"]["node"]) for each in collect.each_record(plan)}
     assert found == {(0, "b", "b"), (1, "a", "a")}
     assert "differ in node, cluster" in "".join(set_aside.notes(project.plan()))
 

@@ -92,7 +92,7 @@ def test_a_folder_from_another_machine_is_set_aside_aloud(project, monkeypatch, 
         patch.setattr(platform, "node", lambda: "another")
         plan = project.measure(monkeypatch, backends=["yao"])
     assert "Set aside: 1 of the records" in (said := capsys.readouterr().err) and "differ in node." in said
-    assert len(project.records()) == 2 and [record["node"] for record in collect.records(plan)] == ["another"]
+    assert len(project.records()) == 2 and [record["node"] for record in collect.each_record(plan)] == ["another"]
 
 
 @needs_namespaces

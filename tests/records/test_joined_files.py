@@ -7,7 +7,7 @@ import pytest
 from conftest import ROOT, needs_namespaces, toy_backend
 
 from bench2pc import api, cli
-from bench2pc.records import frame, spreadsheet, stored
+from bench2pc.records import derived, frame, spreadsheet, stored
 from bench2pc.records.frame import to_csv
 from bench2pc.records.record import NOT_RUN
 
@@ -21,12 +21,13 @@ def again(changes, run, of=None):
     """The three trials of one cell as a later run has them, which took `run` times as long."""
     cell = of or [each for each in stored.load(RELEASED) if (each["circuit"], each["backend"]) == ("and", "gmw")]
     start = f"2030-01-0{run}T00:00:0{{}}+00:00"
-    return [
+    records = [
         each
         | {"started_at": start.format(number), "total_ms": 100.0 * run, "link": each["link"] | {"misses": []}}
         | changes
         for number, each in enumerate(cell)
     ]
+    return [each | {"link_missed": None, "code_hash": derived.code_hash(each)} for each in records]
 
 
 def content(name, records, scratch):
@@ -73,7 +74,9 @@ def test_each_kind_of_trial_is_a_cell_with_a_label(tmp_path, name, changes, word
 
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize(
-    "changes", [[{}, {}], [{"cluster": True, "node": each} for each in "ab"]], ids=["same", "nodes"]
+    "changes",
+    [[{}, {}], [{"cluster": True, "node": each} for each in "ab"], [{"commit": each} for each in "ab"]],
+    ids=["same", "nodes", "commits"],
 )
 def test_trials_of_one_code_and_one_kind_of_node_are_one_cell(tmp_path, name, changes):
     cells = api.load(joined(tmp_path, name, changes)).summary()
@@ -125,7 +128,9 @@ def test_the_advisor_fits_no_model_to_unlike_runs(tmp_path, capsys, changes, cau
 
 
 def test_older_spreadsheets_of_two_runs_are_refused_as_they_do_not_name_their_code(tmp_path):
-    older = (frame.trials(again({}, run)).drop(columns=["code_hash", "cluster"]) for run in (1, 2))
+    older = (
+        frame.trials(again({}, run)).drop(columns=["code_hash", "cluster"]).assign(schema_version=1) for run in (1, 2)
+    )
     (tmp_path / "trials.csv").write_text("".join(map(to_csv, older)))
     with pytest.raises(api.UserError, match=r"line 6: it repeats the attempt of line 2, .* no code_hash"):
         api.load(tmp_path)

@@ -97,7 +97,9 @@ def test_one_trial_with_two_times_is_refused(folder):
 
 def test_a_row_of_csv_is_the_record_without_its_objects():
     for row, record in zip(spreadsheet.read(RUN / "trials.csv"), stored.load(RUN), strict=True):
-        assert len(row) > 20 and all(row[name] == pytest.approx(record[name]) for name in row)
+        # The file has no column for the roles' names.
+        plain = {name: each for name, each in row.items() if name not in ("traits", "party_roles")}
+        assert len(plain) > 20 and all(each == pytest.approx(record[name]) for name, each in plain.items())
 
 
 @pytest.mark.parametrize(
@@ -200,8 +202,4 @@ def test_a_report_is_not_written_over_another_run(folder, tmp_path, capsys, kept
 def test_reading_records_loads_nothing_that_builds_or_launches():
     code = "import sys; from bench2pc.records import stored; stored.load(stored.REFERENCE / 'iron'); "
     code += "print(*{name.split('.')[1] for name in sys.modules if name.startswith('bench2pc.')})"
-    assert set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) == {
-        "aliases",
-        "base",
-        "records",
-    }
+    assert set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) == {"base", "records"}

@@ -15,11 +15,8 @@ import pytest
 from conftest import BIN, ROOT, command, needs_namespaces
 
 from bench2pc import api, cli
-from bench2pc.records import stored
+from bench2pc.records import loader, stored
 from bench2pc.records.frame import to_csv
-from bench2pc.records.frame import trials as trials_of
-from bench2pc.report import frames, tables
-from bench2pc.report.formats import markdown
 
 
 @pytest.fixture(params=sorted(path.parent for path in ROOT.glob("tests/released/*/flags.txt")), ids=lambda p: p.name)
@@ -46,22 +43,33 @@ def rows(text):
     )
 
 
-def test_results_open_whole_with_the_same_numbers(release):
-    results = api.load(release / "run")
+def test_every_stored_field_keeps_its_value(release):
     lines = gzip.decompress((release / "run/trials.jsonl.gz").read_bytes()).splitlines()
-    assert results.records == list(map(json.loads, lines))
-    for name, frame in (("trials.csv", results.trials()), ("summary.csv", results.summary())):
-        before = rows((release / "run" / name).read_text())
-        # What was called `security_bits` is the length of the keys.
-        now = [row | {"security_bits": row["security_parameter"]} for row in rows(to_csv(frame))]
-        assert [{key: row[key] for key in before[0]} for row in now] == before
-    shown = markdown.document(*tables.comparisons(results.summary(), frames.TIME))
-    # A later release may mark an entry or add a note.
-    numbers = [
-        [re.findall(r"\| +([\d,.]+)", line) for line in text.splitlines() if line.startswith("| ")]
-        for text in (shown, (release / "run/time.md").read_text())
-    ]
-    assert any(numbers[0]) and numbers[0] == numbers[1][: len(numbers[0])]
+    for before, now in zip(map(json.loads, lines), stored.load(release / "run"), strict=True):
+        assert as_stored(now, before) == before and now["schema_version"] == 2
+
+
+def as_stored(now, before):
+    """Without `security_parameter`, what was called `security_bits` is the length of the keys."""
+    bits = now["security_bits"] if before.get("security_parameter") else now.get("security_parameter")
+    same = now | {"security_bits": bits, "schema_version": before.get("schema_version")}
+    return {name: same[name] for name in before}
+
+
+@pytest.mark.parametrize("kept", [stored.FILE, "trials.csv"])
+def test_its_report_has_the_same_numbers_and_every_column_keeps_its_place(release, tmp_path, kept):
+    shutil.copy(release / "run" / kept, tmp_path)
+    assert cli.main(["report", str(tmp_path), "-o", str(output := tmp_path / "report")]) == 0
+    for name in ("trials.csv", "summary.csv"):
+        before, now = (rows((folder / name).read_text()) for folder in (release / "run", output))
+        assert [as_stored(*pair) for pair in zip(now, before, strict=True)] == before
+        assert list(now[0])[: len(before[0])] == list(before[0])
+    # A later release may mark an entry, or add a column or a note.
+    before, now = (
+        [re.findall(r"\| +([\d,.]+)", line) for line in path.read_text().splitlines() if line.startswith("| ")]
+        for path in (release / "run/time.md", output / "tables/time.md")
+    )
+    assert any(before) and [new[: len(old)] for old, new in zip(before, now, strict=True)] == before
 
 
 @pytest.mark.parametrize(("kept", "statuses"), [([], {"ok"}), (["trials.csv"], {"ok", "skipped", "unavailable"})])
@@ -69,7 +77,7 @@ def test_journals_alone_give_the_same_numbers(release, tmp_path, kept, statuses)
     shutil.copytree(release / "run/records", tmp_path / "records")
     for name in kept:
         shutil.copy(release / "run" / name, tmp_path)
-    found = rows(to_csv(frames.summary(trials_of(stored.load(tmp_path)))))
+    found = rows(to_csv(api.load(tmp_path).summary()))
     before = [row for row in rows((release / "run/summary.csv").read_text()) if row["status"] in statuses]
     names = [name for name in before[0] if name != "stopped_by"]
     assert sorted([row[name] for name in names] for row in found) == sorted([r[name] for name in names] for r in before)
@@ -78,7 +86,8 @@ def test_journals_alone_give_the_same_numbers(release, tmp_path, kept, statuses)
 @needs_namespaces
 def test_its_config_and_runner_give_the_same_cells_bytes_and_outputs(release, project):
     # Other tests run beside this one.
-    (project / "config.yaml").write_text((project / "config.yaml").read_text() + "tolerance: off\n")
+    text = (project / "config.yaml").read_text()
+    (project / "config.yaml").write_text(text.removesuffix("tolerance: off\n") + "tolerance: off\n")
     options = ["--repetitions=1", "--circuit=seq*", "--backend==mine"]
     done = command("bench2pc", "run", "config.yaml", *options, cwd=project)
     assert done.returncode == 0, done.stderr
@@ -89,6 +98,18 @@ def test_its_config_and_runner_give_the_same_cells_bytes_and_outputs(release, pr
     )
     assert now and now <= before
     assert cli.main(["compare", str(release / "run"), str(project / "results/small")]) == 0
+
+
+@needs_namespaces
+def test_a_run_in_its_folder_loses_none_of_its_trials(release, project):
+    folder = shutil.copytree(release / "run", project / "results/small")
+    options = ["--repetitions=1", "--circuit=seq*", "--backend==mine"]
+    done = command("bench2pc", "run", "config.yaml", *options, cwd=project)
+    assert done.returncode == 0 and "Set aside" in done.stderr, done.stderr
+    (earlier,) = folder.glob("superseded/*")
+    assert (earlier / stored.FILE).read_bytes() == (release / "run" / stored.FILE).read_bytes()
+    before, now = (loader.trials(stored.load(each)) for each in (release / "run", folder))
+    assert now and not now & before and loader.trials(stored.load(folder / "records")) == before | now
 
 
 def test_its_keys_and_circuits_still_serve(project):
@@ -129,8 +150,8 @@ print(table.rows, record["variant"], record["caveat"])
 
 
 @needs_namespaces
-def test_a_study_that_was_written_for_it_runs_and_reports(release, tmp_path):
-    shutil.copytree(release / "study", tmp_path / "studies/mine")
+def test_a_study_that_was_written_for_it_runs_and_reports(tmp_path):
+    shutil.copytree(ROOT / "tests/released/5a3ecd4/study", tmp_path / "studies/mine")
     variables = os.environ | {"TOY_RUNNER": str(ROOT / "tests/toy_runner.py")}
     done = command("python", "-c", STUDY, cwd=tmp_path, env=variables)
     assert done.stdout.replace("disturbed", "ok") == "[['toy', 'ok']] insecure a toy.\n", done.stderr

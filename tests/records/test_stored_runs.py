@@ -107,7 +107,7 @@ def test_the_journals_that_go_with_a_trials_csv_take_their_captures_along(folder
 @pytest.mark.parametrize("name", [stored.FILE, "trials.csv"])
 def test_a_damaged_file_is_kept(folder, name):
     folder.run()
-    damaged = (path := folder.results / name).read_bytes()[:-20]
+    damaged = (path := folder.results / name).read_bytes()[:-400]
     path.write_bytes(damaged)
     folder.check = lambda: None
     folder.run(repetitions=3)

@@ -54,7 +54,7 @@ def test_a_starved_trial_is_disturbed_and_says_by_what(trial, spinners):
 def test_a_run_on_a_busy_machine_waits_once_gives_up_and_says_why(tmp_path, monkeypatch, capsys, spinners):
     settings = {"tolerance": "2%", "attempts": 1, "quiet_wait": "0.2 s", "repetitions": 50}
     plan = Project(tmp_path).measure(monkeypatch, backends=[careless_backend("works:0.03")], **settings)
-    said, records = capsys.readouterr().out, collect.records(plan)
+    said, records = capsys.readouterr().out, list(collect.each_record(plan))
     assert said.count("The machine is busy: other programs (") == 1 and "Waiting up to 200 ms" in said
     found = [(each["status"], each["tolerance"], each["attempts"], each["stopped_by"]) for each in records]
     assert found == [("disturbed", 0.02, 1, "disturbed")] * 3

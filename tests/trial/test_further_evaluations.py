@@ -13,8 +13,7 @@ from bench2pc.backends import runners
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Shape
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import traits
-from bench2pc.records.corrections import corrected
+from bench2pc.records import derived, traits
 from bench2pc.trial import further, real_quote
 from bench2pc.trial.disturbance import Judge
 
@@ -101,11 +100,6 @@ def test_too_many_evaluations_are_refused(tmp_path):
         parse_workload("wide:kind=and,gates=1e6").source.regular_stats().check_batch("wide", 1, 45)
 
 
-def test_cold_has_the_creation_of_the_enclave_once():
-    old = RECORD | {"one_time_ms": 3.0, "load_ms": 2.0, "total_ms": 1.0, "cold_ms": 6.0, "enclave_create_ms": 9.0}
-    assert (corrected(old)["cold_ms"], corrected(corrected(old))["cold_ms"], old["cold_ms"]) == (15, 15, 6)
-
-
 @pytest.mark.parametrize(
     ("fields", "bits"),
     [
@@ -121,8 +115,13 @@ def test_cold_has_the_creation_of_the_enclave_once():
     ],
 )
 def test_hashing_under_a_fixed_key_costs_security(fields, bits):
-    record = RECORD | {"security_bits": 128, "and_gates": 10**6, "inputs": 2} | fields
-    found = corrected(corrected(record))
+    record = RECORD | {
+        "security_bits": 128,
+        "and_gates": 10**6,
+        "inputs": 2,
+        "traits": traits.reserved(fields["backend"]),
+    }
+    found = derived.security(record := record | fields)
     assert (found["security_bits"], found["security_parameter"]) == (bits, record["security_bits"])
 
 

@@ -8,7 +8,8 @@ from bench2pc.backends import runners
 from bench2pc.base.networks import Emulation
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.testbed.launch import Launch, Observation, Starvation
-from bench2pc.trial import MAX_ATTEMPTS, Trial, measures
+from bench2pc.trial import Trial, measures
+from bench2pc.trial.disturbance import Judge
 from bench2pc.workloads.circuits import CircuitFile, Seats, Stats
 
 MS = 1_000_000
@@ -35,7 +36,8 @@ def measure(tmp_path):
         with launch.capture.open("wb") as file:
             dpkt.pcap.Writer(file)
         seen = Observation(reports=reports, go_ns=99 * MS, end_ns=210 * MS, **facts)
-        return measures.measure(runners.resolve(backends.built_in()["yao"], "native"), receivers, "1", launch, seen)
+        runner = runners.resolve(backends.built_in()["yao"], "native")
+        return measures.measure(runner, receivers, "1", launch, seen, 1, Judge(), ())
 
     return run
 
@@ -75,11 +77,11 @@ def test_disturbances(measure, facts, status):
     assert measure(**facts)["status"] == status
 
 
-@pytest.mark.parametrize(("disturbed", "attempts"), [(0, 1), (2, 3), (100, MAX_ATTEMPTS)])
+@pytest.mark.parametrize(("disturbed", "attempts"), [(0, 1), (2, 3), (100, 4)])
 def test_a_disturbed_trial_is_repeated_a_bounded_number_of_times(monkeypatch, disturbed, attempts):
     statuses = iter(["disturbed"] * disturbed + ["ok"] * 2)
     monkeypatch.setattr(Trial, "run", lambda *_: {"status": next(statuses)})
-    assert len(list(Trial(None, None, None, None, 1).attempts(None, None))) == attempts
+    assert len(list(Trial(None, None, None, None, 1, most_attempts=4).attempts(None, None))) == attempts
 
 
 def test_inputs_vary_across_repetitions_and_follow_the_seed(tmp_path):

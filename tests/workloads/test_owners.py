@@ -13,7 +13,7 @@ from bench2pc.base.errors import UserError
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import frame
 from bench2pc.records.frame import to_csv
-from bench2pc.records.record import one_party_input
+from bench2pc.records.migration import from_version_1
 from bench2pc.report import render, to_order
 from bench2pc.report.run import Run
 
@@ -96,7 +96,7 @@ def test_a_study_seats_the_parties_of_a_circuit_with_unread_ports(tmp_path, back
     ],
 )
 def test_an_older_record_shows_the_mark_by_its_owners(fields, marked):
-    assert one_party_input(fields) == marked
+    assert from_version_1({"backend": "b", **fields})["one_party_input"] == marked
 
 
 def older_records():

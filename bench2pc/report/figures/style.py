@@ -20,7 +20,7 @@ from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullLoc
 
 from bench2pc.base import plugins
 from bench2pc.records import traits
-from bench2pc.report.frames import rows_of
+from bench2pc.report.frames import rows_of, traits_of
 
 INK, FAINT, GRID, BAND = "#222222", "#555555", "#E0E0E0", "#F3F3F3"
 
@@ -67,7 +67,7 @@ _NOTE_POINTS, _NOTE_CHARACTERS_PER_INCH, _SHORT_NOTE = 7.5, 17, 50
 
 def colour(backend: str) -> str:
     """Of a backend whose records give none. It depends on the name alone, so it is the same in every figure and run."""
-    if built_in := traits.of({"backend": backend}).get("colour"):
+    if built_in := traits.reserved(backend).get("colour"):
         return built_in
     # A study's backends are drawn together, so chance must not give two of them one colour.
     studies = (plugins.package(name).STUDY for name in plugins.names())
@@ -76,7 +76,7 @@ def colour(backend: str) -> str:
 
 
 def colour_of(cell: Any) -> str:
-    return traits.of(cell).get("colour") or colour(cell["backend"])
+    return traits_of(cell).get("colour") or colour(cell["backend"])
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,10 @@ def looks(cells: pd.DataFrame) -> dict[str, Look]:
     """For each label. A backend's modes and variants have other shades of its colour, and other marks."""
     shown = cells[cells["status"] != "unavailable"].drop_duplicates("label")
     rows = rows_of(shown)
-    taken = {_MARKERS[marker] for cell in rows if (marker := traits.of(cell).get("marker"))}
+    taken = {_MARKERS[marker] for cell in rows if (marker := traits_of(cell).get("marker"))}
     spare, found = itertools.cycle(each for each in _OTHER_MARKERS if each not in taken), dict[str, Look]()
     for cell, place in zip(rows, shown.groupby("backend").cumcount(), strict=True):
-        usual = None if place else traits.of(cell).get("marker")
+        usual = None if place else traits_of(cell).get("marker")
         found[cell["label"]] = Look(_shade(colour_of(cell), place), _MARKERS[usual] if usual else next(spare))
     return found
 
