@@ -264,7 +264,7 @@ class Backend:
         return tuple(found[key] for key in sorted(found))
 
     @property
-    def seats(self) -> dict[str, str]:
+    def sites(self) -> dict[str, str]:
         """For each machine, whose host it is on a real network. One without a party is the enclave's."""
         parties = {role.machine: f"party{role.party}" for role in self.roles if role.party is not None}
         return {role.machine: parties.get(role.machine, "enclave") for role in self.roles}

@@ -27,22 +27,22 @@ def resolve(
     runner = Runner(backend, enclave_mode if backend.enclave else None)
     if backend.study:
         return replace(runner, unavailable="A study's backends run on emulated links only.")
-    if missing := set(backend.seats.values()) - testbed.seats.keys():
+    if missing := set(backend.sites.values()) - testbed.sites.keys():
         return replace(runner, unavailable=f"The network's `hosts` names none for the {min(missing)}.")
     if enclave_mode == "sgx-hw" and backend.enclave and builds and (reason := enclaves.lacks(attestation)):
         return replace(runner, unavailable=reason)
-    sessions = {machine: testbed.seats[seat] for machine, seat in backend.seats.items()}
+    sessions = {machine: testbed.sites[site] for machine, site in backend.sites.items()}
     answers = {}
     for session in dict.fromkeys(sessions.values()):
         # Only the enclave's host needs the SDK and the hardware.
-        mode = enclave_mode if session is testbed.seats.get("enclave") else "native"
+        mode = enclave_mode if session is testbed.sites.get("enclave") else "native"
         question = (backend, backend.config_dir == bundled.path(""), mode, attestation, builds)
         answers[session] = answer = session.ask("resolve", question=wire.packed(question))
         if answer["unavailable"]:
             return replace(runner, unavailable=f"On {session.name}: {answer['unavailable']}")
     if backend.whole_process and (reason := _uncountable(backend, sessions)):
         return replace(runner, unavailable=reason)
-    of_enclave = answers.get(testbed.seats.get("enclave"), {}).get("values", {})  # type: ignore[arg-type]
+    of_enclave = answers.get(testbed.sites.get("enclave"), {}).get("values", {})  # type: ignore[arg-type]
     values = {
         "program": {name: programs.installed(name) for name in programs.INSTALLED},
         "option": backend.options,

@@ -23,7 +23,7 @@ def says_full(words: object) -> bool:
 def explain(error: Exception) -> str:
     """The error's message, with the remedy if it is a full disk."""
     remedy = "\nA disk is full. Make room and give the same command again: a run keeps its finished trials."
-    return str(error) + remedy * says_full(error)
+    return f"{error}{remedy}" if says_full(error) else str(error)
 
 
 def require_room(*folders: Path) -> None:
@@ -44,6 +44,12 @@ def naming(path: Path) -> Iterator[None]:
         if error.errno and not error.filename:
             error.filename = str(path.absolute())
         raise
+
+
+def tail(path: Path, most_bytes: int) -> str:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - most_bytes))
+        return file.read(most_bytes).decode(errors="replace")
 
 
 def sync(path: Path) -> None:

@@ -23,7 +23,6 @@ _MACHINE_BIT_S = 25_000_000_000
 FIELDS = ("bandwidth_mbit_s", "rtt_ms", "loss", "uplink_mbit_s", "jitter_ms")
 # The link type of a network of hosts.
 REAL = "real"
-SEATS = ("party0", "party1", "enclave")
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Shape:
         loss = f", {self.loss * 100:g}% loss" if self.loss else ""
         rate = "no rate limit" if self.bandwidth_bit_s == UNLIMITED else format_rate(self.bandwidth_bit_s)
         rate += f" down, {format_rate(self.uplink_bit_s)} up" if self.uplink_bit_s else ""
-        jitter = f" \N{PLUS-MINUS SIGN} {format_time(self.jitter_s)}" * bool(self.jitter_s)
+        jitter = f" \N{PLUS-MINUS SIGN} {format_time(self.jitter_s)}" if self.jitter_s else ""
         return f"{rate}, {format_time(self.rtt_s)}{jitter}{loss}"
 
     @property
@@ -121,7 +120,7 @@ class Host:
 class Network:
     name: str
     shape: Shape | None
-    # A host for each of the `SEATS` that has one. Such a network is real, and has no shape.
+    # A host for each site that has one: `party0`, `party1` or `enclave`. Such a network is real, and has no shape.
     hosts: tuple[tuple[str, Host], ...] = ()
 
     def __str__(self) -> str:

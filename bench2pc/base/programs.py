@@ -31,6 +31,11 @@ def installed(name: str) -> Path:
     raise UserError(f"{name} is missing from this installation: run `make` in a checkout, or `pip install .`")
 
 
+def tether() -> list[str]:
+    """The words to put before a command, so that nothing it starts outlives this process."""
+    return [str(installed("bench2pc-netem")), "tether", f"--parent={os.getpid()}", "--"]
+
+
 def run_command(
     command: Sequence[str | Path],
     stdin_text: str | None = None,
@@ -42,11 +47,9 @@ def run_command(
 
     The tether that sees to it costs a millisecond or two, which a trial saves on our own short programs.
     """
-    tether: list[str | Path] = (
-        [installed("bench2pc-netem"), "tether", f"--parent={os.getpid()}", "--"] if tethered else []
-    )
+    words = [*tether(), *command] if tethered else command
     stdin = subprocess.DEVNULL if stdin_text is None else subprocess.PIPE
-    with subprocess.Popen([*tether, *command], stdin=stdin, text=True, errors="replace", **options) as process:
+    with subprocess.Popen(words, stdin=stdin, text=True, errors="replace", **options) as process:
         try:
             printed = process.communicate(stdin_text, timeout_s)
         finally:

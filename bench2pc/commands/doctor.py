@@ -83,15 +83,15 @@ def _hosts(own: config.Config, network: Network) -> Iterator[tuple[str, bool, st
             runner = remote.resolve(testbed, backend, mode, builds=False)
             words = runner.unavailable or ": ".join(filter(None, ("available", runner.version)))
             yield f"{network.name}, {runner.label}", not runner.unavailable, words
-            roles, seats = {role.name: role for role in backend.roles}, backend.seats
+            roles, sites = {role.name: role for role in backend.roles}, backend.sites
             for role, other in ((each, roles[name]) for each in backend.roles for name in each.connects):
                 if other.listens and not runner.unavailable:
-                    ports[seats[role.machine], seats[other.machine], other.listens] = None
+                    ports[sites[role.machine], sites[other.machine], other.listens] = None
         testbed.hold()
         for connects, listens, port in ports:
             what = f"{network.name}, {connects} to {listens} on port {port}"
             try:
-                calibration.probe(testbed, Emulation(None, REAL), seats=(connects, listens), port=port)
+                calibration.probe(testbed, Emulation(None, REAL), sites=(connects, listens), port=port)
                 yield what, True, "open"
             except HostError as error:
                 yield what, False, str(error)

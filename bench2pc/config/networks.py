@@ -70,7 +70,7 @@ def _sweep(document: Document, name: str) -> Iterator[Network]:
 
 
 def _hosts(document: Document, place: Place) -> tuple[tuple[str, Host], ...]:
-    """A host that has several seats needs its details only once."""
+    """A host that has several sites needs its details only once."""
     ssh_config = None
     if "ssh_config" in document.data:
         if not (path := document.file(("ssh_config",))).is_file():
@@ -78,16 +78,16 @@ def _hosts(document: Document, place: Place) -> tuple[tuple[str, Host], ...]:
         ssh_config = str(path.absolute())
     details: dict[str, dict[str, Any]] = {}
     names = {}
-    for seat, entry in document.get(place).items():
+    for site, entry in document.get(place).items():
         entry = {"ssh": entry} if isinstance(entry, str) else entry
-        names[str(seat)] = name = str(entry["ssh"])
+        names[str(site)] = name = str(entry["ssh"])
         for key, value in entry.items():
             value = tuple((str(each), str(text)) for each, text in value.items()) if key == "env" else str(value)
             if details.setdefault(name, {}).setdefault(key, value) != value:
-                raise document.error((*place, seat, key), f"{name} has another {key} above")
+                raise document.error((*place, site, key), f"{name} has another {key} above")
         if "address" in entry:
-            document.parse((*place, seat, "address"), _check_address)
-    return tuple((seat, Host(**details[name], ssh_config=ssh_config)) for seat, name in names.items())
+            document.parse((*place, site, "address"), _check_address)
+    return tuple((site, Host(**details[name], ssh_config=ssh_config)) for site, name in names.items())
 
 
 def _check_address(text: str) -> None:

@@ -9,13 +9,13 @@ from bench2pc.testbed.launch import Launch, Observation
 
 class Testbed(Protocol):
     def addresses(self, machines: Mapping[str, str], viewer: str | None = None) -> dict[str, str]:
-        """The IPv4 address of each machine, given with its seat. The `viewer`'s own is one that it can listen on."""
+        """The IPv4 address of each machine, given with its site. The `viewer`'s own is one that it can listen on."""
 
-    def program(self, name: str, seat: str) -> str:
+    def program(self, name: str, site: str) -> str:
         """Where one of bench2pc's own programs is."""
 
     def routes(self) -> dict[tuple[str, str], tuple[str, str]]:
-        """Each pair of real hosts of which the first connects to the second, with two seats that are on them."""
+        """Each pair of real hosts of which the first connects to the second, with two sites that are on them."""
 
     def link_type(self, shape: Shape | None, shaper: str = "auto") -> str:
         """How it makes such a link. Raises UserError if it cannot."""

@@ -53,10 +53,10 @@ class Launch:
     whole_process: bool = False
     # What `Testbed.addresses` gave for the machines.
     assigned: Mapping[str, str] = field(default_factory=dict)
-    # For real hosts: the files outside `scratch` that commands may name, and each machine's seat, `directory` and
+    # For real hosts: the files outside `scratch` that commands may name, and each machine's site, `directory` and
     # commands to run first.
     files: tuple[Path, ...] = ()
-    seats: Mapping[str, str] = field(default_factory=dict)
+    sites: Mapping[str, str] = field(default_factory=dict)
     directories: Mapping[str, str] = field(default_factory=dict)
     prepare: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
 

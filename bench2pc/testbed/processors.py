@@ -68,7 +68,8 @@ def largest(times: dict[int, int], most: int = 3) -> list[str]:
     names, total_ns = [], sum(times.values())
     for process in sorted(times, key=times.__getitem__, reverse=True)[:most]:
         with suppress(OSError):
-            names += [status(process)[0]] * (10 * times[process] >= total_ns > 0)
+            if 10 * times[process] >= total_ns > 0:
+                names.append(status(process)[0])
     return list(dict.fromkeys(names))
 
 

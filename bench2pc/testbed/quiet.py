@@ -26,7 +26,7 @@ def load() -> str | None:
     used.pop(os.getpid(), None)
     # What is seen may be only a small part, as in a container.
     names = processors.largest(used) if 2 * sum(used.values()) >= after.busy_ns_since(before) else []
-    named = f" ({', '.join(names)})" * bool(names)
+    named = f" ({', '.join(names)})" if names else ""
     return f"other programs{named} use {cores:.1f} of {after.cores} cores"
 
 
@@ -35,7 +35,8 @@ def wait(most_s: float, say: Callable[[str], object]) -> float:
     if not (busy := load()):
         return 0.0
     start = time.monotonic()
-    say(f"The machine is busy: {busy}." + f" Waiting up to {format_time(round(most_s, 1))} for quiet." * (most_s > 0))
+    waiting = f" Waiting up to {format_time(round(most_s, 1))} for quiet." if most_s > 0 else ""
+    say(f"The machine is busy: {busy}.{waiting}")
     while time.monotonic() - start < most_s:
         if not load():
             return time.monotonic() - start

@@ -7,11 +7,9 @@ lead, and the wait for an idle link, which can include TCP's delayed ACK of abou
 it in the clear and starting the testbed's worker serve several trials, and count towards none.
 """
 
-import itertools
 import os
 import secrets
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,13 +19,13 @@ from typing import Any
 
 from bench2pc.backends.commands import fill
 from bench2pc.backends.runners import Runner
-from bench2pc.base import commit, disk, programs
+from bench2pc.base import commit, disk
 from bench2pc.base.digests import fingerprint
 from bench2pc.base.errors import UnavailableError, UserError
 from bench2pc.config import DEFAULT_ATTEMPTS
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.record import DEFAULT_TOLERANCE, Record
-from bench2pc.testbed import memory, pauses
+from bench2pc.testbed import pauses, prepare
 from bench2pc.testbed.interface import Testbed
 from bench2pc.testbed.launch import Launch, Observation, RoleLaunch, input_file
 from bench2pc.trial import builder, measures, real_quote
@@ -110,10 +108,12 @@ class Trial:
 
     def _observe(self, testbed: Testbed, scratch: Path, capture: Path) -> tuple[dict[str, Any], int | None]:
         """The fields of the record that come from running it, and how long the roles worked."""
-        machines = testbed.addresses(self.runner.backend.seats)
+        backend = self.runner.backend
+        machines = testbed.addresses(backend.sites)
         values = self._placeholders(scratch, machines)
-        if failure := self._prepare(values):
-            return failure, None
+        here = (fill(each, values) for each in backend.prepare if not self.runner.prepares_on_hosts(each))
+        if failure := prepare.failure(here, backend.config_dir, self.timeout_s):
+            return {"status": failure.status, "detail": failure.detail}, None
         launch = replace(self._launch(testbed, values, scratch), assigned=machines)
         for role in launch.roles:
             if any(len(os.fsencode(word)) >= _MAX_ARGUMENT_BYTES for word in role.command):
@@ -149,36 +149,11 @@ class Trial:
             "address": {role.name: machines[role.machine] for role in backend.roles},
         }
 
-    def _prepare(self, values: Mapping[str, Any]) -> dict[str, str] | None:
-        """Runs the backend's `prepare` commands, and returns the trial's status and detail if one fails."""
-        for command in itertools.filterfalse(self.runner.prepares_on_hosts, self.runner.backend.prepare):
-            oom_kills = memory.oom_kills()
-            try:
-                done = programs.run_command(
-                    fill(command, values),
-                    timeout_s=self.timeout_s,
-                    tethered=not command[0].startswith("{program["),
-                    cwd=self.runner.backend.config_dir,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.PIPE,
-                )
-            except subprocess.TimeoutExpired:
-                return {"status": "timeout", "detail": "a `prepare` command did not finish"}
-            except OSError as error:
-                return {"status": "failed", "detail": f"a `prepare` command did not start: {error}"}
-            if status := done.returncode:
-                ran_out = memory.ran_out(status, done.stderr, memory.oom_kills() - oom_kills)
-                return {
-                    "status": "out-of-memory" if ran_out else "failed",
-                    "detail": f"a `prepare` command ended with status {status}: {done.stderr[-1000:].strip()}",
-                }
-        return None
-
     def _launch(self, testbed: Testbed, values: Mapping[str, Any], scratch: Path) -> Launch:
         runner, backend, roles = self.runner, self.runner.backend, []
 
         def on(machine: str) -> dict[str, Any]:
-            addresses = testbed.addresses(backend.seats, machine)
+            addresses = testbed.addresses(backend.sites, machine)
             by_role = {role.name: addresses[role.machine] for role in backend.roles}
             return {**values, **runner.on_hosts.get(machine, {}), "address": by_role}
 
@@ -201,7 +176,7 @@ class Trial:
             *settings,
             whole_process=bool(backend.whole_process),
             files=(values["circuit"], *map(Path, runner.party_option("collateral"))),
-            seats=backend.seats,
+            sites=backend.sites,
             directories={machine: own["config_dir"] for machine, own in runner.on_hosts.items()},
             prepare={machine: [fill(each, on(machine)) for each in remote] for machine in runner.on_hosts},
         )

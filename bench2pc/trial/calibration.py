@@ -53,10 +53,10 @@ def still_holds(testbed: Testbed, link: Calibration) -> bool:
 def routes(testbed: Testbed, goodput: bool = True) -> tuple[Route, ...]:
     """Of a real network."""
     found = []
-    for names, seats in testbed.routes().items():
-        rtt_ms, rates = _rtt_ms(probe(testbed, _REAL_LINK, seats=seats)), []
+    for names, sites in testbed.routes().items():
+        rtt_ms, rates = _rtt_ms(probe(testbed, _REAL_LINK, sites=sites)), []
         for upload in (False, True) if goodput else ():
-            rates.append(_goodput(probe(testbed, _REAL_LINK, True, upload, seats, rtt_ms / 1e3)))
+            rates.append(_goodput(probe(testbed, _REAL_LINK, True, upload, sites, rtt_ms / 1e3)))
         found.append(Route(*names, rtt_ms, *rates))
     return tuple(found)
 
@@ -106,13 +106,13 @@ def probe(
     emulation: Emulation,
     loaded: bool = False,
     upload: bool = False,
-    seats: tuple[str, str] = ("party1", "party0"),
+    sites: tuple[str, str] = ("party1", "party0"),
     rtt_s: float = 0.0001,
     port: int = _PORT,
 ) -> Observation:
     """Times round trips, and if `loaded`, the goodput too. An emulated link then has a thread spinning on every core.
 
-    `seats` are the client's and the server's, and `rtt_s` is what is known of a link without a shape.
+    `sites` are the client's and the server's, and `rtt_s` is what is known of a link without a shape.
     """
     shape, real = emulation.shape, emulation.link_type == REAL
     rtt_s = ping_s(shape) if shape else rtt_s
@@ -123,7 +123,7 @@ def probe(
         options["warm-up-ms"] = round(1e3 * max(0.2, 30 * rtt_s))
         frames_s = 50 * FRAME_BYTES * 8 / shape.rates[upload] if shape else 0
         options["stream-ms"] = round(1e3 * max(0.5, 10 * rtt_s, frames_s))
-    machines = {"server": seats[1], "client": seats[0]}
+    machines = {"server": sites[1], "client": sites[0]}
     words = [f"--{name}={value}" for name, value in options.items()]
     if upload:
         words.append("--upload")
@@ -141,10 +141,10 @@ def probe(
         launch = Launch(roles, (("client", "server"),), emulation, timeout_s, Path(scratch), Path(scratch))
         # Nobody reads this capture, and the faster the machine, the more of the disk it would take.
         seen = testbed.observe(
-            replace(launch, keeps_capture=False, assigned=testbed.addresses(machines), seats=machines)
+            replace(launch, keeps_capture=False, assigned=testbed.addresses(machines), sites=machines)
         )
     if real and seen.status != "ok":
-        raise HostError(f"{seats[0]} cannot reach {seats[1]} at {roles[1].command[2]}: {seen.detail}")
+        raise HostError(f"{sites[0]} cannot reach {sites[1]} at {roles[1].command[2]}: {seen.detail}")
     if seen.pause and not real:
         raise UserError(f"the link could not be measured, as {seen.pause}: run again")
     if seen.status != "ok":

@@ -26,7 +26,7 @@ class Machine:
     def __init__(self, *delays_ms, taken_ns=0):
         self.delays_ms, self.probes, self.taken_ns = delays_ms, 0, taken_ns
         self.addresses = lambda machines, viewer=None: addresses(machines)
-        self.program = lambda name, seat: name
+        self.program = lambda name, site: name
 
     def link_type(self, *_):
         return "delay-line"

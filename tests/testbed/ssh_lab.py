@@ -16,7 +16,6 @@ from bench2pc.base import programs
 from bench2pc.base.networks import Emulation, Shape
 from bench2pc.testbed.launch import Launch, RoleLaunch, addresses
 from bench2pc.testbed.local import topology
-from bench2pc.testbed.local.link import LinkProcess
 from bench2pc.testbed.local.sockets import tcp_sockets
 
 SSHD = shutil.which("sshd", path="/usr/sbin:/sbin")
@@ -89,7 +88,7 @@ def serve(folder, shape, capturing):
     launch = Launch(roles, links, Emulation(shape, "delay-line"), 1, folder, folder, keeps_capture=False)
     with ExitStack() as stack:
         network = topology.create(launch, stack)
-        link = stack.enter_context(closing(LinkProcess(launch, network)))
+        link = stack.enter_context(closing(topology.start_link(launch, network)))
         topology.connect(launch, network)
         link.attach()
         processes = {"link": link.pid}

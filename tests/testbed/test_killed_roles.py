@@ -13,8 +13,7 @@ import pytest
 from conftest import BIN, needs_namespaces, processes_with, toy_backend
 from projects import Project, wait_for
 
-from bench2pc.testbed import memory, pauses
-from bench2pc.testbed.local import conductor
+from bench2pc.testbed import conductor, memory, pauses
 from bench2pc.trial import measures
 
 AND = "sequential:kind=and,gates=1"

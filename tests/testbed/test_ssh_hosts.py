@@ -6,6 +6,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -80,7 +81,7 @@ def test_a_host_that_may_capture_does_and_can_time_a_whole_process(tmp_path, tri
     plaintext = ROOT / "examples/plaintext"
     entries = config.reader.read(plaintext / "config.yaml")["backends"]
     whole = json.loads(json.dumps(next(each for each in entries if "timing" in each)))
-    hosts = {seat: {"ssh": name, "directory": str(plaintext)} for seat, name in HOSTS.items()}
+    hosts = {site: {"ssh": name, "directory": str(plaintext)} for site, name in HOSTS.items()}
     with ssh_lab.lab(tmp_path, SHAPE, capturing=["bob"]) as lab:
         real, local = real_trial(lab, "adder", "yao", "--evaluations=2"), trial("adder", "yao", evaluations=2)
         assert (real["status"], real["bytes_from"]) == ("ok", "capture"), real["detail"]
@@ -102,6 +103,22 @@ def test_a_version_1_runner_works_unchanged_and_its_faults_name_the_host(lab, ba
     record = real_trial(lab, AND, backend, "--evaluations=2", "--timeout=4s")
     assert record["status"] == status and (record["detail"] or "").startswith(cause), record["detail"]
     assert lab.leftovers() == []
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "cause"),
+    [
+        ("import time; time.sleep(600)", "timeout", "did not finish"),
+        ("bytearray(1 << 60)", "out-of-memory", "MemoryError"),
+        ("raise SystemExit(3)", "failed", "ended with status 3"),
+    ],
+)
+def test_a_prepare_that_goes_wrong_ends_as_a_local_one_does(lab, trial, script, status, cause):
+    # A command that names the config's folder runs on each host.
+    entry = toy_backend() | {"prepare": [[sys.executable, "-c", script, "{config_dir}"]]}
+    real, local = real_trial(lab, AND, entry, "--timeout=4s"), trial(AND, entry, timeout_s=4)
+    assert [(each["status"], cause in each["detail"]) for each in (real, local)] == [(status, True)] * 2
+    assert real["detail"].startswith("on ") and lab.leftovers() == []
 
 
 def test_a_role_gets_only_its_own_key_and_text_stays_text(lab):

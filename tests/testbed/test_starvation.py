@@ -13,8 +13,8 @@ from bench2pc.pipeline import collect, finish
 from bench2pc.testbed import processors
 from bench2pc.testbed.launch import Launch, Observation, RoleLaunch, Starvation
 from bench2pc.testbed.local import scheduling
-from bench2pc.testbed.local.starvation import Meter, Sample, Thread
 from bench2pc.testbed.processors import Counters
+from bench2pc.testbed.starvation import Meter, Sample, Thread
 from bench2pc.trial import exchange
 from bench2pc.trial.disturbance import Judge
 
@@ -160,7 +160,7 @@ show = (sys.executable, "-c", "import os; print(*os.sched_getaffinity(0), os.sch
 roles, here = tuple(RoleLaunch(name, name, show) for name in "ab"), pathlib.Path()
 launch = Launch(roles, (("a", "b"),), Emulation(None, "unshaped"), 60, here, here, whole_process=True)
 placement = Placement("SCHED_FIFO", "SCHED_IDLE", [{last}], {{"a": [{first}], "b": [{last}]}})
-emulated.observe(launch, os.pipe()[0], placement, lambda link: print(*os.sched_getaffinity(link)))
+emulated.observe(launch, os.pipe()[0], placement, lambda link: print(*os.sched_getaffinity(link)), namespaces.Used())
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == f"{last}\n"
     shown = [(tmp_path / f"{name}.stdout").read_text() for name in "ab"]

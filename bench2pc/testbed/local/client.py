@@ -40,7 +40,7 @@ class LocalTestbed:
     def addresses(self, machines: Iterable[str], viewer: str | None = None) -> dict[str, str]:
         return addresses(machines)
 
-    def program(self, name: str, seat: str) -> str:
+    def program(self, name: str, site: str) -> str:
         return str(programs.installed(name))
 
     def routes(self) -> dict[tuple[str, str], tuple[str, str]]:

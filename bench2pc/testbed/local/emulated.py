@@ -5,27 +5,21 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
-from bench2pc.testbed.launch import Launch, Observation, Placement, input_file
-from bench2pc.testbed.local import scheduling, topology
-from bench2pc.testbed.local.conductor import EXIT_GRACE_S, Conductor
-from bench2pc.testbed.local.link import LinkProcess
-from bench2pc.testbed.local.namespaces import NetworkNamespace, Used
-from bench2pc.testbed.local.role import PlainProcess, RoleError
-from bench2pc.testbed.local.sockets import TcpSocket, tcp_sockets
+from bench2pc.testbed.conductor import EXIT_GRACE_S, Conductor, TcpSocket
+from bench2pc.testbed.launch import Launch, Observation, Placement
+from bench2pc.testbed.local import topology
+from bench2pc.testbed.local.namespaces import Used
+from bench2pc.testbed.local.sockets import tcp_sockets
+from bench2pc.testbed.role import PlainProcess, RoleError
 
 
 def observe(
-    launch: Launch,
-    harness: int,
-    placement: Placement | None = None,
-    promote: Callable[[int], None] = scheduling.make_real_time,
-    used: Used | None = None,
+    launch: Launch, harness: int, placement: Placement, promote: Callable[[int], None], used: Used
 ) -> Observation:
     """Raises EOFError as soon as the descriptor `harness` closes. No process that it started is left either way."""
     with ExitStack() as stack:
-        conductor = _Conductor(launch, harness, stack, placement := placement or Placement())
-        if used:
-            used.hold([conductor.network.middle, *conductor.network.machines.values()])
+        conductor = _Conductor(launch, harness, stack, placement)
+        used.hold([conductor.network.middle, *conductor.network.machines.values()])
         if placement.link_cores:
             os.sched_setaffinity(conductor.link.pid, placement.link_cores)
         if placement.link_policy == "SCHED_FIFO":
@@ -36,10 +30,11 @@ def observe(
 class _Conductor(Conductor):
     def __init__(self, launch: Launch, harness: int, stack: ExitStack, placement: Placement) -> None:
         self.harness, self.network = harness, topology.create(launch, stack)
-        self.link = stack.enter_context(closing(LinkProcess(launch, self.network)))
+        self.link = stack.enter_context(closing(topology.start_link(launch, self.network)))
         topology.connect(launch, self.network)
         self.link.attach()
-        super().__init__(launch, stack, placement, [self.link.pid], self.network.machines)
+        super().__init__(launch, stack, placement, [self.link.pid])
+        self.namespaces = {machine: each.descriptor for machine, each in self.network.machines.items()}
 
     def run(self) -> Observation:
         seen = super().run()
@@ -70,15 +65,14 @@ class _Conductor(Conductor):
 
     def _run_whole(self) -> None:
         """Each launcher itself waits for the listener before it. The first role's comes last, and sets them off."""
-        seen, machines, waiting = self.seen, self.network.machines, []
-        after: tuple[NetworkNamespace, int] | None = None
+        seen, machines, waiting = self.seen, self.namespaces, []
+        after: tuple[int, int] | None = None
         for role in self.launch.roles:
-            input_file(self.launch.scratch, role.name).write_text(f"{role.input}\n")
             waiting.append((role, after))
             after = (machines[role.machine], role.listens) if role.listens else after
         self._end_phase("go")
         for role, after in reversed(waiting):
-            process = PlainProcess(role, self.launch, machines[role.machine], after, seen.placement)
+            process = PlainProcess(role, self.launch, seen.placement, machines[role.machine], after)
             self.roles.insert(0, self.stack.enter_context(closing(process)))
         self._wait(self._still_running, "to end")
         seen.peak_rss_bytes = {role.name: role.usage["peak_rss_bytes"] for role in self.roles}

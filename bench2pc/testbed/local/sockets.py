@@ -1,21 +1,12 @@
 """A namespace's TCP sockets, as /proc/net/tcp lists them."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from bench2pc.testbed.conductor import TcpSocket
 from bench2pc.testbed.local.namespaces import NetworkNamespace
 
 _ESTABLISHED, _LISTEN = 0x01, 0x0A
-
-
-@dataclass(frozen=True)
-class TcpSocket:
-    port: int
-    listening: bool
-    # Bytes that were written and are not yet acknowledged.
-    unacknowledged: int
-    cwnd: int
 
 
 def tcp_sockets(namespace: NetworkNamespace) -> list[TcpSocket]:

@@ -23,8 +23,9 @@ from pyroute2.netlink.rtnl.tcmsg.common import percent2u32, time2tick
 
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Emulation, Shape
-from bench2pc.base.tuning import CONGESTION_CONTROL, INITIAL_CWND, Tuning
+from bench2pc.base.tuning import CONGESTION_CONTROL, INITIAL_CWND, SHORT_RTT_S, SPIN_NS, Tuning
 from bench2pc.testbed.launch import Launch
+from bench2pc.testbed.link import LinkProcess
 from bench2pc.testbed.local.namespaces import NetworkNamespace, write_sysctl
 from bench2pc.testbed.local.netlink import Netlink
 
@@ -90,6 +91,29 @@ def create(launch: Launch, stack: ExitStack) -> Topology:
     """The empty namespaces. They last until `stack` is closed and the last process in them has ended."""
     ports = [f"port{number}{side}" for number in range(len(launch.links)) for side in "ab"]
     return Topology(_quiet_namespace(stack), {name: _quiet_namespace(stack) for name in launch.addresses}, ports)
+
+
+def _delay_line_options(launch: Launch) -> list[str]:
+    shape, tuning = launch.emulation.shape, Tuning(launch.emulation.shape)
+    if shape is None or launch.emulation.link_type != "delay-line":
+        return []
+    options = {
+        "rate-bit-s": shape.bandwidth_bit_s,
+        "uplink-bit-s": shape.rates[1],
+        "jitter-ns": round(shape.delay_range_s * 1e9),
+        "delay-ns": round((shape.rtt_s - launch.emulation.overhead_s) / 2 * 1e9),
+        "queue-bytes": tuning.queue_bytes,
+        "loss": shape.loss,
+        "seed": launch.seed,
+        "max-segments": tuning.max_segments,
+        "spin-ns": SPIN_NS if shape.rtt_s < SHORT_RTT_S else 0,
+    }
+    return [f"--{name}={value}" for name, value in options.items()]
+
+
+def start_link(launch: Launch, topology: Topology) -> LinkProcess:
+    with topology.middle.entered():
+        return LinkProcess(launch.capture, [*_delay_line_options(launch), *topology.ports])
 
 
 def connect(launch: Launch, topology: Topology) -> None:

@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from bench2pc import __version__
-from bench2pc.base import locks, temporary
+from bench2pc.base import locks, programs, temporary
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Host
 from bench2pc.records import provenance
@@ -86,7 +86,7 @@ class _Agent:
             "address": address,
             "listens_on": listens_on,
             "folder": str(self.folder),
-            "programs": str(roles.programs_folder()),
+            "programs": str(programs.installed("bench2pc-netem").parent),
             "captures": traffic.can_capture(),
             "lock": locks.machine_lock_identity(),
             "conditions": provenance.conditions() | settings,

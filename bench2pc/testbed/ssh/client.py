@@ -39,7 +39,7 @@ class SshTestbed:
         with ExitStack() as stack:
             hosts = dict.fromkeys(host for _, host in network.hosts)
             self.sessions = {host.ssh: stack.enter_context(closing(Session(host))) for host in hosts}
-            self.seats = {seat: self.sessions[host.ssh] for seat, host in network.hosts}
+            self.sites = {site: self.sessions[host.ssh] for site, host in network.hosts}
             self._stack = stack.pop_all()
 
     def hold(self) -> None:
@@ -57,17 +57,17 @@ class SshTestbed:
                     time.sleep(0.5)
 
     def addresses(self, machines: Mapping[str, str], viewer: str | None = None) -> dict[str, str]:
-        here = self.seats[machines[viewer]] if viewer else None
-        sessions = {machine: self.seats[seat] for machine, seat in machines.items()}
+        here = self.sites[machines[viewer]] if viewer else None
+        sessions = {machine: self.sites[site] for machine, site in machines.items()}
         return {machine: each.facts["listens_on" if each is here else "address"] for machine, each in sessions.items()}
 
-    def program(self, name: str, seat: str) -> str:
-        return f"{self.seats[seat].facts['programs']}/{name}"
+    def program(self, name: str, site: str) -> str:
+        return f"{self.sites[site].facts['programs']}/{name}"
 
     def routes(self) -> dict[tuple[str, str], tuple[str, str]]:
         found: dict[tuple[str, str], tuple[str, str]] = {}
         for pair in (("party1", "party0"), ("party0", "enclave"), ("party1", "enclave")):
-            if pair[1] in self.seats and (first := self.seats[pair[0]]) is not (second := self.seats[pair[1]]):
+            if pair[1] in self.sites and (first := self.sites[pair[0]]) is not (second := self.sites[pair[1]]):
                 found.setdefault((first.name, second.name), pair)
         return found
 
@@ -89,18 +89,18 @@ class SshTestbed:
         return {"started_at": started_at, **provenance.harness(), **self.conditions}
 
     def observe(self, launch: Launch) -> Observation:
-        seated = {role.name: self.seats[launch.seats[role.machine]] for role in launch.roles}
-        sessions, scratch = list(dict.fromkeys(seated.values())), f"trial-{secrets.token_hex(8)}"
-        parts = {each: self._part(launch, each, seated, scratch) for each in sessions}
+        placed = {role.name: self.sites[launch.sites[role.machine]] for role in launch.roles}
+        sessions, scratch = list(dict.fromkeys(placed.values())), f"trial-{secrets.token_hex(8)}"
+        parts = {each: self._part(launch, each, placed, scratch) for each in sessions}
         for session in sessions:
             session.compare_clocks()
         for session, part in parts.items():
             session.end.send(request="launch", launch=wire.packed(part), captures=session.facts["captures"])
-        owed = {seated[role.name] for role in launch.roles if role.owed} or set(sessions)
+        owed = {placed[role.name] for role in launch.roles if role.owed} or set(sessions)
         results, spoke_ns = self._conduct(sessions, owed, launch.timeout_s)
         seen = {}
         for session, result in results.items():
-            names = (name for name, each in seated.items() if each is session)
+            names = (name for name, each in placed.items() if each is session)
             for path in (file(name) for name in names for file in (launch.log_file, launch.output_file)):
                 if path.name in result["files"]:
                     path.write_text(result["files"][path.name])
@@ -110,7 +110,7 @@ class SshTestbed:
                 raise HostError(f"{session.name}'s account of the trial is malformed: {error}") from None
         return merge.merged(launch, seen, spoke_ns)
 
-    def _part(self, launch: Launch, session: Session, seated: Mapping[str, Session], scratch: str) -> Launch:
+    def _part(self, launch: Launch, session: Session, placed: Mapping[str, Session], scratch: str) -> Launch:
         """What one host gets: its own roles' commands and inputs, and just the files that those commands name."""
         folder = session.facts["folder"]
 
@@ -125,7 +125,7 @@ class SshTestbed:
             return word.replace(str(launch.scratch), f"{folder}/{scratch}")
 
         def own(role: RoleLaunch) -> RoleLaunch:
-            if seated[role.name] is session:
+            if placed[role.name] is session:
                 return replace(role, command=tuple(map(there, role.command)))
             return replace(role, command=(), input="", further_inputs=("",) * len(role.further_inputs))
 
@@ -167,7 +167,8 @@ class SshTestbed:
                 self._go(sessions, max(each["lead_ns"] for each in waiting.values()), timeout_s)
             else:
                 self._tell(sessions, could=all(each.get("could") for each in waiting.values()))
-            spoke_ns += [{each: said["ns"] for each, said in waiting.items()}] * (message["meet"] == "done")
+            if message["meet"] == "done":
+                spoke_ns.append({each: said["ns"] for each, said in waiting.items()})
             expected, waiting = owed if message["meet"] == "set" else set(sessions), {}
         self._tell(sessions)
         return results, spoke_ns

@@ -30,7 +30,7 @@ def merged(
         for host, ns in spoken.items()
     )
     first.facts = {
-        "clock_uncertainty_ms": sum(bounds[-2:]) / 1e6 * (len(hosts) > 1),
+        "clock_uncertainty_ms": sum(bounds[-2:]) / 1e6 if len(hosts) > 1 else 0.0,
         "early_control_messages": sum(early),
     }
     if sources := sorted({each.facts["bytes_from"] for each in hosts.values() if each.facts}):

@@ -1,21 +1,20 @@
 """Takes one host's roles through a launch, in step with the other hosts. All times are on this host's clock."""
 
+import itertools
 import json
 import shutil
-import subprocess
 import time
 from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
-from pathlib import Path
 from typing import Any
 
-from bench2pc.base import programs
-from bench2pc.testbed.launch import Launch, Observation, Placement, RoleLaunch, input_file
-from bench2pc.testbed.local.conductor import Conductor
-from bench2pc.testbed.local.link import LinkProcess
-from bench2pc.testbed.local.role import PlainProcess, RoleError
-from bench2pc.testbed.local.sockets import TcpSocket
+from bench2pc.base import disk
+from bench2pc.testbed import prepare
+from bench2pc.testbed.conductor import Conductor
+from bench2pc.testbed.launch import Launch, Observation, Placement, RoleLaunch
+from bench2pc.testbed.link import LinkProcess
+from bench2pc.testbed.role import PlainProcess, RoleError
 from bench2pc.testbed.ssh import traffic, wire
 from bench2pc.testbed.ssh.wire import Message
 
@@ -27,16 +26,12 @@ _GRACE = 0.25
 _MOST_GRACE_S = 2.0
 
 
-def programs_folder() -> Path:
-    return programs.installed("bench2pc-netem").parent
-
-
 def observe(launch: Launch, harness: wire.End, captures: bool) -> Message:
     """Roles of other hosts have no command here."""
     launch.scratch.mkdir(parents=True, exist_ok=True)
     try:
-        if failure := _prepare(launch):
-            return {"seen": Observation("failed", failure), "files": {}}
+        if failure := prepare.failure(itertools.chain(*launch.prepare.values()), launch.directory, launch.timeout_s):
+            return {"seen": failure, "files": {}}
         with ExitStack() as stack:
             seen = (conductor := _HostConductor(launch, harness, stack, captures)).run()
             conductor.count(seen)
@@ -44,28 +39,10 @@ def observe(launch: Launch, harness: wire.End, captures: bool) -> Message:
         paths = {
             path: most for file, most in ends.items() for role in conductor.own if (path := file(role.name)).exists()
         }
-        return {"seen": seen, "files": {path.name: _tail(path, most) for path, most in paths.items()}}
+        return {"seen": seen, "files": {path.name: disk.tail(path, most) for path, most in paths.items()}}
     finally:
         harness.be_silent(0)
         shutil.rmtree(launch.scratch)
-
-
-def _tail(path: Path, most_bytes: int) -> str:
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - most_bytes))
-        return file.read().decode(errors="replace")
-
-
-def _prepare(launch: Launch) -> str | None:
-    for command in (each for commands in launch.prepare.values() for each in commands):
-        try:
-            quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-            done = programs.run_command(command, timeout_s=launch.timeout_s, cwd=launch.directory, **quiet)
-        except subprocess.TimeoutExpired:
-            return "a `prepare` command did not finish"
-        if done.returncode:
-            return f"a `prepare` command ended with status {done.returncode}: {done.stderr[-1000:].strip()}"
-    return None
 
 
 class _HostConductor(Conductor):
@@ -83,7 +60,7 @@ class _HostConductor(Conductor):
         apart = len(own) == 1 and len({launch.addresses[each] for _, each in self.links}) == len(self.links)
         if captures and launch.keeps_capture and self.links and apart:
             options = traffic.capture_options(launch, self.links)
-            self.capture = stack.enter_context(closing(LinkProcess(launch, None, real=options)))
+            self.capture = stack.enter_context(closing(LinkProcess(launch.capture, options)))
             self.capture.attach()
         super().__init__(launch, stack, Placement(), [self.capture.pid] if self.capture else [])
 
@@ -121,7 +98,8 @@ class _HostConductor(Conductor):
             return False
         try:
             span_s = (seen.end_ns - (seen.go_moment_ns or seen.end_ns)) / 1e9
-            time.sleep(owed * (2 * self.rtt_s + min(_MOST_GRACE_S, _GRACE * span_s)))
+            if owed:
+                time.sleep(2 * self.rtt_s + min(_MOST_GRACE_S, _GRACE * span_s))
             self.deadline += wire.PATIENCE_S
             self._meet("done", speaks=owed)
             self.end.be_silent(0)
@@ -143,7 +121,7 @@ class _HostConductor(Conductor):
 
             def unconnected() -> list[str]:
                 self._ours()
-                return [role.name] * (len(self.connections) == known)
+                return [role.name] if len(self.connections) == known else []
 
             self._wait(unconnected, "to connect", poll=True)
         self._meet("started")
@@ -157,10 +135,10 @@ class _HostConductor(Conductor):
                 self.seen.go_moment_ns = self._moment_ns(0)
                 time.sleep(max(0, self.seen.go_moment_ns - time.monotonic_ns()) / 1e9)
             if role.command:
-                input_file(self.launch.scratch, role.name).write_text(f"{role.input}\n")
-                self.roles.append(self.stack.enter_context(closing(PlainProcess(role, self.launch, None, None))))
-                if role.listens:
-                    self._wait(lambda role=role: self._not_listening(role), "to listen", poll=True)  # type: ignore[misc]
+                self.roles.append(
+                    self.stack.enter_context(closing(PlainProcess(role, self.launch, self.seen.placement)))
+                )
+                self._await_listening(role)
                 waits[role.name] = time.monotonic_ns()
             if role is not self.launch.roles[-1]:
                 self._meet("started")
@@ -178,14 +156,11 @@ class _HostConductor(Conductor):
                 self.connections.setdefault(each.inode, link)
         return [each for each in found if each.port in self.ports or each.inode in self.connections]
 
-    def _sockets(self, machine: str) -> list[TcpSocket]:
+    def _sockets(self, machine: str) -> list[traffic.Socket]:
         def machine_of(each: traffic.Socket) -> str:
             return self.connections[each.inode][0] if each.inode in self.connections else self.ports[each.port]
 
-        own = (each for each in self._ours() if machine_of(each) == machine)
-        return [
-            TcpSocket(each.port, each.listening, each.unacknowledged * (not each.listening), each.cwnd) for each in own
-        ]
+        return [each for each in self._ours() if machine_of(each) == machine]
 
     def _counters(self) -> Counter[tuple[str, str]]:
         found, sizes = {each.inode: each for each in self._ours()}, Counter[tuple[str, str]]()

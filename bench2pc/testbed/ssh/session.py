@@ -42,13 +42,10 @@ def _ssh(host: Host, *options: str, command: Sequence[str] = ()) -> list[str]:
     if not shutil.which("ssh"):
         raise HostError("real hosts need OpenSSH's client, and ssh is not on PATH")
     own = ["-T", "-oServerAliveInterval=0", f"-oConnectTimeout={_CONNECT_S}", "-oClearAllForwardings=yes"]
-    own += [
-        "-oRemoteCommand=none",
-        f"-oControlPath={_socket(host)}",
-        *["-F", str(host.ssh_config)] * bool(host.ssh_config),
-    ]
-    tether = [str(programs.installed("bench2pc-netem")), "tether", f"--parent={os.getpid()}", "--"]
-    return [*tether, "ssh", *own, *options, "--", host.ssh, *command]
+    own += ["-oRemoteCommand=none", f"-oControlPath={_socket(host)}"]
+    if host.ssh_config:
+        own += ["-F", host.ssh_config]
+    return [*programs.tether(), "ssh", *own, *options, "--", host.ssh, *command]
 
 
 def _socket(host: Host) -> Path:
@@ -180,7 +177,7 @@ class Session:
                 f"{self.name} has no bench2pc, or an older one ({words[-200:]}). Name it as the host's `program`, "
                 f"or run: {remedy(self.host)}"
             )
-        raise HostError(f"the connection to {self.name} was lost" + f": {words}" * bool(words))
+        raise HostError(f"the connection to {self.name} was lost" + (f": {words}" if words else ""))
 
     def close(self) -> None:
         """The agent ends its roles and removes its files once its input ends."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bench2pc.base import programs
+from bench2pc.testbed.conductor import TcpSocket
 from bench2pc.testbed.launch import Launch
 
 _NETLINK_SOCK_DIAG, _BY_FAMILY, _DUMP_REQUEST, _INET_DIAG_INFO = 4, 20, 0x301, 2
@@ -20,13 +21,9 @@ _CLOSE_WAIT = 8
 
 
 @dataclass(frozen=True)
-class Socket:
+class Socket(TcpSocket):
     inode: int
-    port: int
     peer_port: int
-    listening: bool
-    unacknowledged: int
-    cwnd: int
     sent: int
     received: int
 
@@ -34,17 +31,15 @@ class Socket:
 def sockets() -> Iterator[Socket]:
     """From the kernel's `tcp_info`, which any user may read. The layouts are those of sock_diag(7) and linux/tcp.h."""
     for message in itertools.chain(_dump(socket.AF_INET), _dump(socket.AF_INET6)):
-        (port, peer_port), (queued, _, inode) = (
-            struct.unpack_from("!HH", message, 4),
-            struct.unpack_from("=3I", message, 60),
-        )
+        port, peer_port = struct.unpack_from("!HH", message, 4)
+        queued, _, inode = struct.unpack_from("=3I", message, 60)
         state, at = message[1], 72
         while (header := struct.unpack_from("=HH", message, at))[1] != _INET_DIAG_INFO:
             at += -(-header[0] // 4) * 4
         cwnd, received, sent, sent_again = struct.unpack_from("=80xI44xQ64xQQ", message, at + 4)
         # A FIN counts as a byte received.
         sizes = (sent - sent_again, received - (state == _CLOSE_WAIT))
-        yield Socket(inode, port, peer_port, state == _LISTEN, queued, cwnd, *sizes)
+        yield Socket(port, state == _LISTEN, queued, cwnd, inode, peer_port, *sizes)
 
 
 def _dump(family: int) -> Iterator[bytes]:

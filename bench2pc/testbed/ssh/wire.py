@@ -103,7 +103,7 @@ class End:
                 try:
                     line = self._outbox.get(timeout=HEARTBEAT_S)
                 except queue.Empty:
-                    line = b"\n" * (time.monotonic() > self._silent_until)
+                    line = b"\n" if time.monotonic() > self._silent_until else b""
                 if line is None:
                     return
                 file.write(line)

@@ -8,18 +8,15 @@ import os
 import select
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 from bench2pc.base.units import format_time
-from bench2pc.testbed import memory, pauses
+from bench2pc.testbed import memory, pauses, starvation
 from bench2pc.testbed.launch import Launch, Observation, Placement, RoleLaunch
-from bench2pc.testbed.local import starvation
-from bench2pc.testbed.local.namespaces import NetworkNamespace
-from bench2pc.testbed.local.role import RoleError, RoleProcess
-from bench2pc.testbed.local.sockets import TcpSocket
+from bench2pc.testbed.role import RoleError, RoleProcess
 
 # `go` names a moment this far ahead, so that all roles start together and the harness is asleep by then.
 _LEAD_NS = 5_000_000
@@ -39,18 +36,22 @@ EXIT_GRACE_S = 2.0
 _HEARTBEAT_S = 1.0
 
 
+@dataclass(frozen=True)
+class TcpSocket:
+    port: int
+    listening: bool
+    # Bytes that were written and are not yet acknowledged. For a listener it means nothing.
+    unacknowledged: int
+    cwnd: int
+
+
 class Conductor(ABC):
     """A subclass has the network. It runs the launch's roles that have a command, which on a real host are not all."""
 
-    def __init__(
-        self,
-        launch: Launch,
-        stack: ExitStack,
-        placement: Placement,
-        helpers: Sequence[int],
-        namespaces: Mapping[str, NetworkNamespace] | None = None,
-    ) -> None:
-        self.launch, self.stack, self.namespaces = launch, stack, namespaces or {}
+    def __init__(self, launch: Launch, stack: ExitStack, placement: Placement, helpers: Sequence[int]) -> None:
+        self.launch, self.stack = launch, stack
+        # The descriptor of each machine's network namespace. A real host has none.
+        self.namespaces: dict[str, int] = {}
         self.own = [role for role in launch.roles if role.command]
         self.meter = starvation.Meter([os.getpid(), *helpers])
         self.at_start = self.at_go = self.meter.first
@@ -72,7 +73,7 @@ class Conductor(ABC):
         """Some of those are readable."""
 
     @abstractmethod
-    def _sockets(self, machine: str) -> list[TcpSocket]: ...
+    def _sockets(self, machine: str) -> Sequence[TcpSocket]: ...
 
     @abstractmethod
     def _end_phase(self, command: str) -> dict[str, Any]:
@@ -114,7 +115,7 @@ class Conductor(ABC):
                 self._evaluate(inputs)
             self._end_evaluation("stop")
         seen.suspended = watch.suspended
-        seen.stopped = ["the testbed"] * (watch.stopped or self.overslept)
+        seen.stopped = ["the testbed"] if watch.stopped or self.overslept else []
         seen.stopped += [role.name for role in self.roles if role.was_stopped()]
         if self.seen.status == "ok" and not self.launch.whole_process:
             self._close()
@@ -168,10 +169,9 @@ class Conductor(ABC):
     def _start(self) -> None:
         for role in self.launch.roles:
             if role.command:
-                process = RoleProcess(role, self.launch, self.namespaces.get(role.machine), self.seen.placement)
+                process = RoleProcess(role, self.launch, self.seen.placement, self.namespaces.get(role.machine))
                 self.roles.append(self.stack.enter_context(closing(process)))
-            if role.command and role.listens:
-                self._wait(partial(self._not_listening, role), f"to listen on port {role.listens}", poll=True)
+                self._await_listening(role)
             self._started(role)
         self._wait(lambda: [role.name for role in self.roles if not role.ready], "to say `ready`")
         self.awaited_ns[self.roles[-1].name] = max(role.ready_ns for role in self.roles)
@@ -204,7 +204,8 @@ class Conductor(ABC):
                 if excess_ns > _WORK_NS:
                     raise RoleError(f"{role.name} worked on its input before `go`, for {spent_ns / 1e6:.0f} ms or more")
                 self.seen.head_start_ns = max(self.seen.head_start_ns, excess_ns)
-                found += [role.name] * bool(role.unsent or own & awake)
+                if role.unsent or own & awake:
+                    found.append(role.name)
             return found
 
         self._wait(readers, "to read its input", poll=True)
@@ -240,12 +241,16 @@ class Conductor(ABC):
         evaluations = (each.end_ns - (each.go_moment_ns or 0) for each in (self.first, *self.first.further))
         return sum(max(0, span) for span in (*start_ups, *evaluations))
 
-    def _not_listening(self, role: RoleLaunch) -> list[str]:
-        now_ns = time.monotonic_ns()
-        if any(found.listening and found.port == role.listens for found in self._sockets(role.machine)):
-            return []
-        self.awaited_ns[role.name] = now_ns
-        return [role.name]
+    def _await_listening(self, role: RoleLaunch) -> None:
+        def closed() -> list[str]:
+            now_ns = time.monotonic_ns()
+            if any(found.listening and found.port == role.listens for found in self._sockets(role.machine)):
+                return []
+            self.awaited_ns[role.name] = now_ns
+            return [role.name]
+
+        if role.listens:
+            self._wait(closed, f"to listen on port {role.listens}", poll=True)
 
     def _busy_machines(self) -> list[str]:
         """The links are idle when every byte has been acknowledged. The last look gives the windows at `go`."""

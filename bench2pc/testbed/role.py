@@ -10,10 +10,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from bench2pc.base import programs
+from bench2pc.base import disk, programs
 from bench2pc.testbed import memory
 from bench2pc.testbed.launch import PROTOCOL_VERSION, Launch, Placement, RoleLaunch, input_file
-from bench2pc.testbed.local.namespaces import NetworkNamespace
 
 _MAX_LINE_BYTES = 64 << 20
 _LOG_TAIL_BYTES = 1000
@@ -32,8 +31,14 @@ def _finite(number: str) -> float | str:
 
 class RoleProcess:
     def __init__(
-        self, role: RoleLaunch, launch: Launch, namespace: NetworkNamespace | None, placement: Placement | None = None
+        self,
+        role: RoleLaunch,
+        launch: Launch,
+        placement: Placement,
+        namespace: int | None = None,
+        after: tuple[int, int] | None = None,
     ) -> None:
+        """Namespaces are descriptors. The program starts once the port is open that `after` gives with a namespace."""
         self.name = role.name
         self.ready = False
         self.ready_ns = 0
@@ -50,8 +55,8 @@ class RoleProcess:
         self._stopped = False
         self._line = bytearray()
         self._log = launch.log_file(role.name)
-        self._role, self._launch, self._namespace = role, launch, namespace
-        self._placement = placement or Placement()
+        self._role, self._launch, self._placement = role, launch, placement
+        self._namespace, self._after = namespace, after
         self._start()
 
     @property
@@ -65,26 +70,24 @@ class RoleProcess:
         os.set_blocking(self.stdin, False)
         self._spawn(their_stdin, their_stdout, {"BENCH2PC_PROTOCOL": str(PROTOCOL_VERSION)})
 
-    def _spawn(
-        self, stdin: int, stdout: int, variables: Mapping[str, str], after: tuple[NetworkNamespace, int] | None = None
-    ) -> None:
-        """Closes the two descriptors. The program starts once the port that `after` names is open."""
+    def _spawn(self, stdin: int, stdout: int, variables: Mapping[str, str]) -> None:
+        """Closes the two descriptors."""
         self._lifeline, their_lifeline = os.pipe()
         os.set_blocking(self._lifeline, False)
-        netem, own = programs.installed("bench2pc-netem"), self._namespace
-        inherited = {"lifeline": their_lifeline} | ({"namespace": own.descriptor} if own else {})
+        own = self._namespace
+        inherited = {"lifeline": their_lifeline} | ({} if own is None else {"namespace": own})
         # On a real host there is no namespace that could end what the role has started.
-        tether = [] if own else [str(netem), "tether", f"--parent={os.getpid()}", "--"]
-        options = ["--urgent"] * (self._role.urgent or self._placement.role_policy != "SCHED_IDLE")
+        tether = programs.tether() if own is None else []
+        options = ["--urgent"] if self._role.urgent or self._placement.role_policy != "SCHED_IDLE" else []
         options += [f"--cores={core}" for core in self._placement.role_cores.get(self.name, ())]
-        if after:
+        if self._after:
             # A copy, because the two roles may share their namespace.
-            inherited["after-namespace"] = os.dup(after[0].descriptor)
-            options.append(f"--after-port={after[1]}")
+            inherited["after-namespace"] = os.dup(self._after[0])
+            options.append(f"--after-port={self._after[1]}")
         options += [f"--{name}={descriptor}" for name, descriptor in inherited.items()]
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [*tether, netem, "enter", *options, "--", *self._role.command],
+                [*tether, programs.installed("bench2pc-netem"), "enter", *options, "--", *self._role.command],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=log,
@@ -160,13 +163,11 @@ class RoleProcess:
             if (has_span and ("protocol" in found or "output" in found)) or (speaks and has_output and self.has_go):
                 self.report = found
             else:
-                self.doubt = f'an object that is no report: one has "protocol": {PROTOCOL_VERSION}'
-                self.doubt += ', "output" and "total_ns"' * self._role.owed
+                more = ', "output" and "total_ns"' if self._role.owed else ""
+                self.doubt = f'an object that is no report: one has "protocol": {PROTOCOL_VERSION}{more}'
 
     def _last_words(self, most_bytes: int) -> str:
-        with self._log.open("rb") as log:
-            log.seek(max(0, self._log.stat().st_size - most_bytes))
-            return log.read(most_bytes).decode(errors="replace").strip()
+        return disk.tail(self._log, most_bytes).strip()
 
     def complains_of_memory(self) -> bool:
         return memory.complains(self._last_words(_LOG_SEARCH_BYTES))
@@ -195,21 +196,11 @@ class RoleProcess:
 class PlainProcess(RoleProcess):
     """A role that knows no protocol. Its input and output are files, so that the harness can sleep until it ends."""
 
-    def __init__(
-        self,
-        role: RoleLaunch,
-        launch: Launch,
-        namespace: NetworkNamespace | None,
-        after: tuple[NetworkNamespace, int] | None,
-        placement: Placement | None = None,
-    ) -> None:
-        self._after = after
-        super().__init__(role, launch, namespace, placement)
-
     def _start(self) -> None:
-        stdin = os.open(input_file(self._launch.scratch, self.name), os.O_RDONLY)
+        (path := input_file(self._launch.scratch, self.name)).write_text(f"{self._role.input}\n")
+        stdin = os.open(path, os.O_RDONLY)
         stdout = os.open(self._launch.output_file(self.name), os.O_WRONLY | os.O_CREAT, 0o600)
-        self._spawn(stdin, stdout, {}, self._after)
+        self._spawn(stdin, stdout, {})
         # The lifeline is what the conductor waits on.
         self.stdin, self.stdout = -1, os.dup(self._lifeline)
 

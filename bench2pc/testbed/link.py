@@ -4,33 +4,12 @@ import json
 import os
 import subprocess
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
-from typing import TYPE_CHECKING, Any, ClassVar
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
 
 from bench2pc.base import programs
 from bench2pc.base.errors import UserError
-from bench2pc.base.tuning import SHORT_RTT_S, SPIN_NS, Tuning
-from bench2pc.testbed.launch import Launch
-
-if TYPE_CHECKING:
-    from bench2pc.testbed.local.topology import Topology
-
-
-def _delay_line_options(launch: Launch) -> dict[str, float]:
-    shape, tuning = launch.emulation.shape, Tuning(launch.emulation.shape)
-    if shape is None or launch.emulation.link_type != "delay-line":
-        return {}
-    return {
-        "rate-bit-s": shape.bandwidth_bit_s,
-        "uplink-bit-s": shape.rates[1],
-        "jitter-ns": round(shape.delay_range_s * 1e9),
-        "delay-ns": round((shape.rtt_s - launch.emulation.overhead_s) / 2 * 1e9),
-        "queue-bytes": tuning.queue_bytes,
-        "loss": shape.loss,
-        "seed": launch.seed,
-        "max-segments": tuning.max_segments,
-        "spin-ns": SPIN_NS if shape.rtt_s < SHORT_RTT_S else 0,
-    }
 
 
 class LinkProcess:
@@ -39,18 +18,11 @@ class LinkProcess:
     # Those that were killed, and whose rings the kernel may still be releasing.
     _ending: ClassVar[list[subprocess.Popen[bytes]]] = []
 
-    def __init__(self, launch: Launch, topology: "Topology | None", *, real: Sequence[str] = ()) -> None:
-        """On a real host there is no topology, and `real` has the interfaces and the TCP ports' options."""
-        options = [f"--{name}={value}" for name, value in _delay_line_options(launch).items()]
-        options += topology.ports if topology else real
-        with topology.middle.entered() if topology else nullcontext():
-            self._process = subprocess.Popen(
-                [programs.installed("bench2pc-netem"), "link", f"--pcap={launch.capture}", *options],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                bufsize=0,
-            )
+    def __init__(self, capture: Path, options: Sequence[str]) -> None:
+        """`options` end with the interfaces, which are those of this thread's network namespace."""
+        command = [str(programs.installed("bench2pc-netem")), "link", f"--pcap={capture}", *options]
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
 
     @property
     def pid(self) -> int:
