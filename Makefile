@@ -6,7 +6,7 @@ THRESHOLD ?= 10%
 INSTRUCTIONS ?= auto
 BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find circuitgen common engine netem sgx2pc -name target -prune -o \
-	\( -name '*.rs' -o -name Cargo.toml \) -print)
+	\( -name '*.rs' -o -name '*.json' -o -name Cargo.toml \) -print)
 # In the release profile, tests and clippy reuse the libraries and macros that `make install` has compiled.
 CLIPPY := cargo clippy --release --locked --quiet
 CORE_TESTS := cargo test --workspace --release --locked --quiet

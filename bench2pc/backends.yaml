@@ -1,6 +1,7 @@
 # The built-in backends, written as a config's own would be. docs/backends.md explains the keys.
 # The colours are Okabe and Ito's, which colour-blind readers can tell apart. Each protocol has a hue: ABY's is the darker.
 # The layouts are read from the protocols' source, and none from a measurement.
+# A backend's layout also gives its traffic to the dry run, and the lower bound by which cells are skipped.
 #
 # The first list has the thesis's experiment. Its names are reserved, so a row of trials.csv needs nothing but the name.
 thesis:
@@ -10,8 +11,7 @@ thesis:
   adversary: malicious
   colour: "#009E73"
   marker: circle
-  cost: {round_trips: 1, start_ms: 30, gate_ns: 60, layer_us: 0, memory_per_gate: 25}
-  lower_bound: {round_trips: 1}
+  cost: {start_ms: 30, gate_ns: 60, layer_us: 0, memory_per_gate: 25}
   option_choices: {store_bypass: [allowed, disabled]}
   prepare:
     - ["{program[sgx2pc]}", keygen, "{scratch}/party0.key"]
@@ -54,8 +54,7 @@ thesis:
   fixed_key: true
   colour: "#56B4E9"
   marker: triangle-up
-  cost: {round_trips: 2, bytes_per_and: 32, start_ms: 25, layer_us: 0}
-  lower_bound: &yao-bound {bytes_per_and: 32}
+  cost: {start_ms: 25, layer_us: 0}
   option_choices: &schedules {schedule: [store, stream]}
   roles:
     - name: garbler
@@ -70,7 +69,7 @@ thesis:
     steps:
       # A universal gate counts as three ANDs and four input bits, but is three rows with its table built in.
       tables: &tables 16 * (2 * and_gates - 3 * universal_gates)
-      own_labels: &own-labels 16 * (inputs0 - 4 * universal_gates)
+      own_labels: 16 * (inputs0 - 4 * universal_gates)
       garbled: {sender: garbler, bytes: tables + packed(outputs1)}
       # OT extension works on blocks of 128 OTs, and sends a label's worth for each.
       extended: {sender: evaluator, bytes: 16 * 128 * ceil(inputs1 / 128)}
@@ -82,7 +81,6 @@ thesis:
   when:
     - options: &stream {schedule: stream}
       caveat: &no-setup With schedule=stream it has no separate setup, so its online time is the whole evaluation.
-      cost: {round_trips: 1.5}
       layout:
         steps:
           tables: *tables
@@ -106,8 +104,7 @@ thesis:
   fixed_key: true
   colour: "#E69F00"
   marker: triangle-down
-  cost: {round_trips: 1.5, round_trips_per_layer: 0.5, bytes_per_and: 16.25, start_ms: 30, memory_per_and: 1}
-  lower_bound: &gmw-bound {round_trips_per_layer: 0.5, bytes_per_and: 16}
+  cost: {start_ms: 30, memory_per_and: 1}
   roles:
     - name: party0
       party: 0
@@ -137,16 +134,10 @@ thesis:
   colour: "#0072B2"
   marker: square
   phase_bytes: &aby-counters {counted_by: ABY, setup: aby_setup_sent_bytes, online: aby_online_sent_bytes}
-  cost: {round_trips: 8, bytes_per_and: 32, start_ms: 200, gate_ns: 300, layer_us: 0, memory_per_gate: 200,
-         memory_per_and: 64}
-  lower_bound: *yao-bound
+  cost: {start_ms: 200, start_round_trips: 6, gate_ns: 300, layer_us: 0, memory_per_gate: 200, memory_per_and: 64}
   option_choices: &aby-options
     threads: [1, 2, 3, 4, 5, 6, 7, 8, 12, 16]
     security_bits: [128, 112, 80]
-  # Labels and OT columns shrink with the security parameter.
-  when:
-    - {options: {security_bits: 112}, lower_bound: {bytes_per_and: 28}}
-    - {options: {security_bits: 80}, lower_bound: {bytes_per_and: 20}}
   # ABY's XOR of 112-bit labels writes past their end, into the next instance's label.
   no_batches_with: {security_bits: [112]}
   version: &aby-version [cmake, "-DPREFIX={installed[ABY_PREFIX]}", -P, "{config_dir}/aby-runners/cmake/Version.cmake"]
@@ -173,27 +164,32 @@ thesis:
          "--programming-bits={programming_bits}", "--batch={batch}", "--threads={option[threads]}",
          "--security-bits={option[security_bits]}"]
     - {name: client, party: 1, connects: [server], command: *aby-yao}
-  layout:
+  layout: &aby-yao-layout
     # The base OTs have widened the window of the OTs' sender, which is the garbler.
     warm: [server]
     reloads: true
     # sndthread.cpp writes a channel and a length before each message, one by one. An empty message closes the channel.
     first_writes: &aby-header [1, 8]
-    steps:
-      tables: *tables
-      own_labels: *own-labels
+    steps: &aby-yao-steps
+      label: 16
+      tables: label * (2 * and_gates - 3 * universal_gates)
+      own_labels: label * (inputs0 - 4 * universal_gates)
       # OTs and garbled gates go 131,072 at a time, the OTs with their first index and their count.
       headers: ceil((and_gates - 3 * universal_gates) / 131072) + min(1, universal_gates)
-      extended: {sender: client, bytes: inputs1 and 16 * 128 * ceil(inputs1 / 128) + 25 * ceil(inputs1 / 131072) + 9}
+      extended: {sender: client, bytes: inputs1 and label * 128 * ceil(inputs1 / 128) + 25 * ceil(inputs1 / 131072) + 9}
       ots_closed: {sender: server, after: extended, bytes: inputs1 and 9}
       setup: {sender: server, after: extended, bytes: 9 * headers + tables + (outputs1 and 9 + packed(outputs1))}
       # The server's own labels follow the tables without a pause.
       own: {sender: server, after: extended, bytes: own_labels and 9 + own_labels}
       choices: {sender: client, after: setup, bytes: inputs1 and 9 + packed(inputs1)}
-      labels: {sender: server, after: choices, bytes: inputs1 and 9 + 32 * inputs1}
+      labels: {sender: server, after: choices, bytes: inputs1 and 9 + 2 * label * inputs1}
       # Each closes once it has all that it needs, and ends when the other has closed.
       end0: {sender: client, after: "max(own, labels)", bytes: (outputs0 and 9 + packed(outputs0)) + 9}
       end1: {sender: server, after: end0 if outputs0 else choices, bytes: 9}
+  # Labels and OT columns shrink with the security parameter.
+  when:
+    - {options: {security_bits: 112}, layout: {<<: *aby-yao-layout, steps: {<<: *aby-yao-steps, label: 14}}}
+    - {options: {security_bits: 80}, layout: {<<: *aby-yao-layout, steps: {<<: *aby-yao-steps, label: 10}}}
 
 - name: aby-gmw
   format: aby
@@ -203,13 +199,9 @@ thesis:
   colour: "#D55E00"
   marker: diamond
   phase_bytes: *aby-counters
-  cost: {round_trips: 8, round_trips_per_layer: 0.5, bytes_per_and: 16.4, start_ms: 200, gate_ns: 300,
-         layer_us: 150, memory_per_gate: 230, memory_per_layer: 1500, memory_per_and: 64}
-  lower_bound: *gmw-bound
+  cost: {start_ms: 200, start_round_trips: 7, gate_ns: 300, layer_us: 150, memory_per_gate: 230, memory_per_layer: 1500,
+         memory_per_and: 64}
   option_choices: *aby-options
-  when:
-    - {options: {security_bits: 112}, lower_bound: {bytes_per_and: 14}}
-    - {options: {security_bits: 80}, lower_bound: {bytes_per_and: 10}}
   version: *aby-version
   build: *aby-runner
   roles:
@@ -223,13 +215,14 @@ thesis:
          "--security-bits={option[security_bits]}"]
     - {name: client, party: 1, connects: [server], command: *aby-gmw}
   # Neither is warm: each sends its matrix as the OTs' receiver, so on the connection where its window is still narrow.
-  layout:
+  layout: &aby-gmw-layout
     reloads: true
     first_writes: *aby-header
-    steps:
+    steps: &aby-gmw-steps
+      label: 16
       # boolsharing.cpp makes 8 spare triples for each round, of which the inputs and the outputs have one each.
       triples: and_gates and and_gates + 8 * (and_depth + 2)
-      matrix: triples and 16 * 128 * ceil(triples / 128) + 25 * ceil(triples / 131072) + 9
+      matrix: triples and label * 128 * ceil(triples / 128) + 25 * ceil(triples / 131072) + 9
       extended: {sender: [server, client], bytes: matrix}
       setup: {sender: [server, client], after: extended, bytes: triples and 9}
       shares0: {sender: server, after: setup, bytes: inputs0 and 9 + packed(inputs0)}
@@ -241,6 +234,9 @@ thesis:
       opened1: {sender: server, after: evaluated, bytes: outputs1 and 9 + packed(outputs1)}
       end0: {sender: client, after: opened1, bytes: 9}
       end1: {sender: server, after: opened0, bytes: 9}
+  when:
+    - {options: {security_bits: 112}, layout: {<<: *aby-gmw-layout, steps: {<<: *aby-gmw-steps, label: 14}}}
+    - {options: {security_bits: 80}, layout: {<<: *aby-gmw-layout, steps: {<<: *aby-gmw-steps, label: 10}}}
 
 # The second list has today's rivals. A config's own backend may have one of these names.
 rivals:
@@ -251,9 +247,7 @@ rivals:
   fixed_key: true
   colour: "#CC79A7"
   marker: triangle-up
-  cost: {round_trips: 1.5, bytes_per_and: 24.625, start_ms: 25, layer_us: 0}
-  # A switch of a universal circuit counts as an AND, and a universal gate as three.
-  lower_bound: {bytes_per_and: 16}
+  cost: {start_ms: 25, layer_us: 0}
   option_choices: *schedules
   roles:
     - name: garbler
@@ -266,6 +260,7 @@ rivals:
     - {name: evaluator, party: 1, connects: [garbler], command: *three-halves}
   layout:
     steps:
+      # A switch of a universal circuit counts as an AND, and a universal gate as three.
       switches: &switches programming_bits - 4 * universal_gates
       tables: &small-tables
         packed(197 * (and_gates - switches - 3 * universal_gates)) + 16 * switches + 48 * universal_gates
@@ -306,8 +301,7 @@ rivals:
   fixed_key: true
   colour: "#8C6D1F"
   marker: triangle-down
-  cost: {round_trips: 1.5, round_trips_per_layer: 0.5, bytes_per_and: 0.6, start_ms: 40, memory_per_and: 1}
-  lower_bound: {round_trips_per_layer: 0.5, bytes_per_and: 0.25}
+  cost: {start_ms: 40, memory_per_and: 1}
   roles:
     - name: party0
       party: 0
@@ -320,15 +314,27 @@ rivals:
     # IKNP's matrix has widened the window of the OTs' receiver.
     warm: [party1]
     steps:
-      # ot/ferret/sets.rs: an instance of the smallest set, any whole ones of the largest, and one that suits the rest.
+      # Ferret's parameter sets, as the engine compiles them in. A row has the secret, the trees and their depth.
+      sets: !json engine/src/ot/ferret/sets.json
+      leaves0: 2 ** sets[0][2]
+      leaves1: 2 ** sets[1][2]
+      leaves2: 2 ** sets[2][2]
+      # An instance keeps back enough trees to start one of the largest set, and hands out the OTs of the others.
+      reserve: sets[2][0] + sets[2][1] * sets[2][2]
+      open0: leaves0 * (sets[0][1] - ceil(reserve / leaves0))
+      open1: leaves1 * (sets[1][1] - ceil(reserve / leaves1))
+      open2: leaves2 * (sets[2][1] - ceil(reserve / leaves2))
+      # An instance of the smallest set comes first, then any whole ones of the largest, and one that suits the rest.
       ots: 2 * 128 * ceil(and_gates / 128)
-      later: max(0, ots - 589824)
-      whole: max(0, ceil(later / 5943296) - 1)
-      last: later - 5943296 * whole
-      depth: 10 + (last > 589824) + (last > 2115584)
-      base: 74036 if depth == 10 else 143942 if depth == 11 else 280384
-      renewal: 10 * 274 + 12 * (1520 * whole - 69 + ceil(base / 4096)) if whole else 10 * ceil(base / 1024)
-      levels: 10 * ceil((ots - later) / 1024) + (later and renewal + depth * ceil(last / 2 ** depth))
+      later: max(0, ots - open0)
+      whole: max(0, ceil(later / open2) - 1)
+      last: later - open2 * whole
+      suiting: (last > open0) + (last > open1)
+      depth: sets[suiting][2]
+      base: sets[suiting][0] + sets[suiting][1] * depth
+      trees0: ceil((ots - later) / leaves0) + (later and ceil((reserve if whole else base) / leaves0))
+      trees2: whole and sets[2][1] * whole - ceil(reserve / leaves2) + ceil(base / leaves2)
+      levels: sets[0][2] * trees0 + sets[2][2] * trees2 + depth * ceil(last / 2 ** depth)
       setup: {sender: party0, bytes: 16 * levels}
       shares0: {sender: party0, bytes: packed(inputs0)}
       shares1: {sender: party1, after: setup, bytes: packed(inputs1)}
@@ -346,7 +352,7 @@ rivals:
   colour: "#56B4E9"
   marker: pentagon
   cost: {round_trips: 1.5, bytes_per_and: 32, start_ms: 60, gate_ns: 400, layer_us: 0, memory_per_gate: 64}
-  lower_bound: *yao-bound
+  lower_bound: &yao-bound {bytes_per_and: 32}
   declines: &needs-inputs {no_inputs: "Its reader has no gate for a constant, so a circuit needs an input."}
   version: [cmake, "-DPREFIX={installed[EMP_PREFIX]}", -DPROTOCOL=sh2pc, -P, "{config_dir}/frameworks/emp/version.cmake"]
   build:

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from ruamel.yaml import YAML
 
 from bench2pc import backends
 from bench2pc.backends import Backend
@@ -27,6 +30,11 @@ class Study:
     question: str = ""
 
 
+def entries(study: str) -> dict[str, dict[str, Any]]:
+    """Those in the study's `backends.yaml`, by their names."""
+    return {entry["name"]: entry for entry in YAML(typ="safe").load(bundled.path("studies") / study / "backends.yaml")}
+
+
 def installed() -> Mapping[str, Study]:
     return {name: plugins.package(name).STUDY for name in plugins.names()}
 
@@ -48,9 +56,9 @@ def definition_for(backend: Backend, source: object) -> Backend:
     """The backend itself, or a study's definition of it for this workload."""
     if backend.refusal(source) and backend.name in backends.built_in():
         for each in _definitions():
-            has_options = backend.chosen_options.keys() <= each.option_choices.keys()
+            has_options = backend.choices.chosen_options.keys() <= each.options.keys()
             if each.name == backend.name and has_options and not each.refusal(source):
-                return each.with_options(backend.chosen_options)
+                return each.with_options(backend.choices.chosen_options)
     return backend
 
 

@@ -22,10 +22,10 @@ from bench2pc.base import locks
 from bench2pc.base.networks import PROFILES
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records.record import Record
+from bench2pc.targets.bench import Bench
 from bench2pc.testbed.local.client import LocalTestbed
 from bench2pc.trial import Trial
 from bench2pc.trial.calibration import calibrate
-from benchmarks.targets.bench import runner_for
 
 # The spinners' niceness, and whether they come in bursts.
 LOADS = {"idle": None, "steady": (0, False), "bursts": (0, True), "nice steady": (19, False), "nice bursts": (19, True)}
@@ -43,7 +43,8 @@ def _spin(niceness: int, in_bursts: bool, parent: int) -> None:
         end = time.monotonic() + lengths.uniform(0.01, 0.3)
         while time.monotonic() < end:
             pass
-        time.sleep(lengths.uniform(0.01, 0.6) * in_bursts)
+        if in_bursts:
+            time.sleep(lengths.uniform(0.01, 0.6))
 
 
 @contextmanager
@@ -63,7 +64,7 @@ def _beside(load: tuple[int, bool] | None) -> Iterator[None]:
 def measure(workload: str, load: tuple[int, bool] | None, trials: int, scratch: Path) -> Cells:
     """The cells take turns, with one attempt at a time. The links are calibrated under the load too."""
     circuit, cells = parse_workload(workload).make(scratch / "circuit.txt"), Cells({cell: [] for cell in CELLS})
-    runners = {backend: runner_for(backend, workload) for backend, _ in CELLS}
+    runners = {backend: Bench.runner(backend, workload) for backend, _ in CELLS}
     with _beside(load), LocalTestbed() as testbed:
         links = {name: calibrate(testbed, PROFILES[name], goodput=False) for name in {name for _, name in CELLS}}
         for repetition in range(math.ceil(trials / len(CELLS))):

@@ -31,7 +31,7 @@ def cells(spread: float, count: int, seed: int = 0) -> Iterator[Outcome]:
         times = [draw(0, spread) for _ in range(REPETITIONS)]
         records: list[Record] = [{"status": "ok", "total_ms": each} for each in times]
         trials = next((n for n in range(REPETITIONS) if stopping.is_precise(_CONFIG, records[:n])), REPETITIONS)
-        found = intervals.geometric_mean(times[:trials], stopping.PILOT * (trials < REPETITIONS))
+        found = intervals.geometric_mean(times[:trials], stopping.PILOT if trials < REPETITIONS else 0)
         yield Outcome(trials, found.low <= 1 <= found.high, found.high / found.estimate <= 1 + PRECISION)
 
 

@@ -23,7 +23,8 @@ LOGS = [
 
 def log():
     print(f"a word from party {party}", file=sys.stderr)
-    sys.stdout.buffer.write(b"\n".join([*LOGS, b"50%\r"]) * (mode == "logs"))
+    if mode == "logs":
+        sys.stdout.buffer.write(b"\n".join([*LOGS, b"50%\r"]))
     sys.stdout.flush()
 
 
@@ -49,11 +50,12 @@ while True:
     print("ready", flush=True)
     log()
     bit = input().removeprefix("input").strip()
-    work(0.2 * (mode == "works-early"))
+    if mode == "works-early":
+        work(0.2)
     other = swap(bit) if mode == "early" else None
     go = int(input().removeprefix("go"))
     if mode != "sleepless":
-        time.sleep(max(0, go - now()) / 1e9 + 0.3 * (mode == "late-start"))
+        time.sleep(max(0, go - now()) / 1e9 + (0.3 if mode == "late-start" else 0))
     start = now()
     if mode.startswith("works:"):
         work(float(mode.partition(":")[2]))
@@ -62,13 +64,14 @@ while True:
     for _ in range({"says-goodbye": 2, "stamps-midway": 6}.get(mode, 0)):
         swap(bit)
     log()
-    span = [go if mode == "sleepless" else start, end]
+    span = {"sleepless": [go, end], "stamps-midway": [go, go + 150_000_000]}.get(mode, [start, end])
     if output is None or mode != "repeats-its-output":
         output = str(int(bit) & int(other))
     repeats = {"repeats": "it has no reset."} if mode == "declines" else {"repeats": True} if "repeats" in mode else {}
     print(json.dumps({"protocol": 1, "output": output, "total_ns": span, **repeats}), flush=True)
     if input() != "again" or mode == "repeats-and-ends":
         break
-    time.sleep(100 * (mode == "repeats-and-hangs"))
+    if mode == "repeats-and-hangs":
+        time.sleep(100)
     if mode == "repeats-setup-early":
         swap(bit)

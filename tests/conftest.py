@@ -128,7 +128,7 @@ def under_memcheck(runner, folder, planted=(), further=()):
     for name, old, new in planted:
         assert texts[name].count(old) == 1
         texts[name] = texts[name].replace(old, new)
-    for image in runner.backend.images:
+    for image in runner.backend.software.images:
         memcheck_host(study_build.library(runner.backend.study, image, texts or None), folder / image.name, *further)
     return replace(runner, values={**runner.values, "enclave_host_options": (f"--memcheck={folder}",)})
 
@@ -137,7 +137,8 @@ def processes_with(word):
     found = []
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         try:
-            found += [path.parent.name] * (word.encode() in path.read_bytes())
+            if word.encode() in path.read_bytes():
+                found.append(path.parent.name)
         except OSError:
             continue
     return found
@@ -151,11 +152,34 @@ def testbed():
         yield opened
 
 
+class Patient:
+    """A testbed that does not report its own pauses. On a busy machine, a long wait for a core looks like one."""
+
+    def __init__(self, testbed):
+        self._testbed = testbed
+
+    def __getattr__(self, name):
+        return getattr(self._testbed, name)
+
+    def observe(self, launch):
+        seen = self._testbed.observe(launch)
+        return replace(seen, stopped=[name for name in seen.stopped if name != "the testbed"])
+
+
+@pytest.fixture
+def trial_command(tmp_path):
+    """Runs `bench2pc trial` with `tolerance: off`, which only a config can set."""
+    config = {"name": "a", "backends": ["sgx", "yao", "gmw"], "networks": ["lan", "unshaped"], "tolerance": "off"}
+    (path := tmp_path / "tolerant.yaml").write_text(json.dumps(config | {"circuits": [{"function": "adder"}]}))
+    return lambda *arguments: command("bench2pc", "trial", *arguments, "--config", path)
+
+
 @pytest.fixture
 def trial(testbed, tmp_path):
     """Runs one trial and returns its record. The capture is `tmp_path / "capture.pcap"`.
 
-    Other tests run beside it, so by default no delay makes it `disturbed`.
+    Other tests run beside it, so by default no delay makes it `disturbed`, and without `pauses` neither does a
+    testbed that had to wait long for a core.
     `memcheck` is a dict of arguments for `under_memcheck`. A finding makes the trial fail, and its detail names it.
     """
 
@@ -172,6 +196,7 @@ def trial(testbed, tmp_path):
         memcheck=None,
         tolerance=None,
         evaluations=1,
+        pauses=False,
         **options,
     ):
         found = parse_workload(str(workload), programming)
@@ -185,7 +210,7 @@ def trial(testbed, tmp_path):
         if runner.unavailable:
             # With the variable set, a build that fails is a fault, and no reason to skip.
             assert not runner.backend.study or mode != "native", runner.unavailable
-            needed = ["SGX_SDK"] if backend.enclave else backend.build.installed or ["ABY_PREFIX"]
+            needed = ["SGX_SDK"] if backend.enclave else backend.software.build.installed or ["ABY_PREFIX"]
             assert not all(map(os.environ.get, needed)), runner.unavailable
             pytest.skip(f"{runner.label}: {runner.unavailable}")
         if memcheck is not None:
@@ -194,7 +219,7 @@ def trial(testbed, tmp_path):
         case = circuit.case(inputs, batch) if inputs else circuit.seeded_case(0, 0, batch)
         later = circuit.further_cases(0, 0, batch, evaluations)
         one = Trial(circuit, runner, link, case, timeout_s, tolerance=tolerance, further=later)
-        record = one.run(testbed, tmp_path / "capture.pcap")
+        record = one.run(testbed if pauses else Patient(testbed), tmp_path / "capture.pcap")
         for findings in tmp_path.glob("*.findings"):
             record["detail"] = findings.read_text()
             findings.unlink()

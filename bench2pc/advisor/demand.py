@@ -8,6 +8,7 @@ from pathlib import Path
 from bench2pc.base.errors import UserError
 from bench2pc.records.cell import circuit_label, marked_circuit
 from bench2pc.records.record import Record, values
+from bench2pc.records.traffic import Sizes
 from bench2pc.workloads import Workload, study_source
 from bench2pc.workloads.circuits import CircuitFile
 from bench2pc.workloads.sources import UserFile
@@ -24,17 +25,7 @@ def made(workload: Workload) -> CircuitFile:
 
 
 @dataclass(frozen=True)
-class Demand:
-    gates: int
-    and_gates: int
-    and_depth: int
-    # Of party 0 and party 1, with a universal circuit's programming.
-    input_bits: tuple[int, int]
-    outputs: int
-    receivers: tuple[int, ...] = (0, 1)
-    programming_bits: int = 0
-    # The sizes above are of one instance.
-    batch: int = 1
+class Demand(Sizes):
     one_party_input: bool = False
 
     @classmethod
@@ -44,19 +35,7 @@ class Demand:
         workload.check_batch(batch)
         circuit = made(workload)
         circuit.stats.check_batch(workload.name, batch)
-        stats, seats = circuit.stats, circuit.seats
-        inputs = _by_party(stats.all_groups, [seats.owner(group) for group in range(len(stats.all_groups))])
-        return cls(
-            stats.gates,
-            stats.and_gates,
-            stats.and_depth,
-            inputs,
-            stats.outputs,
-            seats.receivers,
-            stats.programming_bits,
-            batch,
-            circuit.has_one_party_input,
-        )
+        return cls(**vars(circuit.sizes(batch)), one_party_input=circuit.has_one_party_input)
 
     @classmethod
     def in_record(cls, record: Record) -> "Demand | None":
@@ -70,18 +49,6 @@ class Demand:
 
     def label(self, circuit: str) -> str:
         return circuit_label(marked_circuit(circuit, self.one_party_input), self.batch)
-
-    @property
-    def whole(self) -> "Demand":
-        """The batch as one circuit. Its instances lie side by side, so it has their depth."""
-        count, (first, second) = self.batch, self.input_bits
-        sizes = (count * self.gates, count * self.and_gates, self.and_depth, (count * first, count * second))
-        return Demand(*sizes, count * self.outputs, self.receivers, count * self.programming_bits)
-
-    @property
-    def universal_gates(self) -> int:
-        """A switch has one programming bit and a universal gate four, and a universal circuit has nothing else."""
-        return (self.programming_bits - self.gates) // 3 if self.programming_bits else 0
 
 
 def _by_party(groups: Sequence[int], owners: Sequence[int]) -> tuple[int, int]:

@@ -1,20 +1,21 @@
 """A model for each backend: the terms of each measure, fitted to that backend's cells."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bench2pc.advisor.cells import SENT, Cell, Contender, cells_of, require_alike
 from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.fit import Estimate, Fit, Terms
-from bench2pc.advisor.layouts import Layout, playable
-from bench2pc.advisor.tcp import Link, Pipe
 from bench2pc.base import units
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Shape
+from bench2pc.base.tcp import Link, Pipe
 from bench2pc.base.tuning import INITIAL_CWND
 from bench2pc.records.record import Record
+from bench2pc.records.traffic import Traffic, play
 from bench2pc.records.traits import ADVERSARIES
 
 BYTES_SHARE, BYTES_SLACK = 0.02, 200
@@ -56,7 +57,7 @@ class BackendModel:
     contender: Contender
     cells: Sequence[Cell]
     # None for the general terms, which assume nothing about the protocol.
-    layout: Layout | None
+    layout: Callable[[Demand, Link, float], Traffic] | None
     # The widest TCP window at `go`, in segments.
     window: float
     fits: Mapping[str, Fit]
@@ -67,7 +68,8 @@ class BackendModel:
     def fit(cls, cells: Sequence[Cell]) -> "BackendModel":
         contender = cells[0].contender
         window = max(cell.medians.get("max_cwnd_at_go", INITIAL_CWND) for cell in cells)
-        layout = playable(contender.label, contender.traits["layout"]) if "layout" in contender.traits else None
+        steps = contender.traits.get("layout")
+        layout = functools.lru_cache(1024)(functools.partial(play, contender.label, steps)) if steps else None
         if layout and not all(
             bytes_agree(layout(cell.demand, Link.of(cell.shape), window).payload_bytes, cell.medians["payload_bytes"])
             for cell in cells

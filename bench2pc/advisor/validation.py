@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bench2pc.advisor.cells import Cell, cells_of
 from bench2pc.advisor.model import BackendModel, Model, bytes_agree, fit_each
-from bench2pc.advisor.tcp import Link
+from bench2pc.base.tcp import Link
 from bench2pc.records.record import Record
 
 TIME_TARGET = 0.10

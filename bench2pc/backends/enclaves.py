@@ -69,9 +69,9 @@ def check(mode: str) -> None:
         raise UnavailableError(f"The enclave needs an x86-64 processor with {', '.join(missing)}.")
 
 
-def store_bypass_options(mode: str, choice: object) -> tuple[str, ...]:
+def store_bypass_options(mode: str, options: Mapping[str, object]) -> tuple[str, ...]:
     """The host's, for a backend's option `store_bypass`. Raises UnavailableError if that cannot be had."""
-    if choice != "disabled":
+    if options.get("store_bypass") != "disabled":
         return ()
     if mode == "sgx-hw":
         raise UnavailableError("SGX hardware always disables speculative store bypass, so leave the option out.")
@@ -101,10 +101,8 @@ def check_quoting_without_a_route(images: Path, patience_s: float = 15) -> None:
     with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch, suppress(subprocess.TimeoutExpired):
         quote = (programs.installed("sgx2pc"), "quote", f"--from-images={images}", Path(scratch, "quote"))
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        if (
-            programs.run_command(("unshare", "--map-root-user", "--net", *quote), None, patience_s, **quiet).returncode
-            == 0
-        ):
+        done = programs.run_command(("unshare", "--map-root-user", "--net", *quote), None, patience_s, **quiet)
+        if done.returncode == 0:
             return
     raise UnavailableError(
         "This machine makes quotes only while it has a route to its certificate service, and a trial on an emulated "

@@ -51,7 +51,7 @@ class Runner:
             return self
         if "batch" not in _used(backend):
             return replace(self, unavailable="It cannot run a batch above 1, as none of its commands uses {batch}.")
-        for name, values in backend.no_batches_with.items():
+        for name, values in backend.scope.no_batches_with.items():
             if (value := backend.options[name]) in values:
                 return replace(self, unavailable=f"It cannot run a batch above 1 with {name}={value}.")
         return self
@@ -116,17 +116,19 @@ def _probe(backend: Backend, enclave_mode: str) -> Runner:
     runner, used = Runner(backend, enclave_mode if backend.enclave else None), _used(backend)
     try:
         for maker in filter(None, (backend, *(_maker(backend, name) for name in _programs(backend)))):
-            maker.build.installations()
-        if backend.packages:
+            maker.software.build.installations()
+        if backend.software.packages:
             cache.require_tools("cargo")
-        if backend.images and enclave_mode == "sgx-hw":
+        if backend.software.images and enclave_mode == "sgx-hw":
             raise UnavailableError("A study's enclaves run in native and sgx-sim only.")
         if used & set(LIST_PLACEHOLDERS):
             enclaves.check(enclave_mode)
-            enclaves.store_bypass_options(enclave_mode, backend.options.get("store_bypass"))
-        if backend.version:
-            values = {"config_dir": backend.config_dir.absolute(), "installed": backend.build.installations()}
-            runner = replace(runner, version=cache.run(*fill(backend.version, values), cwd=backend.config_dir).strip())
+            enclaves.store_bypass_options(enclave_mode, backend.options)
+        if backend.software.version:
+            values = {"config_dir": backend.config_dir.absolute(), "installed": backend.software.build.installations()}
+            runner = replace(
+                runner, version=cache.run(*fill(backend.software.version, values), cwd=backend.config_dir).strip()
+            )
     except UnavailableError as error:
         return replace(runner, unavailable=str(error))
     return runner
@@ -145,7 +147,7 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
     try:
         values: dict[str, Any] = {
             "program": {name: _program(backend, name) for name in _programs(backend)},
-            "installed": backend.build.installations(),
+            "installed": backend.software.build.installations(),
             "option": backend.options,
             "config_dir": backend.config_dir,
             "enclave_mode": runner.enclave_mode,
@@ -154,10 +156,8 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
         files = {word: file_sha256(path) for word, path in paths.items()} | _dependencies(backend, values)
         built = [paths[word] for role in backend.roles for word in role.command if word in paths]
         if used & set(LIST_PLACEHOLDERS):
-            enclave = enclaves.prepare(enclave_mode, attestation, backend.study, backend.images)
-            host = enclave.host_options + enclaves.store_bypass_options(
-                enclave_mode, backend.options.get("store_bypass")
-            )
+            enclave = enclaves.prepare(enclave_mode, attestation, backend.study, backend.software.images)
+            host = enclave.host_options + enclaves.store_bypass_options(enclave_mode, backend.options)
             values |= {"enclave_host_options": host, "enclave_party_options": enclave.party_options}
             files |= enclave.files
             built += enclave.libraries
@@ -168,17 +168,23 @@ def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None
 
 def _maker(backend: Backend, program: str) -> Backend | None:
     """The backend whose build makes that program."""
-    return backend if program in backend.build.program_names else built_in_makers().get(program)
+    return backend if program in backend.software.build.program_names else built_in_makers().get(program)
 
 
 def _program(backend: Backend, name: str) -> Path:
-    if backend.study and name in backend.packages:
+    if backend.study and name in backend.software.packages:
         return study.program(backend.study, name)
-    return maker.build.program(name, maker.config_dir) if (maker := _maker(backend, name)) else programs.installed(name)
+    return (
+        maker.software.build.program(name, maker.config_dir)
+        if (maker := _maker(backend, name))
+        else programs.installed(name)
+    )
 
 
 def _dependencies(backend: Backend, values: Mapping[str, Any]) -> dict[str, str]:
-    return {each: declared.digest(each, backend.config_dir, values["installed"]) for each in backend.depends_on}
+    return {
+        each: declared.digest(each, backend.config_dir, values["installed"]) for each in backend.software.depends_on
+    }
 
 
 def resolve_all(

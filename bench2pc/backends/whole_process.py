@@ -43,7 +43,7 @@ class WholeProcess:
 
     @property
     def labels(self) -> list[str]:
-        return [TIMING, *["output unchecked"] * (self.output is None)]
+        return [TIMING, "output unchecked"] if self.output is None else [TIMING]
 
     def encode(self, bits: str, batch: int = 1) -> str:
         """A word for each instance. A number's least significant bit is on the first wire."""

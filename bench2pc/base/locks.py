@@ -54,17 +54,11 @@ def machine_to_ourselves() -> Iterator[int]:
             os.close(descriptor)
 
 
-@contextmanager
-def machine_if_free() -> Iterator[bool]:
-    """Yields whether it holds the machine."""
-    descriptor = _open_machine_lock()
-    if not (held := _try_lock(descriptor)):
+def keep_machine_if_free() -> bool:
+    """Whether it has got the machine, which this process then holds until it ends."""
+    if not (held := _try_lock(descriptor := _open_machine_lock())):
         os.close(descriptor)
-    try:
-        yield held
-    finally:
-        if held:
-            os.close(descriptor)
+    return held
 
 
 def machine_lock_identity() -> str:

@@ -13,7 +13,7 @@ def matching(what: str, known: Iterable[str], patterns: Sequence[str]) -> set[st
     names, chosen = list(dict.fromkeys(known)), set()
     for pattern in patterns:
         if not (found := [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]):
-            shown = "; ".join(names[:_NAMES_SHOWN]) + "; ..." * (len(names) > _NAMES_SHOWN)
+            shown = "; ".join(names[:_NAMES_SHOWN]) + ("; ..." if len(names) > _NAMES_SHOWN else "")
             raise UserError(f"{pattern!r} matches none of {what}: {shown}")
         chosen.update(found)
     return chosen

@@ -30,7 +30,7 @@ def execute(options: argparse.Namespace) -> int:
             link_type = testbed.link_type(PROFILES["lan"].shape)
     runners = survey(backends.built_in().values(), enclaves.MODES)
     of_studies = {name: survey(study.backends, enclaves.MODES[:2]) for name, study in studies.installed().items()}
-    machine, own = provenance.machine(), (name := vars(options).get("config")) and config.load(config.locate(name))
+    machine, own = provenance.machine(), options.config and config.load(config.locate(options.config))
     hosts = [line for network in own.networks if network.hosts for line in _hosts(own, network)] if own else []
     if options.json:
         report = {
@@ -67,11 +67,8 @@ def _hosts(own: config.Config, network: Network) -> Iterator[tuple[str, bool, st
             with closing(Session(host)) as session:
                 counts = "a capture" if session.facts["captures"] else "the sockets' counters"
                 words = "{cpu}, {cores} cores, Linux {kernel}".format_map(session.facts["conditions"])
-                yield (
-                    f"{network.name}, {host.ssh}",
-                    True,
-                    f"at {session.facts['address']}, {words}. Bytes come from {counts}.",
-                )
+                detail = f"at {session.facts['address']}, {words}. Bytes come from {counts}."
+                yield f"{network.name}, {host.ssh}", True, detail
         except HostError as error:
             reachable = False
             yield f"{network.name}, {host.ssh}", False, str(error)

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from bench2pc import config, studies
-from bench2pc.backends import Backend, Option, enclaves, remote, runners
+from bench2pc.backends import Backend, enclaves, remote, runners
 from bench2pc.backends.enclaves import Attestation
+from bench2pc.backends.parts import Option
 from bench2pc.base.errors import UserError
 from bench2pc.base.units import format_number, parse_count, parse_seed
 from bench2pc.commands import options as shared

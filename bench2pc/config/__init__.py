@@ -1,6 +1,6 @@
 """Reads a config and checks all of it, its circuit files too, before anything runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,6 @@ from bench2pc.workloads import Workload, batches
 
 DEFAULT_TIMEOUT_S = 600.0
 DEFAULT_ATTEMPTS = 5
-DEFAULT_QUIET_WAIT_S = 30.0
 MAX_TIMEOUT_S = 7 * 24 * 3600
 
 
@@ -32,12 +31,12 @@ class Config:
     enclave_modes: tuple[str, ...]
     networks: tuple[Network, ...]
     workloads: tuple[Workload, ...]
-    repetitions: int
-    timeout_s: float
-    seed: int
-    captures: str
-    shaper: str
-    retry_failed: bool
+    repetitions: int = 10
+    timeout_s: float = DEFAULT_TIMEOUT_S
+    seed: int = 0
+    captures: str = "first"
+    shaper: str = "auto"
+    retry_failed: bool = False
     attestation: Attestation | None = None
     # Either ends a cell before its repetitions do.
     precision: float | None = None
@@ -48,7 +47,7 @@ class Config:
     attempts: int = DEFAULT_ATTEMPTS
     tolerance: float | None = DEFAULT_TOLERANCE
     # For a whole run.
-    quiet_wait_s: float = DEFAULT_QUIET_WAIT_S
+    quiet_wait_s: float = 30.0
     # In each trial, on one connection.
     evaluations: int = 1
 
@@ -95,11 +94,25 @@ def _parse_quiet_wait(value: object) -> float:
     return seconds
 
 
+# Each optional key, with its field of a `Config` and its parser.
+_SETTINGS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    **{key: (key, int) for key in ("repetitions", "seed", "attempts")},
+    **{key: (key, str) for key in ("captures", "shaper")},
+    "retry_failed": ("retry_failed", bool),
+    "timeout": ("timeout_s", parse_timeout),
+    "precision": ("precision", _parse_precision),
+    "budget": ("budget_s", _parse_budget),
+    "tolerance": ("tolerance", _parse_tolerance),
+    "quiet_wait": ("quiet_wait_s", _parse_quiet_wait),
+    "evaluations": ("evaluations", batches.parse_evaluations),
+}
+
+
 def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """`overrides` replace top-level keys."""
     document = Document(path, overrides or {})
     data = document.data
-    modes = tuple(str(document.get(place)) for place in document.each("enclave")) if "enclave" in data else ("native",)
+    modes = document.texts("enclave") if "enclave" in data else ("native",)
     chosen, networks = _backends(document, modes), read_networks(document)
     cells_per_circuit = len(networks) * sum(len(modes) if backend.enclave else 1 for backend in chosen)
     names = (name for each in chosen for name in runners.names(each))
@@ -109,25 +122,9 @@ def load(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
         enclave_modes=modes,
         networks=networks,
         workloads=read_workloads(document, cells_per_circuit, list(dict.fromkeys(names))),
-        repetitions=int(data.get("repetitions", 10)),
-        timeout_s=document.parse(["timeout"], parse_timeout) if "timeout" in data else DEFAULT_TIMEOUT_S,
-        seed=int(data.get("seed", 0)),
-        captures=str(data.get("captures", "first")),
-        shaper=str(data.get("shaper", "auto")),
-        retry_failed=bool(data.get("retry_failed", False)),
         attestation=_attestation(document) if "attestation" in data else None,
-        precision=document.parse(["precision"], _parse_precision) if "precision" in data else None,
-        budget_s=document.parse(["budget"], _parse_budget) if "budget" in data else None,
-        only={
-            str(axis): [str(document.get(place)) for place in document.each("only", axis)]
-            for axis in data.get("only", {})
-        },
-        attempts=int(data.get("attempts", DEFAULT_ATTEMPTS)),
-        tolerance=document.parse(["tolerance"], _parse_tolerance) if "tolerance" in data else DEFAULT_TOLERANCE,
-        quiet_wait_s=document.parse(["quiet_wait"], _parse_quiet_wait)
-        if "quiet_wait" in data
-        else DEFAULT_QUIET_WAIT_S,
-        evaluations=document.parse(["evaluations"], batches.parse_evaluations) if "evaluations" in data else 1,
+        only={str(axis): document.texts("only", axis) for axis in data.get("only", {})},
+        **{name: document.parse([key], parser) for key, (name, parser) in _SETTINGS.items() if key in data},
     )
 
 

@@ -25,7 +25,7 @@ _NOT_PARAMETERS = ("workload", "name", "batch", "backends")
 _TWO_INPUTS = Stats(2, (1, 1), 1, 0, 0, 0, hash="")
 
 
-def read_workloads(document: Document, cells_per_circuit: int, backends: Sequence[str] = ()) -> tuple[Workload, ...]:
+def read_workloads(document: Document, cells_per_circuit: int, backends: Sequence[str]) -> tuple[Workload, ...]:
     """`backends` has the names by which an entry may choose among the config's."""
     # All cells are counted before any circuit file is read.
     entries, cells, usual_batches = [], 0, _batches(document, ()) or {1: ()}
@@ -70,10 +70,10 @@ def _listed_keys(entry: Mapping[str, object]) -> list[str]:
 def _chosen(document: Document, place: Place, backends: Sequence[str]) -> tuple[str, ...] | None:
     if "backends" not in document.get(place):
         return None
-    for where in (places := document.each(*place, "backends")):
+    for where in document.each(*place, "backends"):
         if (name := document.get(where)) not in backends:
             raise document.error(where, f"that is none of the config's backends: {suggestion(name, backends)}")
-    return tuple(str(document.get(where)) for where in places)
+    return document.texts(*place, "backends")
 
 
 def _task(document: Document, place: Place, places: Mapping[str, Place]) -> StudySource:

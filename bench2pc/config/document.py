@@ -53,6 +53,9 @@ class Document:
         value = self.get(place)
         return [(*place, index) for index in range(len(value))] if isinstance(value, list) else [place]
 
+    def texts(self, *place: str | int) -> tuple[str, ...]:
+        return tuple(str(self.get(each)) for each in self.each(*place))
+
     def file(self, place: Place) -> Path:
         """A path that is relative to the config. A `~` that starts no user's name stays as it is."""
         return self.path.parent / os.path.expanduser(str(self.get(place)))  # noqa: PTH111
@@ -106,4 +109,4 @@ class Document:
         if error.validator == "uniqueItems":
             return self.error(place, "an item is listed twice")
         quoted = error.validator == "type" and isinstance(found, str) and found.lower().strip("0123456789") in _BARE
-        return self.error(place, f"expected {schema['description']}" + ", without quotes" * quoted)
+        return self.error(place, f"expected {schema['description']}" + (", without quotes" if quoted else ""))

@@ -63,9 +63,8 @@ def check_keys(name: str, keys: Collection[str], required: Sequence[str], option
     ]
     if faults:
         expected = f"{name}:{','.join(f'{key}=...' for key in required)}".rstrip(":")
-        raise ValueError(
-            f"{faults[0]}; expected {expected}" + f", and perhaps {' or '.join(optional)}" * bool(optional)
-        )
+        perhaps = f", and perhaps {' or '.join(optional)}" if optional else ""
+        raise ValueError(f"{faults[0]}; expected {expected}{perhaps}")
 
 
 def _built_in(name: str, parameters: str) -> CircuitSource:
@@ -85,6 +84,6 @@ def _built_in(name: str, parameters: str) -> CircuitSource:
     choice = "construction" if name == "universal" else "kind"
     values = parsed([choice, "gates"], ["seed"])
     gates, seed = parse_count(values["gates"]), parse_count(values.get("seed", 0))
-    return (
-        Universal(values[choice], gates, seed) if name == "universal" else Generated(name, values[choice], gates, seed)
-    )
+    if name == "universal":
+        return Universal(values[choice], gates, seed)
+    return Generated(name, values[choice], gates, seed)

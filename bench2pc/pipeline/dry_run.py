@@ -65,12 +65,12 @@ def _stats(plan: Plan, stem: str) -> Stats:
 def _cell(plan: Plan, job: Job, cell: PlannedCell, stats: Stats) -> dict[str, Any]:
     records, network = done.records(plan, cell), plan.links[job.link]
     left, bound_s = estimate.of_cell(plan, job, cell, stats, records), policy.skip_bound_s(plan, cell, stats)
-    stats = plan.costed(cell, stats)
+    sizes = plan.costed(cell, stats)
     state = "to run" if left.trials else "done"
     if cell.runner.unavailable or (bound_s and not records):
         state = "unavailable" if cell.runner.unavailable else "skipped"
     captures = {"all": left.trials, "first": min(left.trials, not records), "none": 0}[plan.config.captures]
-    disk_bytes = captures * estimate.capture_bytes(cell.runner.backend.cost, stats, network.shape, job.batch)
+    disk_bytes = captures * estimate.capture_bytes(cell.runner.backend.costs, sizes, network.shape)
     return {
         "circuit": plan.circuits[job.circuit].name,
         "batch": job.batch,
@@ -84,7 +84,7 @@ def _cell(plan: Plan, job: Job, cell: PlannedCell, stats: Stats) -> dict[str, An
         "trials": left.trials,
         "most_trials": left.most_trials,
         "expected_s": left.seconds,
-        "expected_memory_bytes": estimate.memory_bytes(cell.runner.backend, stats, job.batch) if left.trials else 0,
+        "expected_memory_bytes": estimate.memory_bytes(cell.runner.backend, sizes) if left.trials else 0,
         "expected_disk_bytes": disk_bytes + left.trials * estimate.record_bytes(stats, job.batch),
     }
 

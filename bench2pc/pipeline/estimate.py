@@ -5,11 +5,13 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench2pc.backends import Backend, Cost
+from bench2pc.backends import Backend
+from bench2pc.backends.costs import Costs
 from bench2pc.base.networks import SEGMENT_BYTES, Shape
 from bench2pc.pipeline import policy, stopping
 from bench2pc.pipeline.plan import Job, Plan, PlannedCell
 from bench2pc.records.record import Record
+from bench2pc.records.traffic import Sizes
 from bench2pc.workloads.circuits import Stats
 
 # What surrounds a job's trials, and each trial.
@@ -18,7 +20,6 @@ _TRIAL_S = 0.07
 # For making a byte of traffic, and for evaluating a gate in the clear.
 _BYTE_S = 3e-9
 _CLEAR_GATE_S = 2e-9
-_ONE_TIME_ROUND_TRIPS = 3
 # From this much time on the link, trials hardly vary.
 _STEADY_S = 0.05
 _ROLE_BYTES = 14 << 20
@@ -41,47 +42,47 @@ class Estimate:
         return self.trials * self.trial_s
 
 
-def _built_gates(stats: Stats) -> int:
+def _built_gates(sizes: Sizes) -> int:
     """A universal circuit's switch becomes an input and three more gates."""
-    return stats.gates + 3 * stats.programming_bits
+    return sizes.gates + 3 * sizes.programming_bits
 
 
-def trial_s(cost: Cost, stats: Stats, shape: Shape | None, batch: int = 1) -> float:
+def trial_s(costs: Costs, sizes: Sizes, shape: Shape | None) -> float:
     """From the first process start to the last report. A batch multiplies neither the rounds nor the loading."""
-    own_s = cost.start_ms / 1e3 + cost.gate_ns / 1e9 * _built_gates(stats) + cost.layer_us / 1e6 * stats.and_depth
-    own_s += _BYTE_S * batch * cost.bytes_per_and * stats.and_gates
-    return own_s + cost.link_s(stats, shape, batch) + (_ONE_TIME_ROUND_TRIPS * shape.rtt_s if shape else 0)
+    work, traffic = costs.work, costs.expected(sizes, shape)
+    own_s = work.start_ms / 1e3 + work.gate_ns / 1e9 * _built_gates(sizes) + work.layer_us / 1e6 * sizes.and_depth
+    own_s += _BYTE_S * max(traffic.by_sender.values(), default=0)
+    return own_s + traffic.total_ms / 1e3 + (work.start_round_trips * shape.rtt_s if shape else 0)
 
 
 def of_cell(plan: Plan, job: Job, cell: PlannedCell, stats: Stats, records: Sequence[Record]) -> Estimate:
-    config, cost, shape = plan.config, cell.runner.backend.cost, plan.links[job.link].shape
-    stats = plan.costed(cell, stats)
+    config, costs, shape = plan.config, cell.runner.backend.costs, plan.links[job.link].shape
+    sizes = plan.costed(cell, stats)
+    link_s = costs.expected(sizes, shape).total_ms / 1e3
     walls = [wall_ms / 1e3 for record in records if (wall_ms := record.get("wall_ms"))]
-    further_s = (config.evaluations - 1) * (_TRIAL_S + cost.link_s(stats, shape, job.batch))
-    guess_s = trial_s(cost, stats, shape, job.batch) + further_s
+    guess_s = trial_s(costs, sizes, shape) + (config.evaluations - 1) * (_TRIAL_S + link_s)
     wall_s = min(statistics.median(walls or [guess_s]), config.timeout_s * config.evaluations)
     most = 0 if policy.skip_bound_s(plan, cell, stats) else len(policy.to_do(plan, cell, records))
     if config.budget_s:
         most = min(most, max(1, math.ceil((config.budget_s - sum(walls)) / wall_s)))
-    steady = config.precision and cost.link_s(stats, shape, job.batch) >= _STEADY_S
+    steady = config.precision and link_s >= _STEADY_S
     trials = min(most, max(1, stopping.LEAST_FOR_PRECISION - len(records))) if steady else most
     # A job's cells share the expected outputs.
-    return Estimate(trials, most, wall_s + _TRIAL_S + _CLEAR_GATE_S * stats.gates * job.batch / len(job.cells))
+    return Estimate(trials, most, wall_s + _TRIAL_S + _CLEAR_GATE_S * sizes.whole.gates / len(job.cells))
 
 
-def memory_bytes(backend: Backend, stats: Stats, batch: int) -> int:
+def memory_bytes(backend: Backend, sizes: Sizes) -> int:
     """Of all roles together."""
-    cost = backend.cost
-    circuit = cost.memory_per_gate * _built_gates(stats) + cost.memory_per_layer * stats.and_depth
-    return round(_ROLE_BYTES * len(backend.roles) + circuit + cost.memory_per_and * stats.and_gates * batch)
+    work = backend.costs.work
+    circuit = work.memory_per_gate * _built_gates(sizes) + work.memory_per_layer * sizes.and_depth
+    return round(_ROLE_BYTES * len(backend.roles) + circuit + work.memory_per_and * sizes.whole.and_gates)
 
 
-def capture_bytes(cost: Cost, stats: Stats, shape: Shape | None, batch: int) -> int:
-    """Only headers are captured. A data frame draws an ACK, and a layer takes two frames each way."""
+def capture_bytes(costs: Costs, sizes: Sizes, shape: Shape | None) -> int:
+    """Only headers are captured. A data frame draws an ACK, and a crossing takes two frames each way."""
     frame_bytes = max(SEGMENT_BYTES, shape.bandwidth_bit_s / 8 * _FRAME_S) if shape else 1 << 16
-    directions = 2 if cost.round_trips_per_layer else 1
-    frames = 2 * directions * batch * cost.bytes_per_and * stats.and_gates / frame_bytes
-    return round(_CAPTURED_BYTES * (150 + frames + 8 * cost.round_trips_per_layer * stats.and_depth))
+    frames = 2 * costs.expected(sizes, shape).payload_bytes / frame_bytes
+    return round(_CAPTURED_BYTES * (150 + frames + 8 * costs.round_trips(sizes)))
 
 
 def record_bytes(stats: Stats, batch: int) -> int:

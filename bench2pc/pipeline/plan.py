@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from bench2pc import __version__
@@ -18,6 +19,7 @@ from bench2pc.config import Config
 from bench2pc.pipeline import identity
 from bench2pc.pipeline.paths import Paths
 from bench2pc.records import provenance
+from bench2pc.records.traffic import Sizes
 from bench2pc.studies import resolve_each
 from bench2pc.testbed.ssh.client import SshTestbed
 from bench2pc.trial.builder import about
@@ -136,6 +138,8 @@ class Plan:
     def job_of(self) -> dict[str, Job]:
         return {cell.stem: job for job, cell in self.cells}
 
-    def costed(self, cell: PlannedCell, stats: Stats) -> Stats:
+    def costed(self, cell: PlannedCell, stats: Stats) -> Sizes:
         """The circuit's sizes as the cell's backend meets them."""
-        return cell.runner.backend.costed(self.circuits[self.job_of[cell.stem].circuit].source, stats)
+        job = self.job_of[cell.stem]
+        workload = self.circuits[job.circuit]
+        return workload.circuit(Path(), cell.runner.backend.costed(workload.source, stats)).sizes(job.batch)

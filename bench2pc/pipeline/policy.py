@@ -15,7 +15,7 @@ def skip_bound_s(plan: Plan, cell: PlannedCell, stats: Stats | None = None) -> f
     if stats is None and not plan.paths.stats_file(job.circuit).exists():
         return None
     stats = stats or done.circuit(plan, job.circuit).stats
-    least_s = cell.runner.backend.least_s(plan.costed(cell, stats), plan.links[job.link].shape, job.batch)
+    least_s = cell.runner.backend.costs.least_s(plan.costed(cell, stats), plan.links[job.link].shape)
     return least_s if least_s > plan.config.timeout_s else None
 
 

@@ -18,7 +18,7 @@ _PACKAGE = bundled.PACKAGE
 # The code that a trial runs through. The rest only asks for trials or reads records, so it sets no record aside.
 _MEASURING = (
     *("trial/**/[!.]*.py", "testbed/**/[!.]*.py", "workloads/[!.]*.py", "pipeline/measure.py", "pipeline/links.py"),
-    *(f"backends/{name}.py" for name in ("__init__", "commands", "enclaves", "runners", "whole_process")),
+    *(f"backends/{name}.py" for name in ("__init__", "commands", "enclaves", "parts", "runners", "whole_process")),
     *(f"base/{name}.py" for name in ("digests", "networks", "programs", "tuning")),
     *("records/calibration.py", "records/derived.py"),
 )

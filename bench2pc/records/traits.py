@@ -4,11 +4,13 @@ Every record carries them, so analysis never needs a config.
 """
 
 import functools
+import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypedDict, cast, get_args
 
 from msgspec import Meta
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
 
 from bench2pc.base import bundled
 from bench2pc.records.layout import Layout
@@ -41,9 +43,18 @@ class Traits(TypedDict, total=False):
 Entries = Mapping[str, Mapping[str, Any]]
 
 
+class _Constructor(SafeConstructor):
+    """`!json PATH` stands for what a file of the checkout holds, so that a layout can share numbers with a program."""
+
+
+_Constructor.add_constructor("!json", lambda _, node: json.loads(bundled.path(node.value).read_text()))
+
+
 @functools.cache
 def _lists() -> Mapping[str, Entries]:
-    lists = YAML(typ="safe").load(bundled.PACKAGE / "backends.yaml")
+    yaml = YAML(typ="safe")
+    yaml.Constructor = _Constructor
+    lists = yaml.load(bundled.PACKAGE / "backends.yaml")
     return {key: {entry["name"]: entry for entry in entries} for key, entries in lists.items()}
 
 

@@ -52,7 +52,7 @@ class Launch:
     # The roles know no runner protocol. They read `input_file`, print to `output_file`, and end by themselves.
     whole_process: bool = False
     # What `Testbed.addresses` gave for the machines.
-    assigned: Mapping[str, str] = field(default_factory=dict)
+    addresses: Mapping[str, str] = field(default_factory=dict)
     # For real hosts: the files outside `scratch` that commands may name, and each machine's site, `directory` and
     # commands to run first.
     files: tuple[Path, ...] = ()
@@ -65,10 +65,6 @@ class Launch:
 
     def log_file(self, role: str) -> Path:
         return self.scratch / f"{role}.log"
-
-    @property
-    def addresses(self) -> dict[str, str]:
-        return dict(self.assigned) or addresses(role.machine for role in self.roles)
 
     @property
     def capture(self) -> Path:

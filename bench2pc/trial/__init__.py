@@ -114,7 +114,7 @@ class Trial:
         here = (fill(each, values) for each in backend.prepare if not self.runner.prepares_on_hosts(each))
         if failure := prepare.failure(here, backend.config_dir, self.timeout_s):
             return {"status": failure.status, "detail": failure.detail}, None
-        launch = replace(self._launch(testbed, values, scratch), assigned=machines)
+        launch = replace(self._launch(testbed, values, scratch), addresses=machines)
         for role in launch.roles:
             if any(len(os.fsencode(word)) >= _MAX_ARGUMENT_BYTES for word in role.command):
                 detail = f"an argument of {role.name} is too long for Linux: pass {{input_file}} instead of {{input}}"

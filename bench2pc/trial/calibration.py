@@ -141,7 +141,7 @@ def probe(
         launch = Launch(roles, (("client", "server"),), emulation, timeout_s, Path(scratch), Path(scratch))
         # Nobody reads this capture, and the faster the machine, the more of the disk it would take.
         seen = testbed.observe(
-            replace(launch, keeps_capture=False, assigned=testbed.addresses(machines), sites=machines)
+            replace(launch, keeps_capture=False, addresses=testbed.addresses(machines), sites=machines)
         )
     if real and seen.status != "ok":
         raise HostError(f"{sites[0]} cannot reach {sites[1]} at {roles[1].command[2]}: {seen.detail}")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bench2pc.backends import Role
+from bench2pc.backends.parts import Role
 from bench2pc.base.networks import FRAME_BYTES, SEGMENT_BYTES, Emulation
 from bench2pc.testbed.launch import Launch
 

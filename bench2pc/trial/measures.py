@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from bench2pc.backends import Role
+from bench2pc.backends.parts import Role
 from bench2pc.backends.runners import Runner
 from bench2pc.backends.whole_process import WholeProcess
 from bench2pc.base import programs

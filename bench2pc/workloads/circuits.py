@@ -14,9 +14,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import msgspec
+
 from bench2pc.base import programs
 from bench2pc.base.errors import UserError
+from bench2pc.records.traffic import Sizes
 from bench2pc.workloads import batches
+from bench2pc.workloads.integers import to_bits
 
 # Up to this many input bits, repetitions walk through all inputs rather than draw them.
 _FEW_BITS = 8
@@ -65,7 +69,7 @@ class Port(NamedTuple):
         if number >> (width - (number < 0 or (signed and is_value))) not in (0, -signed):
             sign = "with a sign" if signed else "and no sign"
             raise UserError(f"the input {self.name} has {width} bits {sign}, and its number does not fit")
-        return f"{number % (1 << width):0{width}b}"[::-1]
+        return to_bits([number], width)
 
 
 @dataclass(frozen=True)
@@ -97,20 +101,15 @@ class Stats:
 
     @classmethod
     def of(cls, path: Path, options: Sequence[str] = (), more: Sequence[Path] = ()) -> "Stats":
-        printed = programs.run("circuitgen", "stats", "--json", *options, "--", path, *more)
-        fields = json.loads(printed)
-        ports = {
-            f"{side[:-1]}_ports": [[*each.values()] for each in own] for side, own in fields.pop("ports", {}).items()
-        }
-        synthesis = fields.get("synthesis") and json.dumps(fields["synthesis"])
-        return cls.from_json(json.dumps(fields | ports | {"synthesis": synthesis}))
+        fields = json.loads(programs.run("circuitgen", "stats", "--json", *options, "--", path, *more))
+        for side, ports in fields.pop("ports", {}).items():
+            fields[f"{side[:-1]}_ports"] = [[*port.values()] for port in ports]
+        fields["synthesis"] = fields.get("synthesis") and json.dumps(fields["synthesis"])
+        return msgspec.convert(fields, cls)
 
     @classmethod
     def from_json(cls, text: str) -> "Stats":
-        fields = json.loads(text)
-        ports = {name: tuple(Port(*each) for each in fields.get(name, ())) for name in ("input_ports", "output_ports")}
-        groups = {name: tuple(fields.get(name, ())) for name in ("input_groups", "unread_groups")}
-        return cls(**{**fields, **ports, **groups})
+        return msgspec.json.decode(text, type=cls)
 
     @property
     def named_inputs(self) -> tuple[Port, ...]:
@@ -216,7 +215,7 @@ class CircuitFile:
         inputs = [_bits(number, value, next(widths)) for number, value in enumerate(values, 1)]
         for number, instance in enumerate(_split(inputs, batch)):
             if (sizes := [len(bits) for bits in instance]) != wanted:
-                where = f" in instance {number}" * (batch > 1)
+                where = f" in instance {number}" if batch > 1 else ""
                 raise UserError(
                     f"{self.name} takes {len(wanted)} inputs, of {wanted} bits, but got {sizes} bits{where}"
                 )
@@ -224,9 +223,16 @@ class CircuitFile:
 
     def _evaluated(self, inputs: Sequence[str], batch: int) -> Case:
         options = ["--input-file=/dev/stdin", f"--batch={batch}"]
-        options += [f"--programming={programming_file(self.path)}"] * self.is_universal
+        if self.is_universal:
+            options.append(f"--programming={programming_file(self.path)}")
         lines = programs.run("circuitgen", "eval", *options, "--", self.path, stdin="\n".join(inputs))
         return Case(tuple(inputs), lines.replace("\n", ""), batch)
+
+    def sizes(self, batch: int = 1) -> Sizes:
+        stats = self.stats
+        second = sum(bits for group, bits in enumerate(stats.all_groups) if self.seats.owner(group) == 1)
+        gates, inputs = (stats.gates, stats.and_gates, stats.and_depth), (sum(stats.all_groups) - second, second)
+        return Sizes(*gates, inputs, stats.outputs, self.seats.receivers, stats.programming_bits, batch)
 
     def expected_for(self, case: Case, output: object) -> str:
         """The right output to hold a role's `output` against. A circuit has only one."""
@@ -244,8 +250,8 @@ class CircuitFile:
         return not self.is_universal and len(set(map(self.seats.owner, read))) < 2
 
     @functools.cached_property
-    def _programming(self) -> tuple[str, ...]:
-        return (read_programming(self.path, programming_file(self.path)),) if self.is_universal else ()
+    def _programming(self) -> str:
+        return read_programming(self.path, programming_file(self.path))
 
     @functools.cached_property
     def _conversions(self) -> Path:
@@ -266,9 +272,9 @@ class CircuitFile:
         owned = [self.seats.owner(group) == party for group, size in enumerate(self.stats.all_groups) if size]
         each = len(self.stats.given_groups)
         # A column is one group's bits in every instance.
-        columns = [self._programming * case.batch] * self.is_universal + [
-            case.inputs[group::each] for group in range(each)
-        ]
+        columns = [case.inputs[group::each] for group in range(each)]
+        if self.is_universal:
+            columns.insert(0, (self._programming,) * case.batch)
         return "".join(itertools.chain.from_iterable(zip(*itertools.compress(columns, owned), strict=True)))
 
 

@@ -1,4 +1,4 @@
-"""Whole numbers as the parameters, the inputs and the outputs of the studies' workloads."""
+"""Whole numbers as a workload's parameters, inputs and outputs."""
 
 from collections.abc import Iterable
 

@@ -119,9 +119,10 @@ class Function:
 
     @property
     def name(self) -> str:
-        width = [] if self.function in FIXED_WIDTH else [f"bits={self.bits or 32}"]
-        parameters = ",".join(width + ["optimise=depth"] * (self.optimise == "depth"))
-        return f"{self.function}:{parameters}".rstrip(":")
+        words = [] if self.function in FIXED_WIDTH else [f"bits={self.bits or 32}"]
+        if self.optimise == "depth":
+            words.append("optimise=depth")
+        return f"{self.function}:{','.join(words)}".rstrip(":")
 
     @property
     def labels(self) -> Mapping[str, str | int]:
@@ -150,14 +151,14 @@ class Universal:
             raise ValueError(
                 f"the size counts an input, an output and the gates, and is from 3 to {MAX_UNIVERSAL_SIZE:,}"
             )
-        if isinstance(self.function, UserFile) and self.function.programming:
+        if is_universal(self.function):
             raise ValueError("the circuit is universal already")
         if max(self.pad_to or 0, _least_reduced_gates(self.function)) > (most := _MAX_HIDDEN_GATES[self.construction]):
             raise ValueError(f"{self.construction} can hide at most {most:,} gates, with any padding")
 
     @property
     def name(self) -> str:
-        more = f",seed={self.seed}" * bool(self.seed) + f",pad_to={self.pad_to}" * bool(self.pad_to)
+        more = "".join(f",{key}={value}" for key, value in (("seed", self.seed), ("pad_to", self.pad_to)) if value)
         if isinstance(self.function, int):
             return f"universal:construction={self.construction},gates={self.function}{more}"
         return f"{self.function.name}, hidden ({self.construction}{more})"
@@ -208,11 +209,8 @@ class Reading:
     def options(self) -> list[str]:
         given = {"top": self.top, "optimise": self.optimise, "inputs": ",".join(map(str, self.inputs))}
         words = [f"--{name}={value}" for name, value in given.items() if value]
-        return [
-            *words,
-            *(f"--parameter={name}={value}" for name, value in self.parameters),
-            *["--recover-xors"] * self.recover_xors,
-        ]
+        words += [f"--parameter={name}={value}" for name, value in self.parameters]
+        return [*words, "--recover-xors"] if self.recover_xors else words
 
     @property
     def as_keys(self) -> dict[str, Any]:
@@ -224,8 +222,9 @@ class Reading:
     @property
     def suffix(self) -> str:
         """What changes the gates goes with the circuit's name."""
-        words = [*map("=".join, self.parameters), *["optimise=depth"] * (self.optimise == "depth")]
-        return f":{','.join(words + ['recover_xors'] * self.recover_xors)}".rstrip(":")
+        flags = {"optimise=depth": self.optimise == "depth", "recover_xors": self.recover_xors}
+        words = [*map("=".join, self.parameters), *(word for word, is_set in flags.items() if is_set)]
+        return f":{','.join(words)}".rstrip(":")
 
 
 @dataclass(frozen=True)
@@ -253,12 +252,10 @@ class UserFile:
     @property
     def labels(self) -> Mapping[str, Any]:
         stats = self.stats
+        outputs = () if stats.no_numbers else stats.output_ports
         known = {
             "structure": self.programming and "universal",
             "synthesis": stats.synthesis and json.loads(stats.synthesis),
-        }
-        outputs = () if stats.no_numbers else stats.output_ports
-        known |= {
             "hidden_xors": stats.hidden_xors,
             "output_ports": [[*port[: 4 if port.elements else 3]] for port in outputs],
         }
@@ -286,3 +283,7 @@ class UserFile:
             again = UserFile.read(path, self.programming and programming_file(path))
         if again.identity() != self.identity():
             raise UserError(f"{self.path} has changed since the run began: run again")
+
+
+def is_universal(source: object) -> bool:
+    return isinstance(source, Universal) or (isinstance(source, UserFile) and source.programming is not None)

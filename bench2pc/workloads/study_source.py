@@ -47,9 +47,8 @@ class StudySource(ABC):
     @property
     def name(self) -> str:
         values = ((each.name, getattr(self, each.name), each.default) for each in fields(self))
-        return f"{self.family}:{','.join(f'{key}={value}' for key, value, usual in values if value != usual)}".rstrip(
-            ":"
-        )
+        words = (f"{key}={value}" for key, value, usual in values if value != usual)
+        return f"{self.family}:{','.join(words)}".rstrip(":")
 
     @property
     def labels(self) -> Mapping[str, Any]:
@@ -85,7 +84,9 @@ class StudySource(ABC):
 
 def families(source: object) -> tuple[str, ...]:
     """A backend that accepts one of these can run the workload."""
-    return (source.family, *[CIRCUIT] * source.is_circuit) if isinstance(source, StudySource) else (CIRCUIT,)
+    if not isinstance(source, StudySource):
+        return (CIRCUIT,)
+    return (source.family, CIRCUIT) if source.is_circuit else (source.family,)
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,15 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from bench2pc import studies
-from bench2pc.backends.runners import resolve_all
+from bench2pc.backends import built_in
+from bench2pc.backends.runners import Runner, resolve_all
 from bench2pc.base import locks, plugins
 from bench2pc.base.errors import UnavailableError, UserError
 from bench2pc.records import provenance, traits
+from bench2pc.targets.bench import Bench, BenchmarkError
+from bench2pc.targets.rows import Row, table
 from bench2pc.testbed.local.client import LocalTestbed
-from benchmarks.targets import growth, kernels, netlists, report, rivals, rows, trials
-from benchmarks.targets.bench import Bench, BenchmarkError, resolve_runners
-from benchmarks.targets.rows import Row
+from benchmarks.targets import growth, kernels, netlists, report, rivals, trials
 
 PARTS = "evaluator aby heap links garbling silent three-halves stream netlists report harness growth".split()  # noqa: SIM905
 Part = Callable[[Bench], Iterable[Row]]
@@ -28,15 +29,20 @@ def _with_emp(work: str, build: Callable[[], Path], measure: Callable[[Bench, Pa
     try:
         program = build()
     except UnavailableError as error:
-        missing = rows.unmeasured(work, str(error))
+        missing = Row.unmeasured(work, str(error))
         return lambda _: [missing]
     return lambda bench: measure(bench, program)
 
 
+def _runners(names: Iterable[str]) -> dict[str, Runner]:
+    """Built-in backends by their labels, with the enclave in both modes that need no SGX hardware."""
+    return {each.label: each for each in resolve_all([built_in()[name] for name in names], ("native", "sgx-sim"))}
+
+
 def _parts() -> dict[str, Part]:
     """Builds what is missing, which must not happen while anything is timed."""
-    runners = resolve_runners(traits.reserved_entries())
-    every = runners | resolve_runners(["yao-three-halves", "gmw-silent", "emp-sh2pc"])
+    runners = _runners(traits.reserved_entries())
+    every = runners | _runners(["yao-three-halves", "gmw-silent", "emp-sh2pc"])
     for runner in every.values():
         if runner.unavailable:
             print(f"Left out: {runner.label}. {runner.unavailable}", file=sys.stderr)
@@ -81,12 +87,10 @@ def main() -> int:
                     print(f"{row.work}: {row.ratio or row.ours or row.baseline}", file=sys.stderr)
                     measured.append(row)
     except (BenchmarkError, UserError, OSError) as error:
-        print(f"{rows.table(measured)}\n\nThe benchmarks stopped early: {error}")
+        print(f"{table(measured)}\n\nThe benchmarks stopped early: {error}")
         return 2
     machine = "{cpu}, {cores} cores, Linux {kernel}, huge pages: {huge_pages}".format_map(provenance.now())
-    print(
-        f"{rows.table(measured)}\n\nTimes are medians of {options.repetitions}. {machine}. The enclave ran without SGX."
-    )
+    print(f"{table(measured)}\n\nTimes are medians of {options.repetitions}. {machine}. The enclave ran without SGX.")
     verdicts = {row.met for row in measured}
     return 1 if False in verdicts else 2 if None in verdicts else 0
 

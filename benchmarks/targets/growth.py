@@ -7,24 +7,14 @@ from pathlib import Path
 from bench2pc.backends.runners import Runner
 from bench2pc.base import programs
 from bench2pc.base.units import format_number
-from benchmarks.targets.bench import MILLION, TEN_MILLION, Bench, Figures, figures_of, median
-from benchmarks.targets.rows import MIB, Row
+from bench2pc.targets.bench import MILLION, TEN_MILLION, Bench, Figures, figures_of, median
+from bench2pc.targets.rows import MIB, Row
 
-MOST_GROWTH = 12
 _SIZES = (MILLION, TEN_MILLION)
-Shown = Callable[[Sequence[float]], str]
 
 
 def _workload(gates: int) -> str:
     return f"parallel:kind=and,gates={gates}"
-
-
-def row(work: str, small: Sequence[float], large: Sequence[float], shown: Shown, small_size: str) -> Row:
-    """From the figures at two sizes, of which the second is ten times the first."""
-    growth = [after / before for before, after in zip(small, large, strict=True)]
-    ratios = ", ".join(f"{ratio:.1f}" for ratio in growth) + " times"
-    target, met = f"at most {MOST_GROWTH}", max(growth) <= MOST_GROWTH
-    return Row(work, shown(large), f"{shown(small)} at {small_size}", ratios, target, met)
 
 
 def _row(work: str, runs: Sequence[Sequence[Figures]], times: Sequence[str]) -> Row:
@@ -32,7 +22,7 @@ def _row(work: str, runs: Sequence[Sequence[Figures]], times: Sequence[str]) -> 
         return f"{' and '.join(map(format_number, figures[:-1]))} ms, {format_number(figures[-1])} MiB"
 
     small, large = ([*(median(each, name) for name in times), median(each, "peak_rss_bytes") / MIB] for each in runs)
-    return row(f"10^7 gates: {work}", small, large, shown, "10^6")
+    return Row.growth(f"10^7 gates: {work}", small, large, shown, "10^6")
 
 
 def _program(bench: Bench, work: str, name: str, arguments: Callable[[int], Sequence[str | Path]]) -> Row:

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from bench2pc.backends.builds.declared import Build
 from bench2pc.base import programs
-from benchmarks.targets import rows
-from benchmarks.targets.bench import MILLION, Bench, BenchmarkError, figures_of, median
-from benchmarks.targets.rows import Row
+from bench2pc.targets.bench import MILLION, Bench, BenchmarkError, figures_of, median
+from bench2pc.targets.rows import Row
 
 _GARBLINGS = 1000
 
@@ -17,7 +16,7 @@ def evaluation(bench: Bench) -> Iterator[Row]:
     def row(work: str, workload: str, batch: int, unit: str, least: float) -> Row:
         (runs,) = bench.in_turn([partial(figures_of, bench.kernels, "evaluate", bench.circuit(workload).path, batch)])
         ours, plain = (median(runs, name) * {"ms": 1, "µs": 1e3}[unit] for name in ("evaluator_ms", "plain_ms"))
-        return rows.faster(work, ours, plain, unit, "plain loop", least)
+        return Row.faster(work, ours, plain, unit, "plain loop", least)
 
     for structure in ("sequential", "parallel", "random"):
         for kind in ("and", "mixed"):
@@ -54,7 +53,7 @@ def emp_ferret() -> Path:
 def silent_ots(bench: Bench, emp: Path) -> Iterator[Row]:
     runs = bench.in_turn([partial(figures_of, *command, 4) for command in ((bench.kernels, "silent"), (emp,))])
     ours, theirs = (median(each, "ns_per_ot") for each in runs)
-    yield rows.faster("A silent OT, one thread for each end", ours, theirs, "ns", "emp-ot's Ferret", 3)
+    yield Row.faster("A silent OT, one thread for each end", ours, theirs, "ns", "emp-ot's Ferret", 3)
 
 
 def garbling(bench: Bench, emp: Path) -> Iterator[Row]:
@@ -67,4 +66,4 @@ def garbling(bench: Bench, emp: Path) -> Iterator[Row]:
     if ours[0]["table_bytes"] != theirs[0]["table_bytes"]:
         raise BenchmarkError(f"the two garblers did not do the same work: {ours[0]} and {theirs[0]}")
     times = (1e3 * median(runs, "garble_ms") for runs in (ours, theirs))
-    yield rows.faster("Garbling AES, one core, fixed key", next(times), next(times), "µs", "emp-tool, re-keyed", 2)
+    yield Row.faster("Garbling AES, one core, fixed key", next(times), next(times), "µs", "emp-tool, re-keyed", 2)

@@ -7,9 +7,8 @@ from functools import partial
 from typing import Any
 
 from bench2pc.base import programs
-from benchmarks.targets import rows
-from benchmarks.targets.bench import MILLION, Bench, BenchmarkError, figures_of, median
-from benchmarks.targets.rows import MIB, Row
+from bench2pc.targets.bench import MILLION, Bench, BenchmarkError, figures_of, median
+from bench2pc.targets.rows import MIB, Row
 
 _OUTPUTS = 1000
 # Each costs one AND, and has its row of a BLIF cover. Netlists take them in turn, as real ones are full of inverters.
@@ -119,6 +118,6 @@ def reading(bench: Bench) -> Iterator[Row]:
     times_ns = [1e6 * median(each, "wall_ms") / size for each, size in zip(runs, sizes, strict=True)]
     (baseline, _, _, base_ns), *others = zip(_FILES, runs, sizes, times_ns, strict=True)
     for name, figures, size, time_ns in others:
-        yield rows.within(f"Reading {name}, time for each byte", time_ns, base_ns, "ns", baseline, 5)
+        yield Row.within(f"Reading {name}, time for each byte", time_ns, base_ns, "ns", baseline, 5)
         peak = median(figures, "peak_rss_bytes")
-        yield rows.within(f"Reading {name}, peak memory", peak / MIB, size / MIB, "MiB", "the file", 3)
+        yield Row.within(f"Reading {name}, peak memory", peak / MIB, size / MIB, "MiB", "the file", 3)

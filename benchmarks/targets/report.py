@@ -7,9 +7,8 @@ from typing import cast
 
 from bench2pc.records import stored
 from bench2pc.records.record import Record
-from benchmarks.targets import rows
-from benchmarks.targets.bench import Bench, figures_of, median
-from benchmarks.targets.rows import Row
+from bench2pc.targets.bench import Bench, figures_of, median
+from bench2pc.targets.rows import Row
 
 _COPIES = 10
 
@@ -26,5 +25,5 @@ def rendering(bench: Bench) -> Iterator[Row]:
     command = (bench.kernels, "usage", "--", executable, "-m", "bench2pc", "report", folder, "-o", folder / "report")
     (runs,) = bench.in_turn([partial(figures_of, *command)])
     work = f"A report of {len({(each['circuit'], each['backend'], each['network']) for each in records}):,} cells"
-    yield rows.below(work, median(runs, "wall_ms") / 1e3, "s", 20)
-    yield rows.below(f"{work}, peak memory", median(runs, "peak_rss_bytes") / 1e6, "MB", 400)
+    yield Row.below(work, median(runs, "wall_ms") / 1e3, "s", 20)
+    yield Row.below(f"{work}, peak memory", median(runs, "peak_rss_bytes") / 1e6, "MB", 400)

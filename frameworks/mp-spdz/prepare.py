@@ -17,7 +17,7 @@ def version(home: Path) -> str:
     """The release, and the settings that its builder changed."""
     release = re.search(r"^## (\S+)", (home / "CHANGELOG.md").read_text(), re.MULTILINE)
     own = [line for path in home.glob("CONFIG.mine") for line in path.read_text().splitlines() if line.strip()]
-    return f"MP-SPDZ {release[1] if release else 'of unknown version'}" + f" ({'; '.join(own)})" * bool(own)
+    return f"MP-SPDZ {release[1] if release else 'of unknown version'}" + (f" ({'; '.join(own)})" if own else "")
 
 
 def compiled(home: Path, circuit: Path, flags: list[str], arguments: list[str]) -> Path:
@@ -48,7 +48,7 @@ def main() -> None:
     if given.version:
         print(version(given.home))
         return
-    flags = ["--binary=64", *["--garbled-circuit"] * given.garbled]
+    flags = ["--binary=64", "--garbled-circuit"] if given.garbled else ["--binary=64"]
     programs = compiled(given.home, Path(given.circuit), flags, [given.input_groups, given.owners, given.batch])
     Path(given.folder, "Programs").symlink_to(programs)
     Path(given.folder, "Player-Data").mkdir()

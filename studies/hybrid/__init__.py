@@ -1,6 +1,6 @@
 """Choi et al.'s hybrid of SGX and garbled circuits (AsiaCCS 2019). docs/hybrid.md describes it."""
 
-from bench2pc.studies import Study
+from bench2pc.study import Study
 
 from .backends import BACKENDS
 from .database import Database

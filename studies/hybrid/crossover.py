@@ -1,6 +1,6 @@
 """The size from which the ORAM is quicker than the scan."""
 
-from bench2pc.report.statistics import Times, overtaken_at
+from bench2pc.study import Times, overtaken_at
 
 
 def describe(times: Times) -> str:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench2pc.workloads.circuits import Seats, Stats
-from bench2pc.workloads.integers import check_range, to_bits, to_numbers
+from bench2pc.study import Seats, Stats, check_range, to_bits, to_numbers
 
 from .workload import Workload
 

@@ -14,8 +14,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from bench2pc.workloads.circuits import Seats, Stats
-from bench2pc.workloads.integers import check_range, to_bits, to_numbers
+from bench2pc.study import Seats, Stats, check_range, to_bits, to_numbers
 
 from .graph import Graph
 from .workload import Workload
@@ -66,7 +65,7 @@ class Dijkstra(Workload):
 
     def and_gates(self, hybrid: bool) -> int:
         graph = self.graph
-        width = WEIGHT_BITS + (graph.size + graph.nodes * hybrid - 1).bit_length()
+        width = WEIGHT_BITS + (graph.size + (graph.nodes if hybrid else 0) - 1).bit_length()
         if not hybrid:
             return 2 * (graph.nodes - 1) + _search_ands(graph.size, 2 * graph.size, width)
         choosing = graph.entrances * (3 * width - 2) + (graph.entrances - 1) * (2 * width + 1) + width

@@ -49,11 +49,10 @@ class Graph:
         """Of the paths that enter the sensitive part at most once. An exit leads to a second copy of the outer part."""
         arcs: list[tuple[Edge, int]] = []
         for (near, far), weight in self.arcs(weights).items():
-            leaves, outer = far < self.nodes <= near, max(near, far) < self.nodes
-            arcs += [
-                ((near, far + self.size * leaves), weight),
-                *[((near + self.size, far + self.size), weight)] * outer,
-            ]
+            leaves = far < self.nodes <= near
+            arcs.append(((near, far + self.size if leaves else far), weight))
+            if max(near, far) < self.nodes:
+                arcs.append(((near + self.size, far + self.size), weight))
         return min(_search(self.size + self.nodes, arcs, start).distances[end :: self.size])
 
     def visits(self, path: Sequence[int]) -> int:

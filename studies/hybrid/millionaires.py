@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench2pc.workloads.circuits import Stats
-from bench2pc.workloads.integers import check_range, to_bits, to_numbers
+from bench2pc.study import Stats, check_range, to_bits, to_numbers
 
 from .workload import Workload
 

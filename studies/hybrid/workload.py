@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 
-from bench2pc.workloads.study_source import StudySource
+from bench2pc.study import StudySource
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Functional encryption from three enclaves, after Fisch et al. (2017). docs/iron.md is its manual."""
 
-from bench2pc.studies import Study
+from bench2pc.study import Study
 
 from .backends import IRON, PAIRING_IBE
 from .workloads import Dnf3, Ibe, Ore

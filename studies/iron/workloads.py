@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from bench2pc.workloads.circuits import Stats
-from bench2pc.workloads.integers import check_range, to_bits, to_numbers
-from bench2pc.workloads.study_source import StudySource
+from bench2pc.study import Stats, StudySource, check_range, to_bits, to_numbers
 
 TAG_BITS, PAYLOAD_BITS = 24, 32
 

@@ -1,6 +1,6 @@
 """Private function evaluation with SGX, after Abou Selo et al. (2020). docs/pfe.md is its manual."""
 
-from bench2pc.studies import Study
+from bench2pc.study import Study
 
 from .backends import DIRECT, GARBLE
 

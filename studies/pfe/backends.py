@@ -4,22 +4,14 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bench2pc.backends import Backend, Cost, Role
-from bench2pc.backends.builds.enclave import HEAPS_MIB
-from bench2pc.backends.builds.study import Image
-from bench2pc.backends.commands import Command
-from bench2pc.base.errors import UnavailableError
-from bench2pc.workloads.circuits import Case, CircuitFile, Seats, Stats
-from bench2pc.workloads.sources import Universal, UserFile
+from bench2pc.study import Backend, Case, CircuitFile, Image, Role, Seats, Stats, UnavailableError, is_universal
 
 # As in crates/protocol.
 MAX_DATA_OWNERS = 64
-_BY_GROUP = "per-group"
 _PACKAGE = "bench2pc-pfe"
 _PROGRAM = f"{{program[{_PACKAGE}]}}"
 _PORT = 7766
 _TERMS = "{scratch}/terms.json"
-_TABLE_BYTES = 64
 
 
 def _key(party: int) -> str:
@@ -48,12 +40,12 @@ def _roles(technique: str, data_owners: int) -> tuple[Role, ...]:
     return (*roles, *(role(f"data-owner{n}", n, "data-owner", *joining, f"--key={_key(n)}") for n in parties))
 
 
-def _prepare(technique: str, shares: Sequence[int]) -> tuple[Command, ...]:
+def _prepare(technique: str, shares: Sequence[int]) -> tuple[tuple[str, ...], ...]:
     keys = (("{program[sgx2pc]}", "keygen", _key(party)) for party in range(len(shares) + 1))
-    seats = (f"--data-owner={bits}:{_key(party)}.pub" for party, bits in enumerate(shares, 1))
-    padding = ["--padding={option[padding]}"] * (technique == "garble")
+    owners = (f"--data-owner={bits}:{_key(party)}.pub" for party, bits in enumerate(shares, 1))
+    padding = ["--padding={option[padding]}"] if technique == "garble" else []
     function = ("--circuit={circuit}", *padding, f"--function-owner={_key(0)}.pub")
-    terms = (_PROGRAM, "terms", f"--technique={technique}", "--id={trial_id}", *function, *seats, f"--output={_TERMS}")
+    terms = (_PROGRAM, "terms", f"--technique={technique}", "--id={trial_id}", *function, *owners, f"--output={_TERMS}")
     return (*keys, terms)
 
 
@@ -68,10 +60,10 @@ class _SharedCircuit(CircuitFile):
 
 @dataclass(frozen=True)
 class PfeBackend(Backend):
-    technique: str = "direct"
+    technique: str
 
     def refusal(self, source: object) -> str | None:
-        if isinstance(source, Universal) or (isinstance(source, UserFile) and source.programming):
+        if is_universal(source):
             return "It hides a function without a universal circuit: give it the function itself."
         return super().refusal(source)
 
@@ -108,31 +100,32 @@ class PfeBackend(Backend):
         return tuple(each + (place < larger) for place in range(count))
 
 
-def _backend(technique: str, cost: Cost, lower_bound: Cost) -> PfeBackend:
+def _backend(technique: str, link: dict[str, int], work: dict[str, int], **options: list[str]) -> PfeBackend:
     """With two data owners, until it is arranged for a circuit."""
-    return PfeBackend(
-        f"sgx-pfe-{technique}",
-        _roles(technique, 2),
-        _prepare(technique, (1, 1)),
-        enclave=True,
-        cost=cost,
-        lower_bound=lower_bound,
-        option_choices={
-            "data_owners": (_BY_GROUP, *range(1, MAX_DATA_OWNERS + 1)),
-            **({"padding": ("none", "power-of-two")} if technique == "garble" else {}),
-        },
-        caveat="the function enters the enclave after go, which counts as total and not as load.",
-        traits={"adversary": "semi-honest"},
+    entry = {
+        "name": f"sgx-pfe-{technique}",
+        "enclave": True,
+        "cost": {**link, "start_ms": 70, "layer_us": 0, **work},
+        "lower_bound": link,
+        "option_choices": {"data_owners": ["per-group", *range(1, MAX_DATA_OWNERS + 1)], **options},
+        "caveat": "the function enters the enclave after go, which counts as total and not as load.",
+        "adversary": "semi-honest",
+    }
+    return PfeBackend.from_entry(
+        entry,
         study="pfe",
-        packages=(_PACKAGE,),
-        images=(Image(f"pfe-{technique}", f"studies/pfe/crates/{technique}", HEAPS_MIB),),
+        packages=[_PACKAGE],
+        images=[Image(f"pfe-{technique}", f"studies/pfe/crates/{technique}")],
+        roles=_roles(technique, 2),
+        prepare=_prepare(technique, (1, 1)),
         technique=technique,
     )
 
 
-DIRECT = _backend("direct", Cost(round_trips=1, start_ms=70, layer_us=0, memory_per_gate=25), Cost(round_trips=1))
+DIRECT = _backend("direct", {"round_trips": 1}, {"memory_per_gate": 25})
 GARBLE = _backend(
     "garble",
-    Cost(round_trips=2, bytes_per_and=_TABLE_BYTES, start_ms=70, gate_ns=250, layer_us=0, memory_per_gate=45),
-    Cost(round_trips=2, bytes_per_and=_TABLE_BYTES),
+    {"round_trips": 2, "bytes_per_and": 64},
+    {"gate_ns": 250, "memory_per_gate": 45},
+    padding=["none", "power-of-two"],
 )

@@ -3,13 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from bench2pc import studies
-from bench2pc.backends.runners import Runner, resolve, resolve_all
-from bench2pc.workloads import Workload
-from bench2pc.workloads.sources import CONSTRUCTIONS, Function, Universal
-from benchmarks.targets import growth
-from benchmarks.targets.bench import Bench, median
-from benchmarks.targets.rows import MIB, Row, amount, faster, unmeasured
+from bench2pc.study import MIB, Bench, Row, amount, median
 
 from .backends import GARBLE
 
@@ -20,31 +14,27 @@ _COSTS = (("total_ms", "ms", 1), ("payload_bytes", "MiB sent", MIB), ("peak_rss_
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    runners = resolve_all([GARBLE], ("native", "sgx-sim"))
-    yield from (unmeasured(f"`{each.label}`", each.unavailable) for each in runners if each.unavailable)
-    able = [each for each in runners if not each.unavailable]
-    yield from _against_universal_circuits(bench, able)
-    for runner in able:
-        yield from _growth(bench, runner)
+    runners = {mode: bench.runner(GARBLE.name, "aes128", mode) for mode in ("native", "sgx-sim")}
+    yield from (Row.unmeasured(f"`{each.label}`", each.unavailable) for each in runners.values() if each.unavailable)
+    modes = [mode for mode, each in runners.items() if not each.unavailable]
+    yield from _against_universal_circuits(bench, modes)
+    for mode in modes:
+        yield from _growth(bench, mode)
 
 
-def _against_universal_circuits(bench: Bench, runners: Sequence[Runner]) -> Iterator[Row]:
-    yao = resolve(studies.known_backends()["yao"], "native")
-    hidden = [Universal(construction, Function("aes128")) for construction in CONSTRUCTIONS]
-    records = bench.in_turn(
-        [
-            *(bench.trial("aes128", runner, "unshaped") for runner in runners),
-            *(bench.trial(Workload(source.name, source), yao, "unshaped") for source in hidden),
-        ]
-    )
-    times = [median(each, "total_ms") for each in records]
+def _against_universal_circuits(bench: Bench, modes: Sequence[str]) -> Iterator[Row]:
+    runners, hidden = [bench.runner(GARBLE.name, "aes128", mode) for mode in modes], bench.hidden("aes128")
+    trials = [bench.trial("aes128", runner, "unshaped") for runner in runners]
+    trials += [bench.trial(each, bench.runner("yao", "aes128"), "unshaped") for each in hidden.values()]
+    times = [median(each, "total_ms") for each in bench.in_turn(trials)]
     for runner, ours in zip(runners, times, strict=False):
-        for source, theirs in zip(hidden, times[len(runners) :], strict=True):
+        for construction, theirs in zip(hidden, times[len(runners) :], strict=True):
             work = f"`total_ms`, `{runner.label}`, AES, unshaped"
-            yield faster(work, ours, theirs, "ms", f"`yao` on `{source.construction}`", _LEAST_LEAD)
+            yield Row.faster(work, ours, theirs, "ms", f"`yao` on `{construction}`", _LEAST_LEAD)
 
 
-def _growth(bench: Bench, runner: Runner) -> Iterator[Row]:
+def _growth(bench: Bench, mode: str) -> Iterator[Row]:
+    runner = bench.runner(GARBLE.name, "aes128", mode)
     runs = bench.in_turn(
         [bench.trial(f"random:kind=mixed,gates={size}", runner, "unshaped") for size in _SIZES.values()]
     )
@@ -54,4 +44,4 @@ def _growth(bench: Bench, runner: Runner) -> Iterator[Row]:
         return ", ".join(amount(each, unit) for each, (_, unit, _) in zip(figures, _COSTS, strict=True))
 
     for (before, small), (size, large) in itertools.pairwise(zip(_SIZES, costs, strict=True)):
-        yield growth.row(f"{size} random gates: `{runner.label}`, unshaped", small, large, shown, before)
+        yield Row.growth(f"{size} random gates: `{runner.label}`, unshaped", small, large, shown, before)

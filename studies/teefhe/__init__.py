@@ -1,6 +1,6 @@
 """Wang et al.'s TEEFHE (2019): BFV, with an enclave in the place of bootstrapping. docs/teefhe.md describes it."""
 
-from bench2pc.studies import Study
+from bench2pc.study import Study
 
 from .arithmetic import BasicOperations, MultiplyChain, Power
 from .backends import BACKENDS

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench2pc.workloads.circuits import Stats
-from bench2pc.workloads.integers import to_bits, to_numbers
+from bench2pc.study import Stats, check_range, to_bits, to_numbers
 
-from .workload import RINGS, Workload, check_range
+from .workload import RINGS, Workload
 
 MODULUS = 65537
 INPUT_BITS, OUTPUT_BITS = 16, 17
@@ -34,8 +33,8 @@ class MultiplyChain(Workload):
     clients: int = 1
 
     def __post_init__(self) -> None:
-        check_range("depth", self.depth, 100_000)
-        check_range("clients", self.clients, 64)
+        check_range("depth", self.depth, 1, 100_000)
+        check_range("clients", self.clients, 1, 64)
 
     @property
     def least_ring(self) -> int:
@@ -67,7 +66,7 @@ class Power(Workload):
     exponent: int
 
     def __post_init__(self) -> None:
-        check_range("exponent", self.exponent, 100_000)
+        check_range("exponent", self.exponent, 1, 100_000)
 
     @property
     def depth(self) -> int:
@@ -106,7 +105,7 @@ class BasicOperations(Workload):
     def __post_init__(self) -> None:
         if self.ring not in RINGS:
             raise ValueError(f"ring must be one of {', '.join(map(str, RINGS))}")
-        check_range("rounds", self.rounds, 100)
+        check_range("rounds", self.rounds, 1, 100)
 
     @property
     def least_ring(self) -> int:

@@ -1,6 +1,6 @@
 """The depth at which `teefhe` overtakes `bfv-leveled`."""
 
-from bench2pc.report.statistics import Times, overtaken_at
+from bench2pc.study import Times, overtaken_at
 
 
 def first_win(times: Times) -> int | None:

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench2pc.workloads.circuits import Stats
-from bench2pc.workloads.integers import to_bits
+from bench2pc.study import Stats, check_range, to_bits
 
-from .workload import Workload, check_range
+from .workload import Workload
 
 RECORDS, COVARIATES = 500, 5
 WEIGHT_BITS = 48
@@ -35,7 +34,7 @@ class LogisticRegression(Workload):
     iterations: int = 3
 
     def __post_init__(self) -> None:
-        check_range("iterations", self.iterations, 4)
+        check_range("iterations", self.iterations, 1, 4)
 
     @property
     def least_ring(self) -> int:

@@ -4,11 +4,9 @@ A refresh counts the call into the enclave, with its copies and wiping, and the 
 and back. `fhe`'s decrypt plus encrypt has no encoding or serialising. Both encrypt with the secret key.
 """
 
-import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from benchmarks.targets.bench import Bench, Figures, median, runner_for
-from benchmarks.targets.rows import MIB, Row, amount, unmeasured, within
+from bench2pc.study import MIB, Bench, Row, amount, median
 
 from . import crossover
 
@@ -16,32 +14,24 @@ _CHAIN = "multiply-chain:depth=1000"
 _DEPTHS = (1, 2, 3, 4, 5)
 
 
-def _metrics(record: Figures) -> dict[str, float]:
-    return {name: value for report in record["reports"].values() for name, value in report["metrics"].items()}
-
-
-def _sum(records: Sequence[Figures], *names: str) -> float:
-    return statistics.median(sum(_metrics(record)[name] for name in names) for record in records)
-
-
 def _refresh(bench: Bench, ring: int, mode: str) -> Row:
     workload = f"basic-operations:ring={ring}"
-    runner = runner_for("teefhe", workload, mode)
+    runner = bench.runner("teefhe", workload, mode)
     work = f"A refresh with its conversions, ring {ring:,}, {mode}"
     if runner.unavailable:
-        return unmeasured(work, runner.unavailable)
+        return Row.unmeasured(work, runner.unavailable)
     [records] = bench.in_turn([bench.trial(workload, runner, "lan")])
-    ours, theirs = _sum(records, "export_ms", "refresh_ms", "import_ms"), _sum(records, "decrypt_ms", "encrypt_ms")
-    return within(work, ours, theirs, "ms", "`fhe`'s decrypt plus encrypt, which transform the key anew", 2)
+    ours, theirs = median(records, "export_ms", "refresh_ms", "import_ms"), median(records, "decrypt_ms", "encrypt_ms")
+    return Row.within(work, ours, theirs, "ms", "`fhe`'s decrypt plus encrypt, which transform the key anew", 2)
 
 
 def _chain(bench: Bench, mode: str) -> Row:
     """A wrong output ends the benchmark."""
-    runner, work = runner_for("teefhe", _CHAIN, mode), f"`{_CHAIN}` decrypts correctly, {mode}, `lan`, one trial"
+    runner, work = bench.runner("teefhe", _CHAIN, mode), f"`{_CHAIN}` decrypts correctly, {mode}, `lan`, one trial"
     if runner.unavailable:
-        return unmeasured(work, runner.unavailable)
+        return Row.unmeasured(work, runner.unavailable)
     record = bench.trial(_CHAIN, runner, "lan")()
-    ring = _metrics(record)["ring"]
+    ring = round(median([record], "ring"))
     return Row(work, f"{amount(record['total_ms'], 'ms')}, ring {ring:,}", "", "", "ring 4,096 or 8,192", ring <= 8192)
 
 
@@ -49,7 +39,7 @@ def _crossover(bench: Bench) -> Row:
     times = {}
     for depth in _DEPTHS:
         workload = f"multiply-chain:depth={depth}"
-        runners = [runner_for(name, workload) for name in ("teefhe", "bfv-leveled")]
+        runners = [bench.runner(name, workload) for name in ("teefhe", "bfv-leveled")]
         ours, leveled = bench.trials(workload, runners, "lan").values()
         times[depth] = [each["total_ms"] for each in ours], [each["total_ms"] for each in leveled]
     lead = median(leveled, "total_ms") / median(ours, "total_ms")

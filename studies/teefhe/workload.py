@@ -3,9 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 
-from bench2pc.workloads import integers
-from bench2pc.workloads.circuits import Seats
-from bench2pc.workloads.study_source import StudySource
+from bench2pc.study import Seats, StudySource
 
 RINGS = (2048, 4096, 8192, 16384, 32768)
 
@@ -31,7 +29,3 @@ class Workload(StudySource):
     @abstractmethod
     def multiplications(self) -> int:
         """Roughly, to plan a run with."""
-
-
-def check_range(name: str, value: int, most: int) -> None:
-    integers.check_range(name, value, 1, most)

@@ -9,22 +9,24 @@ from dataclasses import replace
 import pytest
 from conftest import command
 
+from bench2pc import backends
 from bench2pc.advisor import text, validation
 from bench2pc.advisor.advice import Advice
 from bench2pc.advisor.demand import Demand
-from bench2pc.advisor.layouts import LAYOUTS, playable
 from bench2pc.advisor.model import Model
-from bench2pc.advisor.tcp import Link, Pipe
 from bench2pc.advisor.usage import Usage
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Network, Shape
+from bench2pc.base.tcp import Link, Pipe
 from bench2pc.commands import advise as advise_command
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import stored
 from bench2pc.records.calibration import Calibration
+from bench2pc.records.traffic import play
 from bench2pc.workloads.circuits import Seats
 
 SEGMENT = 1448
+LAYOUTS = {name: each.traits["layout"] for name, each in backends.built_in().items() if "layout" in each.traits}
 QUESTION = Demand(30_000, 10_000, 50, (40, 24), 16)
 LINK = Shape(100_000_000, 0.01)
 
@@ -62,7 +64,8 @@ def test_a_layout_has_the_bytes_that_the_backend_sends(trial, backend, workload,
     demand = Demand.in_record(record)
     # The layers of a universal circuit differ in width, and each is rounded up to bytes.
     slack = demand.and_depth if "gmw" in backend and not seats else 4
-    assert LAYOUTS[backend](demand, Link(1, 0), 10).payload_bytes == pytest.approx(record["payload_bytes"], abs=slack)
+    predicted = play(backend, LAYOUTS[backend], demand, Link(1, 0), 10).payload_bytes
+    assert predicted == pytest.approx(record["payload_bytes"], abs=slack)
 
 
 @pytest.mark.parametrize(
@@ -77,8 +80,7 @@ def test_a_layout_has_the_bytes_that_the_backend_sends(trial, backend, workload,
 )
 def test_so_has_the_layout_of_a_stream_or_of_several_instances_of_ferret(trial, backend, options, workload, batch):
     record = trial(workload, backend, batch=batch, **options)
-    play = playable(backend, record["traits"]["layout"])
-    predicted = play(Demand.in_record(record), Link(1, 0), 10).payload_bytes
+    predicted = play(backend, record["traits"]["layout"], Demand.in_record(record), Link(1, 0), 10).payload_bytes
     assert predicted == pytest.approx(record["payload_bytes"], abs=4)
 
 

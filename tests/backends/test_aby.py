@@ -10,7 +10,8 @@ import subprocess
 import pytest
 from conftest import SHARED, awkward_circuit, command, needs_aby, needs_namespaces, needs_shared, vectors
 
-from bench2pc.backends.builds import aby
+from bench2pc import backends
+from bench2pc.backends import runners
 from bench2pc.workloads.circuits import Seats
 
 PROTOCOLS = ["aby-yao", "aby-gmw"]
@@ -49,7 +50,8 @@ def test_yao_with_only_constant_outputs(trial, tmp_path, inputs, outputs):
 @needs_aby
 def test_the_base_ots_hash_only_under_the_lock():
     """The race is too rare to provoke, so this checks that no call of the hash gets around the lock."""
-    listing = subprocess.check_output(["objdump", "--disassemble", "--no-show-raw-insn", aby.runner()], text=True)
+    program = runners.resolve(backends.built_in()["aby-yao"], "native").values["program"]["bench2pc-aby"]
+    listing = subprocess.check_output(["objdump", "--disassemble", "--no-show-raw-insn", program], text=True)
     callees = re.findall(r"\t(?:call|jmp) +\w+ <(\w*)_ZN6crypto8hash_ctrEPhjS0_jm>", listing)
     assert callees.count("") == 1 and callees.count("__wrap_") > 0
 

@@ -101,5 +101,5 @@ def test_the_gate_for_another_repository_passes_the_same_code_and_fails_slower_c
         return done.returncode, done.stdout.split("**")[1].partition(".")[0]
 
     assert gate() == (0, "No regression found")
-    (tmp_path / "runner.py").write_text(source.replace("0.3 * (mode", "0.9 * (mode"))
+    (tmp_path / "runner.py").write_text(source.replace("0.3 if mode", "0.9 if mode"))
     assert gate() == (1, "Regression")

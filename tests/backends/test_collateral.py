@@ -60,7 +60,7 @@ def pccs(samples, tmp_path, request):
             self.wfile.write(body)
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        url = f"http{'s' * (kind == 'tls')}://127.0.0.1:{server.server_port}"
+        url = f"{'https' if kind == 'tls' else 'http'}://127.0.0.1:{server.server_port}"
         if kind == "tls":
             (tmp_path / "file.crt").write_bytes(b"".join(certificate()))
             (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(tmp_path / "file.crt")

@@ -10,17 +10,18 @@ from projects import Project
 
 from bench2pc import api, backends, config
 from bench2pc.advisor.demand import Demand
-from bench2pc.advisor.layouts import playable
-from bench2pc.advisor.tcp import Link
 from bench2pc.backends import runners
+from bench2pc.backends.costs import Stated
 from bench2pc.base.errors import UserError
+from bench2pc.base.tcp import Link
 from bench2pc.pipeline import collect
 from bench2pc.records import frame, stored, traits
+from bench2pc.records.traffic import play
 from bench2pc.report import figures, frames
 from bench2pc.trial.builder import about
 
-# The comparison with the thesis, a backend's own build, and the sentences that say what the product is.
-MAY_NAME_ONE = re.compile(r"report/published/|backends/builds/aby\.py|aliases\.py|cli\.py")
+# The comparison with the thesis, and the sentences that say what the product is.
+MAY_NAME_ONE = re.compile(r"report/published/|cli\.py")
 
 
 def test_no_code_of_the_harness_names_a_backend():
@@ -82,10 +83,10 @@ def test_each_option_has_its_own_costs(project):
         {"options": {"bits": 128, "way": "b"}, "cost": {"round_trips": 1}},
     ]
     found = defined(project, entry, "toy", {"name": "toy", "options": {"way": "b"}})
-    assert [(b.variant, b.cost.bytes_per_and, b.cost.round_trips, b.lower_bound.bytes_per_and) for b in found] == [
-        ("insecure, bits=80", 20, 3, 19),
-        ("insecure", 32, 3, 0),
-        ("insecure, way=b", 32, 1, 0),
+    assert [(each.variant, each.costs.stated, each.costs.lower_bound) for each in found] == [
+        ("insecure, bits=80", Stated(3, 0, 20), Stated(0, 0, 19)),
+        ("insecure", Stated(3, 0, 32), None),
+        ("insecure, way=b", Stated(1, 0, 32), None),
     ]
 
 
@@ -103,6 +104,8 @@ def test_each_option_has_its_own_costs(project):
         ({"layout": {"steps": {"end0": "1"}}}, "needs the steps end0 and end1"),
         ({"layout": {"steps": {"end0": "end1", "end1": 1}}}, "step end0 uses end1"),
         ({"layout": {"steps": {"end0": "1 +"}}}, "step end0 is not arithmetic"),
+        ({"layout": {"steps": {"end0": [[1]], "end1": 1}}}, "cannot be a table"),
+        ({"layout": {"steps": {"a": [1], "end0": 1, "end1": 1}}}, "a row of whole numbers"),
     ],
 )
 def test_a_bad_entry_names_its_cause(project, more, cause):
@@ -110,11 +113,13 @@ def test_a_bad_entry_names_its_cause(project, more, cause):
         defined(project, toy_backend() | more)
 
 
-@pytest.mark.parametrize("size", ["gates.__class__", "1 / and_depth", "'x'", "0 - 1", "9 ** 9 ** 9", "max"])
+@pytest.mark.parametrize(
+    "size", ["gates.__class__", "1 / and_depth", "'x'", "0 - 1", "9 ** 9 ** 9", "max", "table", "table[0][1]"]
+)
 def test_a_layout_can_do_nothing_but_arithmetic(size):
-    play = playable("mine", {"steps": {"end0": {"sender": "a", "bytes": size}, "end1": 0}})
+    layout = {"steps": {"table": [[1]], "end0": {"sender": "a", "bytes": size}, "end1": 0}}
     with pytest.raises(UserError, match="mine's layout fails at end0"):
-        play(Demand(1, 0, 0, (1, 1), 1), Link(1, 1), 10)
+        play("mine", layout, Demand(1, 0, 0, (1, 1), 1), Link(1, 1), 10)
 
 
 def built_toy(project):

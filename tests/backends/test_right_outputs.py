@@ -52,9 +52,9 @@ def test_sgx_needs_few_bytes_and_reports_its_enclave(trial):
 
 
 @needs_namespaces
-def test_the_trial_command_prints_a_whole_record(tmp_path):
+def test_the_trial_command_prints_a_whole_record(trial_command, tmp_path):
     arguments = ["sequential:kind=and,gates=10", "--backend=yao", "--input=1", "--input=1", "--json"]
-    done = command("bench2pc", "trial", *arguments, "--bandwidth=50mbit", "--rtt=20ms", "--pcap", tmp_path / "a.pcap")
+    done = trial_command(*arguments, "--bandwidth=50mbit", "--rtt=20ms", "--pcap", tmp_path / "a.pcap")
     record = json.loads(done.stdout)
     assert (done.returncode, record["output"], record["network"], record["rtt_ms"]) == (0, "1", "custom", 20)
     assert record["setup_ms"] + record["online_ms"] == pytest.approx(record["total_ms"])

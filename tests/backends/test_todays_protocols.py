@@ -2,6 +2,8 @@
 
 import pytest
 
+from bench2pc import backends
+from bench2pc.advisor.demand import Demand
 from bench2pc.base.networks import Shape
 
 RIVALS = [
@@ -25,8 +27,10 @@ def test_each_repeats_a_batch_of_a_real_function(trial, backend, options):
 
 @pytest.mark.parametrize(("backend", "options"), RIVALS[1:])
 def test_a_small_circuit_takes_one_and_a_half_round_trips(trial, backend, options):
+    """That it takes no longer is a target of `make benchmarks ONLY=links`."""
     record = right(trial("adder:bits=8", backend, shape=Shape(10**9, 0.2), **options))
-    assert 290 < record["total_ms"] < 390
+    costs = backends.built_in()[backend].with_options(options).costs
+    assert record["total_ms"] >= 300 and costs.round_trips(Demand.in_record(record)) == 1.5
 
 
 def test_an_and_takes_197_bits_and_a_switch_16_bytes(trial):

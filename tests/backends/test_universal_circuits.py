@@ -125,9 +125,9 @@ def test_a_hidden_function_is_still_that_function(tmp_path, construction):
 
 
 @needs_namespaces
-def test_aes_by_its_name_with_the_fips_vector():
+def test_aes_by_its_name_with_the_fips_vector(trial_command):
     inputs = ["--input=0x000102030405060708090a0b0c0d0e0f", "--input=0x00112233445566778899aabbccddeeff"]
-    done = command("bench2pc", "trial", "aes128", "--backend=gmw", "--network=unshaped", *inputs)
+    done = trial_command("aes128", "--backend=gmw", "--network=unshaped", *inputs)
     assert (done.returncode, "0x69c4e0d86a7b0430d8cdb78070b4c55a" in done.stdout) == (0, True), done.stderr
 
 

@@ -1,6 +1,7 @@
 """The example backend, and programs that know no runner protocol."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -23,7 +24,8 @@ PLAINTEXT = f'"{sys.executable}" "{EXAMPLE}/plaintext.py" "$@"'
 def program(script=PLAINTEXT, last="{input}", **keys):
     """Both roles run a shell script, whose arguments are those of the example's program."""
     words = ["sh", "-c", script, "sh", "{party}", "{address[server]}", "{circuit}", "{owners}", "{receivers}"]
-    words += [last] * bool(last)
+    if last:
+        words.append(last)
     roles = [
         {"name": "server", "party": 0, "listens": 7000, "command": words},
         {"name": "client", "party": 1, "connects": ["server"], "command": words},
@@ -35,7 +37,9 @@ def program(script=PLAINTEXT, last="{input}", **keys):
 @needs_namespaces
 @pytest.mark.slow
 def test_the_example_runs_from_its_config_alone(tmp_path):
-    done = command("bench2pc", "run", EXAMPLE / "config.yaml", "--directory", tmp_path, "--repetitions=1")
+    config = shutil.copytree(EXAMPLE, tmp_path / "example") / "config.yaml"
+    config.write_text(config.read_text() + "tolerance: off\n")
+    done = command("bench2pc", "run", config, "--directory", tmp_path, "--repetitions=1")
     assert done.returncode == 0, done.stderr
     found = {(each["backend"], each["variant"]): each for each in stored.load(tmp_path / "results/plaintext")}
     yao, runner, whole = found.values()

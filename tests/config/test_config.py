@@ -156,7 +156,7 @@ def test_faults_name_their_place_and_cause(load, old, new, message):
 @pytest.mark.parametrize("words", [["bench2pc", "run"], ["snakemake", "--cores=1", "--configfile"]])
 def test_a_bad_config_ends_with_status_2_before_anything_runs(tmp_path, words):
     (tmp_path / "c.yaml").write_text(GOOD.replace("100 ms", "100"))
-    where = ["--snakefile", ROOT / "Snakefile"] * (words[0] == "snakemake")
+    where = ["--snakefile", ROOT / "Snakefile"] if words[0] == "snakemake" else []
     done = command(*words, "c.yaml", *where, cwd=tmp_path)
     assert (done.returncode, "c.yaml: line 4: networks.wan.rtt is 100" in done.stderr) == (2, True), done.stderr
     assert not (tmp_path / "results").exists()

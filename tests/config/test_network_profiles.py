@@ -72,24 +72,25 @@ def test_netem_is_given_the_uplink_a_rate_past_32_bits_and_a_seed():
 @needs_namespaces
 def test_the_uplink_slows_what_party_1_sends_and_nothing_else(trial):
     slow_up = Shape(10**9, 0.002, uplink_bit_s=2_000_000)
-    # 160 kB of tables go down, and then as much of OTs goes up.
-    down, up = (
-        trial(each, "yao", shape=slow_up) for each in ("sequential:kind=and,gates=5000", "wide:kind=xor,gates=10000")
-    )
-    assert down["total_ms"] < 400 < 640 < up["total_ms"] and up["uplink_mbit_s"] == 2
+    # At the uplink's rate, 32 MB of tables would take twice the timeout.
+    down = trial("sequential:kind=and,gates=1e6", "yao", shape=slow_up, timeout_s=64)
+    assert down["status"] == "ok" and down["party0_sent_bytes"] > 32e6, down["detail"]
+    # 160 kB of OTs go up.
+    up = trial("wide:kind=xor,gates=10000", "yao", shape=slow_up)
+    assert up["total_ms"] > 640 and up["uplink_mbit_s"] == 2
 
 
 @needs_namespaces
-def test_a_trial_takes_jitter_and_a_round_trip_alone():
-    done = command("bench2pc", "trial", "adder", "--backend=sgx", "--rtt=10ms", "--jitter=3ms", "--json")
-    record = json.loads(done.stdout)
-    assert record["status"] in ("ok", "disturbed") and (record["bandwidth_mbit_s"], record["jitter_ms"]) == (None, 3)
+def test_a_trial_takes_jitter_and_a_round_trip_alone(trial_command):
+    record = json.loads(trial_command("adder", "--backend=sgx", "--rtt=10ms", "--jitter=3ms", "--json").stdout)
+    assert (record["status"], record["bandwidth_mbit_s"], record["jitter_ms"]) == ("ok", None, 3)
 
 
 @needs_namespaces
 @pytest.mark.slow
-def test_a_mobile_link_is_what_was_asked_for():
+def test_the_link_command_measures_each_part_of_a_mobile_profile():
+    """How near the figures come to the profile is a target of `make benchmarks ONLY=links`."""
     words = ["--bandwidth=50Mbit/s", "--uplink=10Mbit/s", "--rtt=60ms", "--jitter=10ms", "--json"]
-    link = json.loads(command("bench2pc", "link", *words).stdout)
-    found = [link[name] for name in ("goodput_mbit_s", "uplink_goodput_mbit_s", "jitter_ms")]
-    assert found == [pytest.approx(47.82, rel=0.05), pytest.approx(9.564, rel=0.05), pytest.approx(10, rel=0.2)]
+    link = Calibration.from_json(json.loads(command("bench2pc", "link", *words).stdout))
+    assert link.network.shape == MOBILE and link.rtt_ms >= 60
+    assert min(link.goodput_mbit_s, link.uplink_goodput_mbit_s, link.jitter_ms) > 0

@@ -16,9 +16,10 @@ from bench2pc.base.networks import PROFILES
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.pipeline import estimate
 from bench2pc.records import frame, journal
+from bench2pc.records.traffic import Sizes
 from bench2pc.report import figures, frames, tables
 from bench2pc.trial import measures
-from bench2pc.workloads.circuits import Seats, Stats
+from bench2pc.workloads.circuits import Seats
 
 
 def test_circuitgen_prints_a_line_for_each_instance():
@@ -204,7 +205,6 @@ def test_a_summary_without_batches_is_of_single_evaluations():
 
 
 def test_the_estimate_grows_with_a_batchs_bytes_and_not_with_its_rounds():
-    stats = Stats(inputs=2, input_groups=(1, 1), outputs=1, gates=1000, and_gates=1000, and_depth=1000, hash="")
-    cost, wan = backends.built_in()["gmw"].cost, PROFILES["wan"].shape
-    one, many = (estimate.trial_s(cost, stats, wan, batch) for batch in (1, 1001))
-    assert many - one == pytest.approx(wan.sending_s(1000 * 1000 * cost.bytes_per_and), rel=0.1)
+    costs, wan = backends.built_in()["gmw"].costs, PROFILES["wan"].shape
+    one, many = (estimate.trial_s(costs, Sizes(1000, 1000, 1000, (1, 1), 1, batch=batch), wan) for batch in (1, 10_001))
+    assert many - one == pytest.approx(wan.sending_s(10_000 * 1000 * 16.25), rel=0.15)

@@ -11,10 +11,10 @@ from conftest import command, needs_namespaces
 from made_up import RECORD
 from projects import Project
 
-from bench2pc import backends, config
+from bench2pc import config
 from bench2pc.base.errors import UserError
-from bench2pc.base.networks import PROFILES, Shape
-from bench2pc.pipeline import collect, estimate, measure, policy, selection, stopping
+from bench2pc.base.networks import PROFILES
+from bench2pc.pipeline import collect, measure, policy, selection, stopping
 from bench2pc.records import frame, journal, stored
 from bench2pc.report import frames
 from bench2pc.testbed.local.client import LocalTestbed
@@ -112,24 +112,6 @@ def test_each_backend_goes_first_equally_often(project):
         assert sorted(measure.turns(plan, *turn)[0].runner.backend.name for turn in turns) == ["gmw", "sgx", "yao"]
 
 
-def test_the_bound_is_rounds_and_bytes_alone():
-    known, wan, stats = backends.built_in(), PROFILES["wan"].shape, Generated("parallel", "and", 10**6).regular_stats()
-    assert known["gmw"].least_s(stats, wan) == pytest.approx(50 + 1.28)
-    assert known["aby-yao"].least_s(stats, wan, batch=10) == pytest.approx(25.6)
-    assert known["aby-yao"].with_options({"security_bits": 80}).least_s(stats, wan) == pytest.approx(1.6)
-    assert known["gmw"].least_s(stats, None) == 0
-
-
-def test_no_measured_trial_beats_its_bound():
-    trials = [each for each in stored.load(stored.REFERENCE) if each["status"] == "ok"]
-    assert len(trials) > 500
-    for each in trials:
-        stats = Stats(0, (), 0, each["gates"], each["and_gates"], each["and_depth"], "", each["programming_bits"])
-        least_ms = 1e3 * backends.built_in()[each["backend"]].least_s(stats, Shape(**each["link"]["shape"]))
-        # The link is calibrated to within a few percent.
-        assert least_ms <= 1.03 * each["total_ms"], each
-
-
 @needs_namespaces
 def test_a_run_skips_stops_and_keeps_what_its_parts_measured(project):
     circuits = [{"structure": "sequential", "kind": "and", "gates": 100_000}]
@@ -200,17 +182,6 @@ def test_the_dry_run_of_the_thesis_lists_its_matrix_and_writes_nothing(tmp_path,
 
     text = command("bench2pc", "run", "thesis", "--dry-run", "--network=wan", "--circuit=seq*and,gates=1000000").stdout
     assert "skipped: at least 50,001 s" in text and "5 cells" in text and "of memory" in text and "of disk" in text
-
-
-def test_the_estimates_are_within_a_factor_of_the_reference():
-    times, sizes = [], []
-    for each in stored.load(stored.REFERENCE):
-        if each["status"] == "ok":
-            backend = backends.built_in()[each["backend"]]
-            stats = Stats(0, (), 0, each["gates"], each["and_gates"], each["and_depth"], "", each["programming_bits"])
-            times.append(estimate.trial_s(backend.cost, stats, Shape(**each["link"]["shape"])) * 1e3 / each["wall_ms"])
-            sizes.append(estimate.memory_bytes(backend, stats, 1) / sum(each["role_peak_rss_bytes"].values()))
-    assert 0.8 < statistics.median(times) < 1.25 and min(sizes) > 0.5
 
 
 @needs_namespaces

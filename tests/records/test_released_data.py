@@ -6,7 +6,6 @@ Each folder of `released/` was written by the commit that it is named after.
 import csv
 import gzip
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -129,29 +128,3 @@ def test_its_keys_and_circuits_still_serve(project):
         outputs = [each.communicate(timeout=60)[0] for each in parties]
         host.kill()
     assert outputs == [b"1\n", b"1\n"]
-
-
-STUDY = """
-import sys
-from pathlib import Path
-from bench2pc.base import bundled
-bundled.path = lambda name, usual=bundled.path: Path("studies").absolute() if name == "studies" else usual(name)
-from bench2pc import studies
-from bench2pc.base import networks
-from bench2pc.config.workload_text import parse_workload
-from bench2pc.trial import standalone
-from bench2pc.report import render, run
-workload = parse_workload("both")
-runner = studies.resolve_for(studies.known_backends()["toy"], workload.source, "native")
-record = standalone.run_alone(workload, runner, networks.PROFILES["unshaped"])
-(table,) = render.all_tables(run.Run([record]))["studies"]
-print(table.rows, record["variant"], record["caveat"])
-"""
-
-
-@needs_namespaces
-def test_a_study_that_was_written_for_it_runs_and_reports(tmp_path):
-    shutil.copytree(ROOT / "tests/released/5a3ecd4/study", tmp_path / "studies/mine")
-    variables = os.environ | {"TOY_RUNNER": str(ROOT / "tests/toy_runner.py")}
-    done = command("python", "-c", STUDY, cwd=tmp_path, env=variables)
-    assert done.stdout.replace("disturbed", "ok") == "[['toy', 'ok']] insecure a toy.\n", done.stderr

@@ -94,7 +94,7 @@ def main(arguments):
         print(f"{missing[0]} is missing: apt install slurmctld slurmd slurm-client munge iproute2", file=sys.stderr)
         return 2
     # As root, slurmd sets groups, which a user namespace forbids.
-    user = ["--map-current-user", "--keep-caps"] * (os.geteuid() != 0)
+    user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
     unshare = ["unshare", *user, "--net", "--uts", "--pid", "--mount-proc", "--kill-child"]
     with tempfile.TemporaryDirectory(prefix="slurm-") as folder:
         return subprocess.run([*unshare, sys.executable, __file__, "--inside", folder, *arguments]).returncode

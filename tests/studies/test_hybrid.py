@@ -32,7 +32,7 @@ SMALL = Dijkstra(9, 9, 4)
 
 
 def right(record):
-    assert record["status"] in ("ok", "disturbed"), record["detail"]
+    assert record["status"] == "ok", record["detail"]
     return record
 
 

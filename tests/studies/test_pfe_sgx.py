@@ -185,7 +185,7 @@ def _protocol_tests(**environment):
 
 
 def _images():
-    return [image for backend in studies.installed()["pfe"].backends for image in backend.images]
+    return [image for backend in studies.installed()["pfe"].backends for image in backend.software.images]
 
 
 @pytest.mark.slow

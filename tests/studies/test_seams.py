@@ -50,7 +50,7 @@ def test_a_bad_entry_names_its_line_and_cause(tmp_path, circuit, cause):
 def test_a_configs_own_backend_may_have_the_name_of_a_studys(tmp_path):
     roles = "[{name: a, party: 0, listens: 1, command: [x]}, {name: b, party: 1, connects: [a], command: [x]}]"
     (backend,) = load(tmp_path, "{function: adder}", f"[{{name: hybrid, roles: {roles}}}]").backends
-    assert (backend.name, backend.study, backend.accepts) == ("hybrid", None, ("circuit",))
+    assert (backend.name, backend.study, backend.scope.accepts) == ("hybrid", None, ("circuit",))
 
 
 def test_yao_is_the_studys_only_on_its_workloads_and_nothing_is_built_to_refuse():
@@ -64,14 +64,13 @@ def test_yao_is_the_studys_only_on_its_workloads_and_nothing_is_built_to_refuse(
 
 
 def test_no_enclave_of_a_study_passes_for_hardware():
-    found = runners.survey([each for each in studies.known_backends().values() if each.images], ["sgx-hw"])
+    found = runners.survey([each for each in studies.known_backends().values() if each.software.images], ["sgx-hw"])
     assert {each.unavailable for each in found} == {"A study's enclaves run in native and sgx-sim only."}
 
 
 def test_the_harness_knows_no_study():
     files = subprocess.check_output(["git", "ls-files", "bench2pc", "benchmarks", "*Cargo.toml"], cwd=ROOT, text=True)
-    # The table of aliases has the names that a study has had, too.
-    outside = [name for name in files.splitlines() if not name.startswith(("studies/", "bench2pc/aliases.py"))]
+    outside = [name for name in files.splitlines() if not name.startswith("studies/")]
     naming = re.compile(rf"studies[./]({'|'.join(studies.installed())}|common/[a-z])|from studies|import studies\.")
     assert outside and not [name for name in outside if naming.search((ROOT / name).read_text())]
 

@@ -34,7 +34,7 @@ def metrics(record):
 
 def right(record):
     """Its metrics, if its output was the expected one."""
-    assert record["status"] in ("ok", "disturbed"), record["detail"]
+    assert record["status"] == "ok", record["detail"]
     assert record["bytes_cross_checked"]
     assert [name for name, each in record["reports"].items() if each["output"]] == ["user"]
     found = metrics(record)

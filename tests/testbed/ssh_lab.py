@@ -45,7 +45,8 @@ class Lab:
         own, found = Path(f"/proc/{self.processes[host]}/ns/net").readlink(), []
         for path in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                found += [int(path.name)] * ((path / "ns/net").readlink() == own)
+                if (path / "ns/net").readlink() == own:
+                    found.append(int(path.name))
         return sorted(set(found) - {self.processes[host]})
 
     def leftovers(self, within_s=5):
@@ -85,7 +86,9 @@ def serve(folder, shape, capturing):
     subprocess.run(["mount", "--bind", folder / "passwd", "/etc/passwd"], check=True)
     roles = tuple(RoleLaunch(name, name, ()) for name in ADDRESSES)
     links = (("harness", "alice"), ("harness", "bob"), ("bob", "alice"))
-    launch = Launch(roles, links, Emulation(shape, "delay-line"), 1, folder, folder, keeps_capture=False)
+    launch = Launch(
+        roles, links, Emulation(shape, "delay-line"), 1, folder, folder, keeps_capture=False, addresses=ADDRESSES
+    )
     with ExitStack() as stack:
         network = topology.create(launch, stack)
         link = stack.enter_context(closing(topology.start_link(launch, network)))
@@ -105,8 +108,8 @@ def serve(folder, shape, capturing):
             ]
             options += [f"ListenAddress={ADDRESSES[machine]}:22", f"SetEnv={' '.join(own)}"]
             sshd = [SSHD, "-D", "-f/dev/null", "-q", *(f"-o{each}" for each in options)]
-            kept = "-all" + ",+net_raw" * (machine in capturing)
-            words = ["unshare", "--mount", "--time", f"--monotonic={86400 * (machine == 'bob')}", "sh", "-c"]
+            kept = "-all,+net_raw" if machine in capturing else "-all"
+            words = ["unshare", "--mount", "--time", f"--monotonic={86400 if machine == 'bob' else 0}", "sh", "-c"]
             words += ['mount --bind "$0" /tmp/bench2pc.lock && exec "$@"', folder / machine / "lock"]
             with namespace.entered():
                 Path("/proc/sys/net/ipv4/ip_unprivileged_port_start").write_text("0")

@@ -89,7 +89,7 @@ def count_with_dpkt(path, one_time_frames):
 @pytest.mark.parametrize("shape", [None, Shape(100_000_000, 0.004), Shape(100_000_000, 0.004, loss=0.05)], ids=str)
 def test_counts_agree_with_dpkt(trial, tmp_path, backend, shape):
     record = trial("parallel:kind=and,gates=10000", backend, shape=shape)
-    assert record["status"] in ("ok", "disturbed"), record["detail"]
+    assert record["status"] == "ok", record["detail"]
     counts = count_with_dpkt(tmp_path / "capture.pcap", record["one_time_frames"])
     assert counts == (record["one_time_payload_bytes"], record["payload_bytes"], record["wire_bytes"])
     if backend == "yao":

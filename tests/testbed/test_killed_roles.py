@@ -113,7 +113,9 @@ def test_a_stop_around_the_roles_disturbs_the_trial(trial, testbed, tmp_path, wh
 
     with ThreadPoolExecutor() as pool:
         stopping = pool.submit(stop_and_continue)
-        record = trial(AND, with_server('touch begun; until [ -e resumed ]; do sleep 0.01; done; exec "$@"'))
+        record = trial(
+            AND, with_server('touch begun; until [ -e resumed ]; do sleep 0.01; done; exec "$@"'), pauses=True
+        )
         stopping.result()
     assert (record["status"], "harness" in record["detail"]) == ("disturbed", who == "harness")
 

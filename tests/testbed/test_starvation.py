@@ -38,7 +38,7 @@ while time.process_time() < 60: pass
     ]
     for each in started:
         each.stdout.readline()
-    yield
+    yield started
     for each in started:
         each.kill()
         each.communicate()
@@ -46,8 +46,15 @@ while time.process_time() < 60: pass
 
 def test_a_starved_trial_is_disturbed_and_says_by_what(trial, spinners):
     record = trial(AND, careless_backend("works:0.1"), tolerance=0.05)
-    assert (record["status"], "spinner" in record["detail"]) == ("disturbed", True), record["detail"]
-    assert record["taken_by"]["programs"] > 50 > record["allowed_ms"]
+    assert (record["status"], "other programs" in record["detail"]) == ("disturbed", True), record["detail"]
+    assert record["taken_by"]["programs"] > max(50, record["allowed_ms"])
+
+
+def test_the_programs_that_took_the_most_are_named(spinners):
+    """Which those are in a real trial depends on what else the machine runs."""
+    names = processors.largest({spinners[0].pid: 50 * MS, spinners[1].pid: 45 * MS, os.getpid(): 5 * MS})
+    seen = Observation(starvation=Starvation(100 * MS, names))
+    assert "other programs (spinner) took" in Judge(0.05, []).of_trial(seen, {"total_ms": 200}, 0)[1]
 
 
 @needs_namespaces
@@ -55,7 +62,7 @@ def test_a_run_on_a_busy_machine_waits_once_gives_up_and_says_why(tmp_path, monk
     settings = {"tolerance": "2%", "attempts": 1, "quiet_wait": "0.2 s", "repetitions": 50}
     plan = Project(tmp_path).measure(monkeypatch, backends=[careless_backend("works:0.03")], **settings)
     said, records = capsys.readouterr().out, list(collect.each_record(plan))
-    assert said.count("The machine is busy: other programs (") == 1 and "Waiting up to 200 ms" in said
+    assert said.count("The machine is busy: other programs") == 1 and "Waiting up to 200 ms" in said
     found = [(each["status"], each["tolerance"], each["attempts"], each["stopped_by"]) for each in records]
     assert found == [("disturbed", 0.02, 1, "disturbed")] * 3
     assert "3 trials, which leaves 1 cell without a result" in "".join(finish.remarks(plan, records))
@@ -154,11 +161,13 @@ def test_the_link_and_the_roles_get_the_cores_and_policies_of_their_placement(tm
 import os, pathlib, sys
 from bench2pc.base.networks import Emulation
 from bench2pc.testbed.launch import *
+from bench2pc.testbed import processors
 from bench2pc.testbed.local import emulated, namespaces
 namespaces.enter_user_namespace()
 show = (sys.executable, "-c", "import os; print(*os.sched_getaffinity(0), os.sched_getscheduler(0))")
 roles, here = tuple(RoleLaunch(name, name, show) for name in "ab"), pathlib.Path()
-launch = Launch(roles, (("a", "b"),), Emulation(None, "unshaped"), 60, here, here, whole_process=True)
+launch = Launch(roles, (("a", "b"),), Emulation(None, "unshaped"), 60, here, here, whole_process=True,
+                addresses=addresses("ab"))
 placement = Placement("SCHED_FIFO", "SCHED_IDLE", [{last}], {{"a": [{first}], "b": [{last}]}})
 emulated.observe(launch, os.pipe()[0], placement, lambda link: print(*os.sched_getaffinity(link)), namespaces.Used())
 """

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import stat
 import subprocess
 import time
@@ -340,7 +341,7 @@ def test_long_work_shows_progress_and_ends_with_circuitgen():
     patient = os.environ | {"BENCH2PC_VERILOG_EFFORT": "1000"}
     words = [BIN / "bench2pc", "trial", FAULTS / "count-down.v", "--backend=yao"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, env=patient) as harness:
-        assert harness.stderr.readline().startswith("circuitgen: after 2 s: elaborating")
+        assert any(re.match(r"circuitgen: after \d+ s: elaborating", line) for line in harness.stderr)
         harness.kill()
     words = [BIN / "circuitgen", "stats", FAULTS / "count-down.v"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, env=patient) as reader:

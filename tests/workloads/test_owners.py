@@ -6,7 +6,7 @@ import re
 
 import made_up
 import pytest
-from conftest import command, needs_namespaces
+from conftest import needs_namespaces
 
 from bench2pc import api, cli, config, studies
 from bench2pc.base.errors import UserError
@@ -167,10 +167,10 @@ def test_advise_has_the_mark_and_the_usual_owners(tmp_path, capsys):
 
 
 @needs_namespaces
-def test_a_trial_has_the_mark_and_the_usual_owners(tmp_path):
+def test_a_trial_has_the_mark_and_the_usual_owners(trial_command, tmp_path):
     def trial(name, text, *more):
         (tmp_path / name).write_text(text)
-        done = command("bench2pc", "trial", tmp_path / name, "--backend=yao", "--network=lan", *more)
+        done = trial_command(tmp_path / name, "--backend=yao", "--network=lan", *more)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

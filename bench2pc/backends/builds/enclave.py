@@ -46,17 +46,6 @@ def _core_sources() -> list[Path]:
     return cache.files_in(bundled.path("Cargo.toml"), *crates)
 
 
-def compile_core(scratch: Path) -> Path:
-    """The Rust part, as a static library. It needs no SDK."""
-    return compile_staged(stage_core(scratch))
-
-
-def stage_core(scratch: Path) -> Path:
-    """Copies the Rust part into a workspace, and returns that."""
-    stage(scratch / "workspace", staged_files(_core_sources()))
-    return scratch / "workspace"
-
-
 def staged_files(sources: Sequence[Path]) -> dict[Path, bytes]:
     """Each file of a workspace that builds an image from these files of the checkout."""
     # Cargo hashes a crate's absolute path into its symbols, unless it lies within the workspace. So the image's
@@ -68,16 +57,19 @@ def staged_files(sources: Sequence[Path]) -> dict[Path, bytes]:
     }
 
 
-def stage(workspace: Path, files: Mapping[Path, bytes]) -> None:
-    """A file that is there already keeps its time, so that Cargo need not compile it again."""
+def compile_in_cache(files: Mapping[Path, bytes], replaced: Mapping[str, str] | None, locked: bool = True) -> Path:
+    """All images are built in one place, so that Cargo compiles what they share once. Call it within `cache.cached`.
+
+    `replaced` has other texts for some files of the checkout, to test the checks with. Unless `locked`, Cargo may drop
+    from the lock file what this image does not use.
+    """
+    workspace = cache.root() / WORKSPACE
+    files = {**files, **{Path("checkout", name): text.encode() for name, text in (replaced or {}).items()}}
     for name, content in files.items():
+        # A file that is there already keeps its time, so that Cargo need not compile it again.
         if not (copy := workspace / name).exists() or copy.read_bytes() != content:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
-
-
-def compile_staged(workspace: Path, locked: bool = True) -> Path:
-    """Unless `locked`, Cargo may drop from the lock file what this image does not use."""
     cargo_home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
     flags = [
         f"-Ctarget-feature={','.join(f'+{name}' for name in CPU_FEATURES)}",
@@ -90,16 +82,6 @@ def compile_staged(workspace: Path, locked: bool = True) -> Path:
         build.append("--locked")
     cache.run(*build, cwd=workspace, environment={"CARGO_ENCODED_RUSTFLAGS": "\x1f".join(flags)})
     return workspace / "target" / target / "release/libsgx2pc_enclave.a"
-
-
-def compile_in_cache(files: Mapping[Path, bytes], replaced: Mapping[str, str] | None, locked: bool = True) -> Path:
-    """All images are built in one place, so that Cargo compiles what they share once. Call it within `cache.cached`.
-
-    `replaced` has other texts for some files of the checkout, to test the checks with.
-    """
-    workspace = cache.root() / WORKSPACE
-    stage(workspace, {**files, **{Path("checkout", name): text.encode() for name, text in (replaced or {}).items()}})
-    return compile_staged(workspace, locked)
 
 
 def core_library(replaced: Mapping[str, str] | None = None) -> Path:
@@ -147,7 +129,7 @@ def link(home: Path, core: Path, simulated: bool, scratch: Path, glue: Sequence[
     headers = [f"-isystem{home}/include", f"-isystem{home}/include/tlibc"]
     freestanding = ["-nostdinc", "-ffreestanding", "-fvisibility=hidden", "-fpie", "-fstack-protector-strong"]
     cache.run("cc", *_WARNINGS, *freestanding, *headers, "-c", "trusted.c", "enclave_t.c", *further, cwd=scratch)
-    suffix = "_sim" * simulated
+    suffix = "_sim" if simulated else ""
     cache.run(
         *("cc", "-o", "enclave.so", "trusted.o", "enclave_t.o", *(f"{Path(file).stem}.o" for file in further)),
         *("-nostdlib", f"-L{home}/lib64"),

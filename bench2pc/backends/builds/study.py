@@ -24,7 +24,7 @@ class Image:
     name: str
     # A `no_std` crate that exports `Enclave<P>`.
     crate: str
-    heaps_mib: tuple[int, ...] = (4, 16, 92)
+    heaps_mib: tuple[int, ...] = enclave.HEAPS_MIB
     # C files for inside the enclave, if it needs more of Intel's runtime than randomness and reports.
     glue: tuple[str, ...] = ()
 

@@ -10,7 +10,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from bench2pc import __version__
@@ -53,7 +53,6 @@ def _watch(end: wire.End) -> None:
 class _Agent:
     def __init__(self, end: wire.End, folder: Path, resolve: Resolver) -> None:
         self.end, self.folder, self.resolve, self.host = end, folder, resolve, Host("")
-        self.held = ExitStack()
 
     def run(self) -> None:
         while line := self.end.inbox.get():
@@ -93,7 +92,7 @@ class _Agent:
         }
 
     def on_lock(self, _: Message) -> Message:
-        return {"held": self.held.enter_context(locks.machine_if_free())}
+        return {"held": locks.keep_machine_if_free()}
 
     def on_clock(self, _: Message) -> Message:
         return {"ns": time.monotonic_ns()}

@@ -12,14 +12,18 @@ pub struct Set {
 
 /// emp-ot has a fourth, with a secret of 2^19 blocks. It saves 0.05 bytes an AND, but its 8 MiB miss the cache so often
 /// that an OT takes about half as long again.
-pub const SETS: [Set; 3] = [
-    Set { secret: 1 << 16, trees: 850, depth: 10 },
-    Set { secret: 1 << 17, trees: 1170, depth: 11 },
-    Set { secret: 1 << 18, trees: 1520, depth: 12 },
-];
+pub const SETS: [Set; 3] = {
+    // A row has the secret, the trees and the depth. `gmw-silent`'s layout in backends.yaml reads the same file.
+    let [small, middle, large] = include!("sets.json");
+    [Set::from_row(small), Set::from_row(middle), Set::from_row(large)]
+};
 pub const LARGEST: Set = SETS[SETS.len() - 1];
 
 impl Set {
+    const fn from_row([secret, trees, depth]: [usize; 3]) -> Self {
+        Self { secret, trees, depth }
+    }
+
     /// The smallest that gives `count` OTs from one instance, or else the largest. A smaller secret is nearer in
     /// the cache, and a deeper tree sends less for each OT.
     pub fn suiting(count: usize) -> Self {

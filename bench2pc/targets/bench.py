@@ -3,22 +3,24 @@
 import json
 import statistics
 import subprocess
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from bench2pc import backends, studies
-from bench2pc.backends import Option, runners
+from bench2pc import studies
+from bench2pc.backends.parts import Option
 from bench2pc.backends.runners import Runner
-from bench2pc.base.networks import PROFILES
+from bench2pc.base.networks import PROFILES, Network
 from bench2pc.config import DEFAULT_TIMEOUT_S
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records.calibration import Calibration
-from bench2pc.testbed.local.client import LocalTestbed
+from bench2pc.records.record import metric
+from bench2pc.testbed.interface import Testbed
 from bench2pc.trial import Trial
 from bench2pc.trial.calibration import calibrate
 from bench2pc.workloads import Workload
 from bench2pc.workloads.circuits import CircuitFile
+from bench2pc.workloads.sources import CONSTRUCTIONS, Universal
 
 MILLION = 1_000_000
 # The square that is nearest to ten million, so that parallel circuits can have it too.
@@ -34,8 +36,10 @@ class BenchmarkError(Exception):
     """Something that should have been measured went wrong."""
 
 
-def median(figures: Sequence[Figures], name: str) -> float:
-    return float(statistics.median(each[name] for each in figures))
+def median(figures: Sequence[Figures], *names: str) -> float:
+    """Of a figure of each, or of the sum of several. Each is a field, or else a metric in the roles' reports."""
+    found: list[list[Any]] = [[each.get(name, metric(each, name)) for name in names] for each in figures]
+    return float(statistics.median(map(sum, found)))
 
 
 def figures_of(*command: str | Path | int) -> Figures:
@@ -48,7 +52,7 @@ def figures_of(*command: str | Path | int) -> Figures:
 
 
 class Bench:
-    def __init__(self, kernels: Path, repetitions: int, scratch: Path, testbed: LocalTestbed) -> None:
+    def __init__(self, kernels: Path, repetitions: int, scratch: Path, testbed: Testbed) -> None:
         self.kernels, self.repetitions, self.scratch, self._testbed = kernels, repetitions, scratch, testbed
         self.capture = scratch / "capture.pcap"
         self._circuits: dict[str | Workload, CircuitFile] = {}
@@ -60,6 +64,21 @@ class Bench:
             parsed = parse_workload(workload) if isinstance(workload, str) else workload
             self._circuits[workload] = parsed.make(self.scratch / f"{len(self._circuits)}.txt")
         return self._circuits[workload]
+
+    @staticmethod
+    def runner(name: str, workload: str, mode: str = "native", **options: Option) -> Runner:
+        """A built-in backend or a study's. It must have been built, as that cannot happen while measuring."""
+        backend = studies.known_backends()[name].with_options(options)
+        return studies.resolve_for(backend, parse_workload(workload).source, mode)
+
+    @staticmethod
+    def hidden(workload: str) -> dict[str, Workload]:
+        """As a universal circuit of each construction."""
+        sources = {each: Universal(each, parse_workload(workload).source) for each in CONSTRUCTIONS}
+        return {construction: Workload(source.name, source) for construction, source in sources.items()}
+
+    def link(self, network: Network) -> Calibration:
+        return calibrate(self._testbed, network)
 
     def in_turn(self, works: Sequence[Callable[[], Figures]]) -> list[list[Figures]]:
         """Each work's figures. A different one starts each round, so that drift favours none."""
@@ -91,15 +110,3 @@ class Bench:
         able = [runner for runner in chosen if not runner.unavailable]
         records = self.in_turn([self.trial(workload, runner, network) for runner in able])
         return {runner.label: each for runner, each in zip(able, records, strict=True)}
-
-
-def runner_for(name: str, workload: str, mode: str = "native", **options: Option) -> Runner:
-    """A built-in backend or a study's. What it needs must have been built, as that cannot happen while measuring."""
-    backend = studies.known_backends()[name].with_options(options)
-    return studies.resolve_for(backend, parse_workload(workload).source, mode)
-
-
-def resolve_runners(names: Iterable[str]) -> dict[str, Runner]:
-    """Built-in backends by their labels, with the enclave in both modes that need no SGX hardware."""
-    chosen = [backends.built_in()[name] for name in names]
-    return {runner.label: runner for runner in runners.resolve_all(chosen, ("native", "sgx-sim"))}

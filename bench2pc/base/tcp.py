@@ -14,13 +14,14 @@ class Link:
     rtt_ms: float
     ms_per_byte: float
     slow_start: bool = True
+    headers: bool = True
 
     @classmethod
-    def of(cls, shape: Shape) -> "Link":
-        return cls(shape.rtt_s * 1e3, shape.sending_s(1) * 1e3)
+    def of(cls, shape: Shape | None) -> "Link":
+        return cls(shape.rtt_s * 1e3, shape.sending_s(1) * 1e3) if shape else cls(0, 0)
 
     def sending_ms(self, payload_bytes: float) -> float:
-        headers = math.ceil(payload_bytes / SEGMENT_BYTES) * (FRAME_BYTES - SEGMENT_BYTES)
+        headers = math.ceil(payload_bytes / SEGMENT_BYTES) * (FRAME_BYTES - SEGMENT_BYTES) if self.headers else 0
         return (payload_bytes + headers) * self.ms_per_byte
 
 

@@ -1,0 +1,1 @@
+"""What `make benchmarks` measures with. It is part of the package because a study has targets too."""
