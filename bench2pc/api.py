@@ -6,6 +6,7 @@
 >>> reference.predict("aes128", "100 Mbit/s", "20 ms")
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -27,13 +28,17 @@ from bench2pc.advisor.model import Model
 from bench2pc.advisor.usage import Usage
 from bench2pc.base import units
 from bench2pc.base.errors import UserError
+from bench2pc.base.groups import distinct
 from bench2pc.base.networks import FIELDS, PROFILES, Shape
+from bench2pc.cells import contests, gather, measures, rows
+from bench2pc.cells.cell import labels
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import stored, traits
-from bench2pc.records.cell import circuit_label, pool
+from bench2pc.records import frame, stored, traits
+from bench2pc.records.cell import backend_label, circuit_label, pool
 from bench2pc.records.record import NOT_RUN, Record, values
-from bench2pc.report import adversaries, captions, figures, frames, hardware, published, statistics, to_order, views
-from bench2pc.report.figures import colour
+from bench2pc.report import adversaries, figures, hardware, notes, to_order, views
+from bench2pc.report.figures.style import colour
+from bench2pc.report.published import comparison, findings
 from bench2pc.report.run import Run
 from bench2pc.workloads import Workload
 from bench2pc.workloads.sources import CircuitSource, Function, Generated, Universal, UserFile
@@ -75,7 +80,7 @@ class Results:
 
     @cached_property
     def _model(self) -> Model:
-        return Model.fit(self.records)
+        return Model.fit(self._run.cells)
 
     def of_circuit(self, circuit: Place, programming: Place | None = None) -> "Results | None":
         """The part that is of this very circuit, under whatever name, or None if it was not measured."""
@@ -85,91 +90,92 @@ class Results:
 
     def only(self, backend: Names = (), circuit: Names = (), network: Names = ()) -> "Results":
         """The cells that match. Each argument is a name or a pattern, or several."""
-        return Results(list(to_order.chosen(self._run, _several(backend), _several(circuit), _several(network))))
+        keys = {cell.key for cell in to_order.chosen(self._run.cells, *map(_several, (backend, circuit, network)))}
+        return Results([record for record in self.records if gather.key(record) in keys])
 
     def table(self, measure: Names = (), format: str = "markdown") -> str:
         """What `bench2pc table` prints: Markdown, CSV or LaTeX, with intervals and caveats."""
-        return to_order.text(self._run, _several(measure), format)
+        return to_order.text(to_order.table(self._run.cells, _several(measure)), format)
 
     def plot(self, measure: str = "total_ms", against: str | None = None) -> Figure:
         """What `bench2pc plot` draws."""
-        return figures.ordered(self._run, measure, against)
+        return figures.ordered(self._run.cells, measure, against)
 
     def trials(self) -> pd.DataFrame:
         """A row for each trial, whatever its status, as in trials.csv."""
-        return _labelled(self._run.trials)
+        found = frame.trials(self.records)
+        names = found[["backend", "enclave_mode", "variant"]].fillna("").to_numpy()
+        found.insert(0, "label", list(itertools.starmap(backend_label, names)))
+        return found
 
     def summary(self) -> pd.DataFrame:
         """A row for each cell, with its medians and intervals, as in summary.csv."""
-        return _labelled(self._run.summary)
+        return pd.DataFrame({"label": cell.label} | rows.summary(cell) for cell in self._run.cells)
 
     def medians(self, column: str = "total_ms") -> pd.DataFrame:
         """A row for each network and circuit, and a column for each backend. NaN where a cell has no `ok` trial."""
-        cells = self.summary()
-        cells["circuit"] = list(map(circuit_label, cells["circuit"], cells["batch"]))
-        cells = cells.set_index(["network", "circuit", "label"])
-        if not cells.index.is_unique:
+        measure, cells = measures.checked(column), self._run.cells
+        found = {(cell.network, circuit_label(cell.circuit, cell.batch), cell.label): cell for cell in cells}
+        if len(found) < len(cells):
             raise UserError("some cells were measured under several conditions, which summary() keeps apart")
-        table = cells[self._measure(column)].where(cells["status"] == "ok").unstack("label")
-        rows, labels = cells.reset_index("label").index.unique(), cells.index.unique("label")
         # A frame of numbers alone has no room for a mark.
-        for doubt in captions.doubts(self._run.summary):
+        for doubt in notes.doubts(cells):
             warnings.warn(doubt, stacklevel=2)
-        return table.reindex(index=rows, columns=labels)
+        medians = pd.Series({key: cell[measure].result for key, cell in found.items()})
+        table = medians.rename_axis(["network", "circuit", "label"]).unstack("label")
+        return table.reindex(index=distinct(key[:2] for key in found), columns=labels(cells))
 
     def ratios(self, column: str = "total_ms") -> pd.DataFrame:
         """A row for each ordered pair of backends on each circuit and network, with a 95% interval."""
-        return self._marked(statistics.ratios(self._run.trials, self._measure(column), self._run.summary))
+        return self._marked(map(rows.ratio, contests.ratios(self._run.cells, measures.checked(column))), rows.RATIO)
 
     def winners(self, column: str = "total_ms") -> pd.DataFrame:
         """A row for each circuit and network. `winner` is missing where the data does not separate one."""
-        return self._marked(statistics.winners(self._run.trials, self._measure(column), self._run.summary))
+        return self._marked(map(_outcome, contests.contests(self._run.cells, measures.checked(column))))
 
     def views(self) -> pd.DataFrame:
         """A row for each cell, with its time from cold, first, further and online, each with its 95% interval."""
-        return self._marked(views.frame(self._run).reset_index(drop=True))
+        every = self._marked({"label": cell.label} | views.data(cell) for cell in self._run.cells)
+        return every[every["status"] != "unavailable"].reset_index(drop=True)
 
     def winners_by_view(self) -> pd.DataFrame:
         """The rows of `winners` for each of the four views that was measured, which `view` names."""
-        return self._marked(views.winners_frame(self._run).drop(columns=["subject", "heading"]))
+        return self._marked(_outcome(each) | {"view": each.measure} for each in views.contests(self._run))
 
     def winners_by_adversary(self) -> pd.DataFrame:
         """The rows of `winners` among the backends of each `adversary`, for each `view` and for bytes."""
-        return self._marked(adversaries.winners_frame(self._run).drop(columns=["subject", "heading"]))
+        found = (adversaries.data(each) | _outcome(each) for each in adversaries.among_equals(self._run))
+        return self._marked(found, ["adversary", "view", *rows.CONTEST, "tied_with"])
 
     def slowdowns(self) -> pd.DataFrame:
         """A row for each win of an enclave without hardware, with the estimated slowdown that would undo it."""
-        return self._marked(hardware.slowdowns(self._run).drop(columns=["subject", "heading"]))
+        return self._marked((each.data() for each in self._run.wins), hardware.COLUMNS)
 
-    def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return frames.with_one_party_input(frames.with_link_missed(frame, self._run.summary), self._run.summary)
-
-    def _measure(self, column: str) -> str:
-        measures = [name for name in self._run.summary.select_dtypes("number") if name in self._run.trials]
-        if column not in measures:
-            raise UserError(f"{column!r} is not a measure. There are {', '.join(map(str, measures))}")
-        return column
+    def _marked(self, found: Iterable[rows.Data], columns: Sequence[str] = ()) -> pd.DataFrame:
+        """The `columns` are for a frame that may have no row."""
+        marked = pd.DataFrame(data := rows.marked(found, self._run.cells), columns=None if data else list(columns))
+        return marked if "link_missed" in marked else marked.assign(link_missed=None)
 
     def caveats(self) -> list[str]:
         """What has to go with these numbers wherever they are shown."""
-        links, cells = self._run.cells["heading"].unique(), self._run.summary
-        of_views = [*captions.cold_caveats(cells), *captions.rebuilding(cells)]
-        return [*links, *captions.time_caveats(cells), *of_views, *captions.caveats(cells)]
+        cells = self._run.cells
+        links = distinct(cell.heading for cell in cells)
+        return [*links, *notes.time_caveats(cells), *notes.of_views(cells), *notes.caveats(cells)]
 
     def beside_thesis(self) -> pd.DataFrame:
         """A row for each value of Felsen's thesis that these results have too, published beside measured."""
-        return self._marked(published.beside(self._run.summary))
+        return self._marked((each.data() for each in comparison.beside(self._run.cells)), comparison.COLUMNS)
 
     def claims(self) -> pd.DataFrame:
         """A row for each of the thesis's claims, with a verdict."""
-        return published.claims(self._run.trials, self._run.summary)
+        return pd.DataFrame(findings.claims(self._run.cells), columns=findings.COLUMNS)
 
     def figure_names(self) -> list[str]:
         """The report's figures that these results support."""
-        return figures.names(self._run.trials, self._run.summary, figures.of_studies(self._run))
+        return list(figures.sketches(self._run))
 
     def figure(self, name: str) -> Figure:
-        return figures.figure(name, self._run.trials, self._run.summary, figures.of_studies(self._run))
+        return figures.figure(self._run, name)
 
     def predict(
         self,
@@ -194,7 +200,7 @@ class Results:
 
     def validate(self, left_out: "Results") -> pd.DataFrame:
         """A row for each cell of `left_out` that is not in these results: measured, and predicted from these."""
-        found = validation.validate(self._model, left_out.records)
+        found = validation.validate(self._model, left_out._run.cells)
         for note in found.notes:
             warnings.warn(note, stacklevel=2)
         return _frame(found.comparisons, validation.Comparison).assign(
@@ -225,13 +231,13 @@ class Predictions:
         return self._costs(break_even.moved(shape, axis, value) for value in break_even.grid_along(axis, shape))
 
     def _costs(self, shapes: Iterable[Shape]) -> pd.DataFrame:
-        rows = [
+        found = [
             {"bandwidth_mbit_s": shape.bandwidth_bit_s / 1e6, "rtt_ms": shape.rtt_s * 1e3}
             | advice.prediction_row(model, self._advice.demand, shape, self._advice.usage)
             for shape in shapes
             for model in self._advice.model.backends
         ]
-        return pd.DataFrame(rows).astype({name: "float64" for name in rows[0] if name.startswith("predicted_")})
+        return pd.DataFrame(found).astype({name: "float64" for name in found[0] if name.startswith("predicted_")})
 
     def cheapest(self) -> pd.DataFrame:
         """A row for each scenario, and another for the best without an enclave where an enclave is the cheapest."""
@@ -327,12 +333,9 @@ def _config_entry(source: CircuitSource) -> dict[str, Any]:
     return {key: value for key, value in entry.items() if value}
 
 
-def _labelled(frame: pd.DataFrame) -> pd.DataFrame:
-    """`label` is the backend with its enclave mode and options, which `backend` alone would hide."""
-    labelled = frame.copy()
-    labelled.insert(0, "label", [captions.backend(row) for row in frame.to_dict("records")])
-    return labelled
+def _outcome(contest: contests.Contest) -> rows.Data:
+    return rows.contest(contest) | {"tied_with": tuple(labels(contest.tied_with))}
 
 
-def _frame(rows: Iterable[Any], kind: type) -> pd.DataFrame:
-    return pd.DataFrame([asdict(row) for row in rows], columns=[field.name for field in fields(kind)])
+def _frame(items: Iterable[Any], kind: type) -> pd.DataFrame:
+    return pd.DataFrame([asdict(each) for each in items], columns=[field.name for field in fields(kind)])

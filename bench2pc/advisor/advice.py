@@ -6,21 +6,21 @@ from typing import Any
 
 from bench2pc.advisor import break_even, extrapolation
 from bench2pc.advisor.break_even import MARGIN, SCENARIOS, BreakEven
-from bench2pc.advisor.cells import Contender
 from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.model import QUANTITIES, BackendModel, Model, Prediction
+from bench2pc.advisor.samples import Contender
 from bench2pc.advisor.usage import Usage
 from bench2pc.base.networks import Shape
 from bench2pc.records.cell import one_party_note
-from bench2pc.report import captions
+from bench2pc.report.notes import closing_handshakes
 
 
 def trust(contender: Contender) -> str:
-    words = contender.traits.get("trust", "Not known to bench2pc: see the backend's own documentation.")
-    if contender.enclave_mode in (None, "sgx-hw"):
+    words = contender.cell.traits.get("trust", "Not known to bench2pc: see the backend's own documentation.")
+    if not (cell := contender.cell).lacks_hardware:
         return words
     return (
-        f"{words} The fit is to {contender.enclave_mode} mode, without SGX hardware: that mode protects nothing from "
+        f"{words} The fit is to {cell.enclave_mode} mode, without SGX hardware: that mode protects nothing from "
         "the host, and its compute time is only a lower bound for real SGX."
     )
 
@@ -69,19 +69,13 @@ class Advice:
 
     @property
     def notes(self) -> list[str]:
-        models, link = self.model.backends, [("this link", self.shape.rtt_s * 1e3)]
-        closing: dict[float, dict[str, None]] = {}
-        for each in models:
-            if round_trips := each.contender.traits.get("closing_round_trips"):
-                closing.setdefault(round_trips, {})[each.contender.backend] = None
-        mock = any(each.contender.enclave_mode not in (None, "sgx-hw") for each in models)
-        return [
-            *([one_party_note([self.circuit])] if self.demand.one_party_input else []),
-            *self.model.notes,
-            *filter(None, map(basis, models)),
-            *(captions.closing_handshake(names, round_trips, link) for round_trips, names in closing.items()),
-            *["The enclave's time from cold is a lower bound, as attestation is mock without SGX hardware."] * mock,
-        ]
+        cells = [each.contender.cell for each in self.model.backends]
+        notes = [one_party_note([self.circuit])] if self.demand.one_party_input else []
+        notes += [*self.model.notes, *filter(None, map(basis, self.model.backends))]
+        notes += closing_handshakes(cells, [("this link", self.shape.rtt_s * 1e3)])
+        if any(cell.lacks_hardware for cell in cells):
+            notes.append("The enclave's time from cold is a lower bound, as attestation is mock without SGX hardware.")
+        return notes
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -102,7 +96,7 @@ class Advice:
 
 def _choices(contenders: Sequence[Contender], predictions: Mapping[str, Prediction]) -> Iterator[Choice]:
     timed = [each for each in contenders if not each.whole_process]
-    plain = [each for each in timed if not each.enclave_mode]
+    plain = [each for each in timed if not each.cell.enclave_mode]
     for scenario, quantity in SCENARIOS.items():
         for among, rivals in (("all", timed), ("without an enclave", plain)):
             times = {each: ms for each in rivals if (ms := predictions[each.label].values.get(quantity)) is not None}
@@ -112,7 +106,7 @@ def _choices(contenders: Sequence[Contender], predictions: Mapping[str, Predicti
             close = [each.label for each in others if times[each] <= (1 + MARGIN) * times[best]]
             unknown = [each.label for each in rivals if each not in times]
             yield Choice(scenario, among, best.label, times[best], trust(best), close, unknown)
-            if not best.enclave_mode:
+            if not best.cell.enclave_mode:
                 break
 
 
@@ -122,11 +116,11 @@ def prediction_row(model: BackendModel, demand: Demand, shape: Shape, usage: Usa
     daily = (usage or Usage()).of(prediction.values, demand.batch)
     return {
         "label": model.contender.label,
-        "backend": model.contender.backend,
-        "enclave_mode": model.contender.enclave_mode,
+        "backend": model.contender.cell.backend,
+        "enclave_mode": model.contender.cell.enclave_mode,
         **{f"predicted_{quantity}": prediction.values.get(quantity) for quantity in QUANTITIES},
         **{f"predicted_{name}": value for name, value in daily.items()},
-        "adversary": model.contender.traits.get("adversary"),
+        "adversary": model.contender.cell.adversary,
         "withheld": "; ".join(dict.fromkeys(prediction.withheld.values())) or None,
         "extrapolates": ", ".join(extrapolation.outside(model, demand, shape)) or None,
         "trust": trust(model.contender),
@@ -154,6 +148,6 @@ def basis(model: BackendModel) -> str | None:
     """Why a backend has the general terms, if it does."""
     if model.layout:
         return None
-    known = "layout" in model.contender.traits
+    known = "layout" in model.contender.cell.traits
     why = "its measured bytes differ from its layout" if known else "bench2pc has no layout of its messages"
     return f"{model.contender.label} is modelled with general terms, since {why}."

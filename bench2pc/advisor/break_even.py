@@ -145,7 +145,7 @@ def _in_evaluations(models: Sequence[BackendModel], demand: Demand, shape: Shape
 
 
 def _decides(models: Sequence[BackendModel], times: Times, pair: Sequence[int]) -> str | None:
-    plain = [index for index in times if not models[index].contender.enclave_mode]
+    plain = [index for index in times if not models[index].contender.cell.enclave_mode]
     for among, indices in (("all", list(times)), ("without an enclave", plain)):
         if set(sorted(indices, key=times.__getitem__)[:2]) == set(pair):
             return among

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench2pc.base.errors import UserError
+from bench2pc.cells.cell import Cell
 from bench2pc.records.cell import circuit_label, marked_circuit
-from bench2pc.records.record import Record, values
 from bench2pc.records.traffic import Sizes
 from bench2pc.workloads import Workload, study_source
 from bench2pc.workloads.circuits import CircuitFile
 from bench2pc.workloads.sources import UserFile
-
-_NEEDED = ("gates", "and_gates", "and_depth", "outputs", "owners", "receivers")
 
 
 def made(workload: Workload) -> CircuitFile:
@@ -38,14 +36,15 @@ class Demand(Sizes):
         return cls(**vars(circuit.sizes(batch)), one_party_input=circuit.has_one_party_input)
 
     @classmethod
-    def in_record(cls, record: Record) -> "Demand | None":
-        """None for a record that lacks any of the sizes."""
-        groups, programming_bits = record.get("input_groups"), record.get("programming_bits", 0)
-        gates, and_gates, and_depth, outputs, owners, receivers = needed = values(record, *_NEEDED)
-        if None in needed or groups is None or len(groups) != len(owners) or not {0, 1} >= {*receivers} > set():
+    def of_cell(cls, cell: Cell) -> "Demand | None":
+        """None unless its records say how many input bits each party has."""
+        groups, owners, receivers = cell.input_groups, cell.owners or (), tuple(cell.receivers or ())
+        if cell.gates is None or cell.and_gates is None or cell.and_depth is None or cell.outputs is None:
             return None
-        sizes = (gates, and_gates, and_depth, _by_party(groups, owners), outputs)
-        return cls(*sizes, tuple(receivers), programming_bits, record["batch"], record["one_party_input"])
+        if groups is None or len(groups) != len(owners) or not {0, 1} >= {*receivers} > set():
+            return None
+        sizes = (cell.gates, cell.and_gates, cell.and_depth, _by_party(groups, owners), cell.outputs)
+        return cls(*sizes, receivers, cell.programming_bits or 0, cell.batch, cell.one_party_input)
 
     def label(self, circuit: str) -> str:
         return circuit_label(marked_circuit(circuit, self.one_party_input), self.batch)

@@ -30,7 +30,7 @@ def outside(model: BackendModel, demand: Demand, shape: Shape) -> dict[str, str]
     """The axes on which no cell reaches the question, each with its value and the measured range."""
     found = {}
     for axis, (value_of, shown) in _AXES.items():
-        measured, value = [value_of(cell.demand, cell.shape) for cell in model.cells], value_of(demand, shape)
+        measured, value = [value_of(each.demand, each.shape) for each in model.samples], value_of(demand, shape)
         low, high = min(measured), max(measured)
         if not low <= value <= high:
             span = f"only {shown(low)}" if low == high else f"{shown(low)} to {shown(high)}"

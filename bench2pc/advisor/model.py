@@ -1,20 +1,20 @@
 """A model for each backend: the terms of each measure, fitted to that backend's cells."""
 
 import functools
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from bench2pc.advisor.cells import SENT, Cell, Contender, cells_of, require_alike
 from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.fit import Estimate, Fit, Terms
+from bench2pc.advisor.samples import Contender, Sample, require_alike, samples_of
 from bench2pc.base import units
 from bench2pc.base.errors import UserError
+from bench2pc.base.groups import distinct, grouped
 from bench2pc.base.networks import Shape
 from bench2pc.base.tcp import Link, Pipe
 from bench2pc.base.tuning import INITIAL_CWND
-from bench2pc.records.record import Record
+from bench2pc.cells.cell import Cell
 from bench2pc.records.traffic import Traffic, play
 from bench2pc.records.traits import ADVERSARIES
 
@@ -22,6 +22,7 @@ BYTES_SHARE, BYTES_SLACK = 0.02, 200
 # A prediction is withheld if other coefficients, which fit as well, would move it by more than this share.
 MOST_DOUBT = 0.25
 CONSTANT = "constant"
+SENT = ("party0_sent_bytes", "party1_sent_bytes")
 _PER_INSTANCE = ("gates", "ANDs", "input bits")
 ONE_TIME_SENDING = "ms of sending half the one-time bytes"
 
@@ -55,7 +56,7 @@ class Prediction:
 @dataclass(frozen=True)
 class BackendModel:
     contender: Contender
-    cells: Sequence[Cell]
+    samples: Sequence[Sample]
     # None for the general terms, which assume nothing about the protocol.
     layout: Callable[[Demand, Link, float], Traffic] | None
     # The widest TCP window at `go`, in segments.
@@ -65,38 +66,40 @@ class BackendModel:
     slow_start: bool = True
 
     @classmethod
-    def fit(cls, cells: Sequence[Cell]) -> "BackendModel":
-        contender = cells[0].contender
-        window = max(cell.medians.get("max_cwnd_at_go", INITIAL_CWND) for cell in cells)
-        steps = contender.traits.get("layout")
+    def fit(cls, samples: Sequence[Sample]) -> "BackendModel":
+        contender, steps = samples[0].contender, samples[0].cell.traits.get("layout")
+        windows = (each.cell["max_cwnd_at_go"] for each in samples)
+        window = max(each.median if each.ok else INITIAL_CWND for each in windows)
         layout = functools.lru_cache(1024)(functools.partial(play, contender.label, steps)) if steps else None
         if layout and not all(
-            bytes_agree(layout(cell.demand, Link.of(cell.shape), window).payload_bytes, cell.medians["payload_bytes"])
-            for cell in cells
+            bytes_agree(
+                layout(each.demand, Link.of(each.shape), window).payload_bytes, each.cell["payload_bytes"].median
+            )
+            for each in samples
         ):
             layout = None
         fits: dict[str, Fit] = {}
-        model = cls(contender, cells, layout, window, fits)
+        model = cls(contender, samples, layout, window, fits)
         # The bytes come first, since the terms of the times use them.
         for measure in model._measures:
-            if used := [cell for cell in cells if measure in cell.medians]:
-                rows = [model.terms(measure, cell.demand, cell.shape) for cell in used]
-                values = [cell.medians[measure] - sum(model.given(measure, cell.shape).values()) for cell in used]
+            if used := [each for each in samples if each.cell[measure].ok]:
+                rows = [model.terms(measure, each.demand, each.shape) for each in used]
+                values = [each.cell[measure].median - sum(model.given(measure, each.shape).values()) for each in used]
                 fits[measure] = Fit.of(rows, values, floor=BYTES_SLACK if measure in _BYTES else 1.0)
         return model
 
     @cached_property
     def _sums(self) -> Mapping[str, Sequence[str]]:
         sums = {**_BYTES, **(_WHOLE_PROCESS if self.contender.whole_process else _IN_PHASES)}
-        if "steady_ms" in sums and not self.contender.traits.get("layout", {"reloads": False}).get("reloads"):
+        if "steady_ms" in sums and not self.contender.cell.traits.get("layout", {"reloads": False}).get("reloads"):
             sums["steady_ms"] = sums["total_ms"]
-        lacking = [name for name in _OPTIONAL if not any(name in cell.medians for cell in self.cells)]
+        lacking = [name for name in _OPTIONAL if not any(each.cell[name].ok for each in self.samples)]
         sums = {quantity: tuple(each for each in parts if each not in lacking) for quantity, parts in sums.items()}
         return {quantity: parts for quantity, parts in sums.items() if parts}
 
     @cached_property
     def _why_not_repeating(self) -> str | None:
-        return next(filter(None, (cell.steady_detail for cell in self.cells)), None)
+        return next(filter(None, (each.cell.steady_detail for each in self.samples)), None)
 
     @property
     def _measures(self) -> list[str]:
@@ -123,7 +126,7 @@ class BackendModel:
         work |= {f"{name} of further instances": work[name] * (demand.batch - 1) for name in _PER_INSTANCE}
         if self.layout:
             traffic = self.layout(demand, link, self.window)
-            sent = (traffic.by_sender.get(role) for role in self.contender.party_roles)
+            sent = (traffic.by_sender.get(role) for role in self.contender.cell.party_roles)
             sizes = {"payload_bytes": traffic.payload_bytes, **dict(zip(SENT, sent, strict=False))}
             if (size := sizes.get(measure)) is not None:
                 return {"bytes of the layout": size}
@@ -168,7 +171,7 @@ class BackendModel:
                 parts = [replace(self, slow_start=False).estimate(measure, demand, shape) for measure in measures]
             needed = [parts] if self.layout or quantity in _BYTES else [[estimates["payload_bytes"]], parts]
             if term := next(filter(None, map(open_term, needed)), None):
-                cells = units.count(len(self.cells), "cell")
+                cells = units.count(len(self.samples), "cell")
                 withheld[quantity] = f"the results ({cells}) are too few or too alike to determine the term '{term}'"
             else:
                 values[quantity] = sum(part.value for part in parts)
@@ -198,41 +201,39 @@ class Model:
     notes: Sequence[str] = ()
 
     @classmethod
-    def fit(cls, records: Sequence[Record]) -> "Model":
-        cells, left_out = cells_of(records)
+    def fit(cls, cells: Sequence[Cell]) -> "Model":
+        samples, left_out = samples_of(cells)
         notes = [f"{count:,} ok trials {reason} were left out of the fit." for reason, count in left_out.items()]
-        if not cells:
+        if not samples:
             needed = "The advisor needs ok trials on a shaped link without loss, and has none."
             raise UserError(" ".join([needed, *notes]))
-        require_alike(cells)
-        names = dict.fromkeys(record["backend"] for record in records)
-        if absent := [name for name in names if all(cell.contender.backend != name for cell in cells)]:
+        require_alike(samples)
+        used = [each.cell for each in samples]
+        backends = {cell.backend for cell in used}
+        if absent := distinct(cell.backend for cell in cells if cell.backend not in backends):
             notes.append(f"The results have no usable trial of {', '.join(absent)}, so nothing is predicted there.")
-        if len(cpus := sorted({cell.cpu for cell in cells if cell.cpu})) > 1:
+        if len(cpus := sorted(distinct(cell.cpu for cell in used))) > 1:
             notes.append(f"The backends were measured on different processors: {'; '.join(cpus)}.")
-        if len({(cell.contender, cell.code_hash) for cell in cells}) > len({cell.contender for cell in cells}):
+        if len({(cell.label, cell.code_hash) for cell in used}) > len({cell.label for cell in used}):
             notes.append("The fit has cells from several runs, whose code differs.")
-        return cls(fit_each(cells), notes)
+        return cls(fit_each(samples), notes)
 
     def against(self, adversary: str) -> "Model":
         """Of the backends that are built to resist that peer. Any that says nothing counts as semi-honest."""
         if adversary not in ADVERSARIES:
             raise UserError(f"the adversary must be {' or '.join(ADVERSARIES)}")
-        kept = [each for each in self.backends if adversary in (ADVERSARIES[0], each.contender.traits.get("adversary"))]
+        kept = [each for each in self.backends if adversary in (ADVERSARIES[0], each.contender.cell.adversary)]
         if not kept:
             raise UserError(f"no backend in the results resists a {adversary} peer")
         notes = list(self.notes)
         if others := [each.contender.label for each in self.backends if not any(each is one for one in kept)]:
             notes.append(f"Left out, as they do not resist a {adversary} peer: {', '.join(others)}.")
-            if all(each.contender.enclave_mode for each in kept):
+            if all(each.contender.cell.enclave_mode for each in kept):
                 notes.append(
                     "The results have no protocol that does, so nothing here shows that an enclave is cheaper."
                 )
         return Model(kept, notes)
 
 
-def fit_each(cells: Iterable[Cell]) -> list[BackendModel]:
-    groups = defaultdict(list)
-    for cell in cells:
-        groups[cell.contender].append(cell)
-    return [BackendModel.fit(group) for group in groups.values()]
+def fit_each(samples: Iterable[Sample]) -> list[BackendModel]:
+    return [BackendModel.fit(own) for own in grouped(samples, lambda each: each.contender).values()]

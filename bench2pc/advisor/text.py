@@ -12,7 +12,7 @@ from bench2pc.advisor.break_even import MARGIN, BreakEven, covers_every_network
 from bench2pc.advisor.model import BYTES_SHARE, BYTES_SLACK, CONSTANT, BackendModel, open_term
 from bench2pc.advisor.validation import SHORTEST_MS, TIME_TARGET, Comparison, Validation
 from bench2pc.base.units import format_number, format_rate, format_time
-from bench2pc.report.frames import VIEWS
+from bench2pc.cells.measures import VIEWS
 
 _TIMES = {**{view: f"{name}, ms" for view, name in VIEWS.items()}, "whole_process_ms": "whole process, ms"}
 _SIZES = {
@@ -59,7 +59,7 @@ def describe(advice: Advice, source: str) -> str:
         f"Prediction for {demand.label(advice.circuit)} at {advice.shape}. Nothing here was measured.\n"
         f"{demand.gates:,} gates, {demand.and_gates:,} ANDs, AND depth {demand.and_depth:,}; "
         f"{demand.input_bits[0]:,} and {demand.input_bits[1]:,} input bits, {demand.outputs:,} output bits.\n"
-        f"The model is fitted to {sum(len(each.cells) for each in models):,} measured cells of {source}."
+        f"The model is fitted to {sum(len(each.samples) for each in models):,} measured cells of {source}."
     )
     withheld = (
         f"{label}: {reason}."
@@ -127,7 +127,7 @@ def _choice(choice: Choice) -> str:
     words = f"{_SCENARIOS[choice.scenario]}{among}: {choice.backend}, {format_number(choice.predicted_ms)} ms."
     if choice.too_close_to_call:
         words += f" Too close to call against {', '.join(choice.too_close_to_call)} (within {MARGIN:.0%})."
-    return words + f" Not compared: {', '.join(choice.not_compared)}." * bool(choice.not_compared)
+    return f"{words} Not compared: {', '.join(choice.not_compared)}." if choice.not_compared else words
 
 
 def _break_even(point: BreakEven) -> str:
@@ -138,7 +138,7 @@ def _break_even(point: BreakEven) -> str:
         value = _significant(point.value)
         where = f"a round trip of {format_time(value / 1e3)}" if point.axis == "rtt_ms" else format_rate(value * 1e6)
         change = f"{point.faster_below} below {where}, {point.faster_above} above"
-    return f"{_SCENARIOS[point.scenario]}{among}: {change}" + " (extrapolated)" * point.extrapolated + "."
+    return f"{_SCENARIOS[point.scenario]}{among}: {change}{' (extrapolated)' if point.extrapolated else ''}."
 
 
 def _equations(model: BackendModel, advice: Advice) -> Iterator[str]:
@@ -152,7 +152,7 @@ def _equations(model: BackendModel, advice: Advice) -> Iterator[str]:
             if coefficient := fit.coefficients[name]:
                 amount = f"{value:,.0f}" if value == round(value) or value >= 1000 else f"{value:.4g}"
                 detail = f" ({parts})" if parts and name == "ms on the link" else ""
-                terms.append(f"{coefficient:.5g}" + f" x {amount} {name}{detail}" * (name != CONSTANT))
+                terms.append(f"{coefficient:.5g}" + ("" if name == CONSTANT else f" x {amount} {name}{detail}"))
         terms += [f"{value:.4g} {name}" for name, value in model.given(measure, shape).items()]
         estimate = model.estimate(measure, demand, shape)
         total = format_number(estimate.value)
@@ -192,7 +192,7 @@ def _gain(every: Sequence[Comparison]) -> list[str]:
         "What the fit adds to the layouts, in the first evaluation's time and over cells of any length.\n"
         "A cell is bound by computing if it took over twice its layout's time on the link."
     )
-    return [words, _table(header, rows)] * any(each.layout_total_ms is not None for each in every)
+    return [words, _table(header, rows)] if any(each.layout_total_ms is not None for each in every) else []
 
 
 def _miss(each: Comparison) -> str:

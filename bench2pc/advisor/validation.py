@@ -4,11 +4,14 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from bench2pc.advisor.cells import Cell, cells_of
 from bench2pc.advisor.model import BackendModel, Model, bytes_agree, fit_each
+from bench2pc.advisor.samples import Sample, samples_of
+from bench2pc.base.groups import distinct
 from bench2pc.base.tcp import Link
-from bench2pc.records.record import Record
+from bench2pc.cells.cell import Cell
+from bench2pc.cells.measures import VIEWS
 
 TIME_TARGET = 0.10
 SHORTEST_MS = 50
@@ -76,22 +79,18 @@ class Validation:
         return (error := self.median_error()) is not None and error < TIME_TARGET and not self.byte_misses
 
 
-def validate(model: Model, records: Sequence[Record]) -> Validation:
-    """Compares each of the records' cells, but for those whose circuit and network were in the fit together."""
-    cells, left_out = cells_of(records)
-    models, skipped, kept = {each.contender: each for each in model.backends}, Counter[str](), []
-    fitted = {
-        (cell.contender, cell.circuit_hash, cell.demand.batch, cell.shape)
-        for each in model.backends
-        for cell in each.cells
-    }
-    for cell in cells:
-        if cell.contender not in models:
-            skipped[f"of {cell.contender.label}, which the fit lacks,"] += 1
-        elif (cell.contender, cell.circuit_hash, cell.demand.batch, cell.shape) in fitted:
+def validate(model: Model, cells: Sequence[Cell]) -> Validation:
+    """Compares each of the cells, but for those whose circuit and network were in the fit together."""
+    samples, left_out = samples_of(cells)
+    contenders, skipped, kept = {each.contender for each in model.backends}, Counter[str](), []
+    fitted = {_place(each) for backend in model.backends for each in backend.samples}
+    for each in samples:
+        if each.contender not in contenders:
+            skipped[f"of {each.contender.label}, which the fit lacks,"] += 1
+        elif _place(each) in fitted:
             skipped["that are in the fit"] += 1
         else:
-            kept.append(cell)
+            kept.append(each)
     notes = [f"{count:,} ok trials {reason} were not compared." for reason, count in left_out.items()]
     notes += [f"{count:,} cells {reason} were not compared." for reason, count in skipped.items()]
     return Validation(list(_compared(model.backends, kept)), notes)
@@ -101,34 +100,29 @@ def cross_validate(model: Model) -> Validation:
     """Predicts each circuit of the fit from a fit to all the others."""
     comparisons: list[Comparison] = []
     for backend in model.backends:
-        for circuit in dict.fromkeys(cell.circuit_hash for cell in backend.cells):
-            rest = fit_each(cell for cell in backend.cells if cell.circuit_hash != circuit)
-            comparisons += _compared(rest, [cell for cell in backend.cells if cell.circuit_hash == circuit])
+        for circuit in distinct(each.cell.circuit_hash for each in backend.samples):
+            rest = fit_each(each for each in backend.samples if each.cell.circuit_hash != circuit)
+            comparisons += _compared(rest, [each for each in backend.samples if each.cell.circuit_hash == circuit])
     return Validation(comparisons)
 
 
-def _compared(models: Iterable[BackendModel], cells: Sequence[Cell]) -> Iterator[Comparison]:
+def _place(sample: Sample) -> tuple[object, ...]:
+    return sample.contender, sample.cell.circuit_hash, sample.demand.batch, sample.shape
+
+
+def _compared(models: Iterable[BackendModel], samples: Sequence[Sample]) -> Iterator[Comparison]:
     for model in models:
-        circuits, shapes = {cell.circuit_hash for cell in model.cells}, {cell.shape for cell in model.cells}
-        for cell in cells:
-            if cell.contender == model.contender:
-                values = model.predict(cell.demand, cell.shape).values
-                traffic = model.layout and model.layout(cell.demand, Link.of(cell.shape), model.window)
-                yield Comparison(
-                    cell.contender.label,
-                    cell.demand.label(cell.circuit),
-                    cell.network,
-                    cell.circuit_hash not in circuits,
-                    cell.shape not in shapes,
-                    cell.medians["total_ms"],
-                    values.get("total_ms", values.get("whole_process_ms")),
-                    cell.medians["payload_bytes"],
-                    values.get("payload_bytes"),
-                    cell.medians.get("cold_ms"),
-                    values.get("cold_ms"),
-                    cell.medians.get("online_ms"),
-                    values.get("online_ms"),
-                    cell.medians.get("steady_ms"),
-                    values.get("steady_ms"),
-                    traffic.setup_ms + traffic.online_ms if traffic else None,
-                )
+        circuits, shapes = {each.cell.circuit_hash for each in model.samples}, {each.shape for each in model.samples}
+        for each in (each for each in samples if each.contender == model.contender):
+            cell, values = each.cell, dict(model.predict(each.demand, each.shape).values)
+            if "whole_process_ms" in values:
+                values["total_ms"] = values["whole_process_ms"]
+            numbers: dict[str, Any] = {}
+            for name in ("payload_bytes", *VIEWS):
+                numbers[f"measured_{name}"] = cell[name].median if cell[name].ok else None
+                numbers[f"predicted_{name}"] = values.get(name)
+            if model.layout:
+                traffic = model.layout(each.demand, Link.of(each.shape), model.window)
+                numbers["layout_total_ms"] = traffic.setup_ms + traffic.online_ms
+            is_new = (cell.circuit_hash not in circuits, each.shape not in shapes)
+            yield Comparison(cell.label, each.demand.label(cell.circuit), cell.network, *is_new, **numbers)

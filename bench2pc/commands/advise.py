@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from bench2pc.base import units
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import PROFILES
+from bench2pc.cells import gather
 from bench2pc.commands import options as shared
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import stored
@@ -50,7 +51,7 @@ def execute(options: argparse.Namespace) -> int:
     from bench2pc.advisor.demand import Demand
     from bench2pc.advisor.usage import Usage
 
-    asked = {name: vars(options).get(name) for name in ("adversary", "per_day", "price_per_gb", "batch")}
+    asked = {name: getattr(options, name) for name in ("adversary", "per_day", "price_per_gb", "batch")}
     network = any(value is not None for value in (options.network, options.bandwidth, options.rtt))
     if options.validate is not None or options.cross_validate:
         if options.circuit or options.programming or network or any(each is not None for each in asked.values()):
@@ -77,7 +78,7 @@ def _fitted(options: argparse.Namespace, batch: int = 1) -> tuple["Model", str]:
         folders, source = options.results, " and ".join(map(str, options.results))
     elif batch > 1:
         folders, source = [*folders, stored.REFERENCE / "batches"], "the reference thesis and batches runs"
-    return Model.fit([record for folder in folders for record in stored.load(folder)]), source
+    return Model.fit(gather.cells(record for folder in folders for record in stored.load(folder))), source
 
 
 def _validate(options: argparse.Namespace) -> int:
@@ -89,7 +90,9 @@ def _validate(options: argparse.Namespace) -> int:
     if options.validate is not None:
         reference = {f"the reference {name} run": stored.REFERENCE / name for name in validation.LEFT_OUT}
         folders = {str(folder): folder for folder in options.validate} or reference
-        found |= {name: validation.validate(model, stored.load(folder)) for name, folder in folders.items()}
+        found |= {
+            name: validation.validate(model, gather.cells(stored.load(folder))) for name, folder in folders.items()
+        }
     for name, each in found.items():
         if not each.comparisons:
             raise UserError(" ".join([f"leaving out {name} gives no cell to compare.", *each.notes]))

@@ -33,14 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    # scipy and pandas take over a second to import, which no other command needs to pay.
-    from bench2pc.compare import cells, comparison, render
+    from bench2pc.compare import comparison, render, runs
 
-    found = comparison.compare(cells.read(options.old), cells.read(options.new), options.measure, options.threshold)
+    found = comparison.compare(runs.read(options.old), runs.read(options.new), options.measure, options.threshold)
     if options.output:
         options.output.write_text(render.markdown(found), encoding="utf-8")
     if options.json:
         print(json.dumps(render.to_json(found)))
     else:
         print(render.headline(found) if options.output else render.markdown(found).rstrip())
-    return int(bool(found.regressions or (getattr(options, "strict", False) and found.doubts)))
+    return int(bool(found.regressions or (options.strict and found.doubts)))

@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     from bench2pc.report import figures
 
-    run, _ = stored.chosen(options)
-    figures.save(figures.ordered(run, options.measure, options.against), options.output)
+    cells, _ = stored.chosen(options)
+    figures.save(figures.ordered(cells, options.measure, options.against), options.output)
     path = str(options.output.absolute())
     print(json.dumps({"figure": path}) if options.json else f"The figure is {path}")
     return 0

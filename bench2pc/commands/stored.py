@@ -2,13 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from bench2pc.cells import gather
+from bench2pc.cells.cell import Cell
 from bench2pc.records import stored
-from bench2pc.records.packed import Packed
-
-if TYPE_CHECKING:
-    from bench2pc.report.run import Run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{axis}", metavar="NAME", action="append", default=[], help=words)
 
 
-def chosen(options: argparse.Namespace) -> "tuple[Run, list[str]]":
+def chosen(options: argparse.Namespace) -> tuple[list[Cell], list[str]]:
     """Also returns what must be said of the folder, such as that its run has not ended."""
-    # pandas and matplotlib take over a second to import, which no other command needs to pay.
     from bench2pc.report import to_order
-    from bench2pc.report.run import Run
 
     records = stored.load(options.folder)
-    wanted = to_order.chosen(Run(records), options.backend, options.circuit, options.network)
-    return Run(Packed(wanted)), records.notices
+    return to_order.chosen(gather.cells(records), options.backend, options.circuit, options.network), records.notices

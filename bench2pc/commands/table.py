@@ -1,7 +1,8 @@
 """Prints a table of stored results, with the cells and measures that you name."""
 
 import argparse
-import json
+
+import msgspec
 
 from bench2pc.commands import stored
 
@@ -16,12 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     from bench2pc.report import to_order
 
-    run, notices = stored.chosen(options)
-    if not options.json:
-        print(to_order.text(run, options.measure, options.format, notices), end="")
-        return 0
-    table = to_order.table(run, options.measure)
-    assert table.data is not None
-    rows = json.loads(table.data.to_json(orient="records"))
-    print(json.dumps({"title": table.title, "rows": rows, "notes": [*table.notes, *notices]}))
+    cells, notices = stored.chosen(options)
+    table = to_order.table(cells, options.measure).noting(*notices)
+    if options.json:
+        # Unlike `json`, this writes NaN as null.
+        print(msgspec.json.encode({"title": table.title, "rows": table.data, "notes": table.notes}).decode())
+    else:
+        print(to_order.text(table, options.format), end="")
     return 0

@@ -1,14 +1,17 @@
 """What became of one cell between two runs."""
 
+import math
 import statistics
 from dataclasses import dataclass
 from enum import StrEnum
 
-from bench2pc.compare.cells import Cell
-from bench2pc.records import intervals
+from bench2pc.cells import contests
+from bench2pc.cells.cell import Cell, Value
+from bench2pc.cells.contests import CLEAR_FACTOR
+from bench2pc.cells.measures import BYTES
+from bench2pc.compare.runs import endings, has_run, without
 from bench2pc.records.intervals import Interval
 from bench2pc.records.record import FAILURES
-from bench2pc.report.statistics import CLEAR_FACTOR
 
 
 class Verdict(StrEnum):
@@ -22,18 +25,15 @@ class Verdict(StrEnum):
     LINK_MISSED = "link missed"
 
 
-@dataclass(frozen=True)
-class Side:
-    cell: Cell
-    n: int
-    geometric_mean: float | None
-    payload_bytes: float | None
+def geometric_mean(value: Value) -> float | None:
+    """A measure that is 0, as the setup time of a backend without setup, has no ratio."""
+    return statistics.geometric_mean(value.ok) if value.ok and min(value.ok) > 0 else None
 
 
 @dataclass(frozen=True)
 class Change:
-    old: Side
-    new: Side
+    old: Value
+    new: Value
     ratio: Interval | None
     verdict: Verdict
     more_bytes: bool
@@ -50,13 +50,13 @@ class Change:
             return False
         if self.verdict is not Verdict.NOT_MEASURED:
             return True
-        lacks = all("ok" in side.cell.statuses and side.geometric_mean is None for side in (self.old, self.new))
-        return self.old.cell.has_run and not lacks
+        lacks = all("ok" in endings(side.cell) and geometric_mean(side) is None for side in (self.old, self.new))
+        return has_run(self.old.cell) and not lacks
 
     @property
     def added_bytes(self) -> float | None:
-        old, new = self.old.payload_bytes, self.new.payload_bytes
-        return None if old is None or new is None else new - old
+        added = self.new.cell[BYTES].result - self.old.cell[BYTES].result
+        return None if math.isnan(added) else added
 
 
 def judge(ratio: Interval, threshold: float) -> Verdict:
@@ -70,36 +70,23 @@ def judge(ratio: Interval, threshold: float) -> Verdict:
 
 def between(old: Cell, new: Cell, measure: str, threshold: float) -> Change:
     # A trial that both sides have, as after a restored cache, says nothing of a change.
-    own = new.without(old)
-    copied = own != new and not own.has_run
-    before, after, ratio = _side(old, measure), _side(new if copied else own, measure), None
+    own = without(new, old)
+    copied = len(own.attempts) < len(new.attempts) and not has_run(own)
+    before, after, ratio = old[measure], (new if copied else own)[measure], None
     if copied:
         verdict = Verdict.SAME
-    elif before.geometric_mean is None or after.geometric_mean is None:
+    elif not (found := contests.ratio(after, before)):
         verdict = Verdict.NOT_MEASURED
     else:
-        earlier, later = old.values(measure), own.values(measure)
-        pilots = [max(each.distinct("pilot"), default=0) for each in (own, old)]
-        ratio = intervals.ratio(later, earlier, pilots) if intervals.possible(later, earlier) else None
+        ratio = None if math.isnan(found.low) else Interval(found.estimate, found.low, found.high)
         verdict = judge(ratio, threshold) if ratio else Verdict.TOO_FEW
         # Few trials give no interval, or a wide one, however far apart they are.
-        if min(later) > max(CLEAR_FACTOR, 1 + threshold) * max(earlier):
+        if min(after.ok) > max(CLEAR_FACTOR, 1 + threshold) * max(before.ok):
             verdict = Verdict.WORSE
-        elif verdict is not Verdict.WORSE and any(each.get("link_missed") for each in old.attempts + own.attempts):
+        elif verdict is not Verdict.WORSE and (old.link_missed or own.link_missed):
             verdict = Verdict.LINK_MISSED
-    more_bytes = (
-        before.payload_bytes is not None
-        and after.payload_bytes is not None
-        and after.payload_bytes > before.payload_bytes * (1 + threshold)
-    )
+    more_bytes = after.cell[BYTES].result > old[BYTES].result * (1 + threshold)
     return Change(before, after, ratio, verdict, more_bytes, _now_fails(old, new))
-
-
-def _side(cell: Cell, measure: str) -> Side:
-    """A measure that is 0, as the setup time of a backend without setup, has no ratio."""
-    values, sizes = cell.values(measure), cell.values("payload_bytes")
-    mean = statistics.geometric_mean(values) if values and min(values) > 0 else None
-    return Side(cell, len(values), mean, statistics.median(sizes) if sizes else None)
 
 
 def _now_fails(old: Cell, new: Cell) -> bool:
@@ -107,4 +94,4 @@ def _now_fails(old: Cell, new: Cell) -> bool:
     failures = {*FAILURES, "out-of-memory", "unavailable"}
     if min(new.distinct("timeout_s"), default=0) >= max(old.distinct("timeout_s"), default=0):
         failures |= {"timeout", "skipped"}
-    return "ok" in old.statuses and bool(failures & new.statuses.keys() - old.statuses.keys())
+    return "ok" in endings(old) and bool(failures & endings(new).keys() - endings(old).keys())

@@ -1,49 +1,46 @@
 """The tables that say where the time and the bytes go. docs/results.md sets them beside the thesis's."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
 
-import pandas as pd
-
-from bench2pc.records import traits
-from bench2pc.records.record import Record
-from bench2pc.report import captions, tables
-from bench2pc.report.frames import PROTOCOL, medians_of, rows_of, with_one_party_input
+from bench2pc.base.groups import distinct, firsts, grouped
+from bench2pc.cells import rows
+from bench2pc.cells.cell import Cell, available
+from bench2pc.cells.measures import is_time
+from bench2pc.records.cell import marked_circuit
+from bench2pc.records.fields import MEASURES
+from bench2pc.report import notes, show, words
 from bench2pc.report.run import Run
-from bench2pc.report.table import Table
+from bench2pc.report.show import Entry
+from bench2pc.report.table import Line, Table
 
 _PARTIES = (0, 1)
-_PHASES: tuple[Literal["setup", "online"], ...] = ("setup", "online")
+_PHASES = ("setup", "online")
 _MEDIANS = "Each column is a median of its own, so the parts need not add up exactly."
 
 
-def conditions(cells: pd.DataFrame, of_times: bool = True) -> list[str]:
-    """The last notes of every table."""
-    return [*(captions.time_caveats(cells) if of_times else captions.bytes_caveats(cells)), *captions.caveats(cells)]
-
-
-def _by_cell(name: str, title: str, cells: pd.DataFrame, columns: Mapping[str, str], notes: Sequence[str]) -> Table:
+def _by_cell(name: str, title: str, cells: Iterable[Cell], columns: Mapping[str, str], said: Sequence[str]) -> Table:
     """A row for each cell. `columns` maps the measures to their headings."""
-    cells = cells[cells["status"] != "unavailable"]
-    columns = {column: heading for column, heading in columns.items() if cells[column].notna().any()}
-    of_times = any("_ms" in column for column in columns)
-    ends = [f"{column}_{end}" for column in columns for end in ("low", "high")]
+    cells = available(cells)
+    columns = {measure: heading for measure, heading in columns.items() if any(cell[measure].trials for cell in cells)}
+    of_times = any(map(is_time, columns))
 
-    def row(cell: Any) -> list[str]:
-        trials = tables.trial_count(cell, of_times)
-        return [cell["subject"], cell["label"], trials, *(captions.number(cell[each], each) for each in columns)]
+    def row(cell: Cell) -> Line:
+        medians = {heading: show.median(cell[measure]) for measure, heading in columns.items()}
+        return Line.of(cell, {"trials": show.trials(cell, of_times), **medians})
 
-    return Table(
-        name,
-        title,
-        ["circuit", "backend", "trials", *columns.values()],
-        list(map(row, medians_of(cells))) if columns else [],
-        2,
-        [*notes, *tables.legend(cells), *conditions(cells, of_times)],
-        cells["heading"].tolist() if columns else [],
-        cells[[*tables.IDENTITY, *columns, "lower_bound_ms", *filter(cells.columns.__contains__, ends)]],
-    )
+    def data(cell: Cell) -> rows.Data:
+        ends = rows.ends(*(cell[measure] for measure in columns if measure in MEASURES))
+        return (
+            rows.fields(cell, *rows.IDENTITY)
+            | rows.medians(cell, *columns)
+            | rows.fields(cell, "lower_bound_ms")
+            | ends
+        )
+
+    said = [*said, *notes.closing(cells, of_times)]
+    return Table.of(name, title, map(row, cells) if columns else (), said, map(data, cells))
 
 
 def circuits(run: Run) -> Table:
@@ -55,50 +52,53 @@ def circuits(run: Run) -> Table:
         "programming_bits": "programming bits",
         "outputs": "output bits",
     }
-    data = run.trials[["circuit", *columns, "circuit_hash"]].drop_duplicates(["circuit", "circuit_hash"])
-    if not (data["programming_bits"].astype("float64") > 0).any():
+    cells = firsts(run.cells, lambda cell: (cell.circuit, cell.circuit_hash))
+    data = [rows.fields(cell, "circuit", *columns, "circuit_hash") for cell in cells]
+    if not any(cell.programming_bits for cell in cells):
         del columns["programming_bits"]
-    data = with_one_party_input(data, run.summary)
-    rows = [[captions.circuit(row), *(captions.number(row[each], each) for each in columns)] for row in rows_of(data)]
-    notes = ["Sizes are of one instance.", *conditions(run.cells, of_times=False)]
-    return Table("circuits", "The circuits", ["circuit", *columns.values()], rows, 1, notes, data=data)
+    lines = (
+        Line(
+            "",
+            {"circuit": show.circuit(cell, marked_circuit(cell.circuit, cell.one_party_input))},
+            {heading: show.whole(sizes[name]) for name, heading in columns.items()},
+        )
+        for cell, sizes in zip(cells, data, strict=True)
+    )
+    said = ["Sizes are of one instance.", *notes.conditions(run.cells, of_times=False)]
+    return Table.of("circuits", "The circuits", lines, said, data)
 
 
 def one_time(run: Run) -> Table:
     """This work does not depend on the circuit, so all circuits' trials are pooled."""
-    keys = ["backend", "enclave_mode", "variant", "network", "link_type", "cpu", "kernel"]
-    trials = run.trials[(run.trials["status"] == "ok") & run.trials["one_time_ms"].notna()]
-    trials = trials.astype({"one_time_payload_bytes": "float64"}).assign(cell=run.cell_of_trial[trials.index])
+    cells = [cell for cell in run.cells if cell["one_time_ms"].ok]
     columns = {
-        "n": ("one_time_ms", "count", "trials"),
-        "one_time_ms": ("one_time_ms", "median", "median ms"),
-        "one_time_ms_min": ("one_time_ms", "min", "least ms"),
-        "one_time_ms_max": ("one_time_ms", "max", "most ms"),
-        "one_time_payload_bytes": ("one_time_payload_bytes", "median", "payload bytes"),
-        "enclave_create_ms": ("enclave_create_ms", "median", "creating the enclave ms"),
+        "n": ("one_time_ms", len, "trials"),
+        "one_time_ms": ("one_time_ms", statistics.median, "median ms"),
+        "one_time_ms_min": ("one_time_ms", min, "least ms"),
+        "one_time_ms_max": ("one_time_ms", max, "most ms"),
+        "one_time_payload_bytes": ("one_time_payload_bytes", statistics.median, "payload bytes"),
+        "enclave_create_ms": ("enclave_create_ms", statistics.median, "creating the enclave ms"),
     }
-    if trials["enclave_create_ms"].isna().all():
+    if not any(cell["enclave_create_ms"].ok for cell in cells):
         del columns["enclave_create_ms"]
-    statistics = {name: column[:2] for name, column in columns.items()}
-    data = trials.groupby(keys, sort=False, dropna=False).agg(cell=("cell", "first"), **statistics).reset_index()
-    cells = run.cells.loc[data.pop("cell")]
-    several = len(data[["cpu", "kernel"]].drop_duplicates()) > 1
-    rows = [
-        [
-            captions.backend(row) + f" on {row['cpu']}, {row['kernel']}" * several,
-            *(captions.number(row[name], name) for name in columns),
-        ]
-        for row in rows_of(data)
-    ]
-    notes = [
+    several = len({cell.machine for cell in cells}) > 1
+    lines, data = [], []
+    for own in grouped(cells, lambda cell: (cell.label, cell.network, cell.link_type, cell.machine)).values():
+        cell, items = own[0], {}
+        numbers = rows.fields(cell, "backend", "enclave_mode", "variant", "network", "link_type", "cpu", "kernel")
+        for name, (measure, statistic, heading) in columns.items():
+            numbers[name] = statistic([value for each in own for value in each[measure].ok] or [math.nan])  # type: ignore[operator]
+            items[heading] = Entry(numbers[name], words.WHOLE if name == "n" else words.digits(measure))
+        label = show.backend(cell, f"{cell.label} on {cell.machine}" if several else "")
+        lines.append(Line(show.network(cell), {"backend": label}, items))
+        data.append(numbers)
+    said = [
         "Connecting, plus attestation or base OTs, over the ok trials of all circuits. "
-        "The enclave is created before any party connects, so that is no part of the other columns."
+        "The enclave is created before any party connects, so that is no part of the other columns.",
+        *notes.of_views(run.cells, ["cold_ms"]),
+        *notes.conditions(cells),
     ]
-    notes += captions.cold_caveats(run.cells)
-    header = ["backend", *(heading for *_, heading in columns.values())]
-    return Table(
-        "one-time", "One-time costs", header, rows, 1, notes + conditions(cells), cells["heading"].tolist(), data
-    )
+    return Table.of("one-time", "One-time costs", lines, said, data)
 
 
 def enclave(run: Run) -> Table:
@@ -110,80 +110,58 @@ def enclave(run: Run) -> Table:
         "ecall_bytes": "bytes copied",
         "enclave_heap_bytes": "heap bytes",
     }
-    notes = [
+    said = [
         "Load: reading the circuit and loading it into the enclave, before the total begins. "
         "Evaluate: the call that unpacks the inputs, evaluates and encrypts the results, which is part of the total. "
         "Calls into the enclave, and the bytes that they copied, are all those until the end of the first evaluation.",
     ]
-    if run.cells["study"].notna().any():
-        notes.append(
+    if any(cell.study for cell in run.cells):
+        said.append(
             "A study's page says what its load is. Its evaluate is all calls into the enclave after go, "
             "unless the page says otherwise."
         )
-    return _by_cell("enclave", "The enclave's steps", run.cells[run.cells["enclave_mode"].notna()], columns, notes)
+    return _by_cell("enclave", "The enclave's steps", (cell for cell in run.cells if cell.enclave_mode), columns, said)
 
 
 def phases(run: Run) -> Table:
     columns = {f"{name}_ms": name.replace("_", "-") for name in ("one_time", "load", *_PHASES, "total", "cold")}
-    notes = [
+    said = [
         "Setup needs no input and online does. Together they are the total. An enclave has no setup. "
         "Cold is one-time, load and total together, and creating any enclave.",
-        *captions.cold_caveats(run.cells),
+        *notes.of_views(run.cells, ["cold_ms"]),
         _MEDIANS,
     ]
-    cells = run.cells[run.cells["timing"] == PROTOCOL]
-    return _by_cell("phases", "Setup and online, and what comes before them, in ms", cells, columns, notes)
+    cells = (cell for cell in run.cells if not cell.is_whole_process)
+    return _by_cell("phases", "Setup and online, and what comes before them, in ms", cells, columns, said)
 
 
 def own_timers(run: Run) -> Table:
-    own_ms = run.metric("own_ms") if (run.cells["timing"] != PROTOCOL).any() else math.nan
-    cells = run.cells.assign(own_ms=own_ms).dropna(subset="own_ms")
+    cells = (cell for cell in run.cells if cell.is_whole_process and cell["own_ms"].trials)
     columns = {"total_ms": "whole process", "own_ms": "its own timer"}
-    notes = ["What a program's own timer covers is up to its makers. It is the greater of the two parties' times."]
-    return _by_cell("own-timers", "Whole processes beside their own timers, in ms", cells, columns, notes)
+    said = ["What a program's own timer covers is up to its makers. It is the greater of the two parties' times."]
+    return _by_cell("own-timers", "Whole processes beside their own timers, in ms", cells, columns, said)
 
 
-def _of_parties(record: Record, counters: traits.PhaseBytes | None) -> dict[str, float]:
-    """What only the roles' own reports say."""
-    reports = record.get("reports", {})
-    start_ns = min((each["total_ns"][0] for each in reports.values() if each.get("total_ns")), default=0)
-    found = {}
-    for party, role in enumerate(record["party_roles"][:2]):
-        report = reports.get(role, {})
-        if report.get("total_ns"):
-            found[f"party{party}_ms"] = (report["total_ns"][1] - start_ns) / 1e6
-        for phase in _PHASES:
-            if counters and isinstance(size := (report.get("metrics") or {}).get(counters[phase]), int | float):
-                found[f"party{party}_{phase}_sent_bytes"] = size
-    return found
-
-
-def by_party(run: Run) -> list[Table]:
-    sent = {f"party{party}_{each}_sent_bytes": f"{each}, party {party}" for each in _PHASES for party in _PARTIES}
-    rows, makers = [], dict[str, None]()
-    for record, used in zip(run.records, run.reporting, strict=True):
-        if counters := record["traits"].get("phase_bytes"):
-            makers[f"{counters['counted_by']}'s"] = None
-        rows.append(_of_parties(record, counters) if used else {})
-    reported = pd.DataFrame(rows, columns=[*(f"party{party}_ms" for party in _PARTIES), *sent])
-    cells = run.cells.join(reported.astype("float64").groupby(run.cell_of_trial).median())
-    shares = {
+def parties(run: Run) -> Table:
+    columns = {
         f"party{party}_{name}": f"party {party} {heading}"
         for party in _PARTIES
         for name, heading in (("ms", "ms"), ("sent_bytes", "sent"), ("received_bytes", "received"))
     }
-    share_notes = [
+    said = [
         "A party's time is from go until it is done, and its bytes are TCP payload from the capture. "
         "With an enclave, each party talks to the enclave's host alone. "
         "A backend from the config has times here if its roles are named party0 and party1.",
         _MEDIANS,
     ]
-    whose = captions.listing(makers or ["the roles'"])
-    sent_notes = [
-        f"These are {whose} own counters, as a capture cannot tell the phases apart. No other backend has them."
-    ]
-    counting = cells[cells["backend"].isin(cells.loc[cells["party0_setup_sent_bytes"].notna(), "backend"])]
-    return [
-        _by_cell("parties", "Each party's time and bytes", cells, shares, share_notes),
-        _by_cell("phase-bytes", "Bytes that each party sends in setup and online", counting, sent, sent_notes),
-    ]
+    return _by_cell("parties", "Each party's time and bytes", run.cells, columns, said)
+
+
+def phase_bytes(run: Run) -> Table:
+    columns = {f"party{party}_{each}_sent_bytes": f"{each}, party {party}" for each in _PHASES for party in _PARTIES}
+    counting = [cell for cell in run.cells if "phase_bytes" in cell.traits]
+    names = {cell.backend for cell in counting if cell["party0_setup_sent_bytes"].trials}
+    whose = words.listing(distinct(f"{cell.traits['phase_bytes']['counted_by']}'s" for cell in counting) or [""])
+    said = [f"These are {whose} own counters, as a capture cannot tell the phases apart. No other backend has them."]
+    cells = (cell for cell in counting if cell.backend in names)
+    return _by_cell("phase-bytes", "Bytes that each party sends in setup and online", cells, columns, said)

@@ -4,8 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from bench2pc.base.groups import grouped
 from bench2pc.base.units import format_time
-from bench2pc.report import captions
+from bench2pc.cells.cell import available
+from bench2pc.records.cell import backend_label
+from bench2pc.report import notes
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -26,7 +29,8 @@ def _gathered(run: Run) -> tuple[dict[str, list[Any]], dict[str, Any], dict[str,
     """Each field's values, less those that repeat the one before, each circuit's synthesis, and programs' digests."""
     values: dict[str, list[Any]] = {field: [] for field in _FIELDS}
     syntheses, programs = {}, dict[str, dict[str, None]]()
-    for record, cell in zip(run.records, run.cell_of_trial.map(run.cells["label"]), strict=True):
+    for record in run.records:
+        cell = backend_label(record["backend"], record.get("enclave_mode"), record.get("variant"))
         for field, found in values.items():
             if (value := record.get(field)) is not None and (not found or value != found[-1]):
                 found.append(value)
@@ -51,7 +55,7 @@ def table(run: Run) -> Table:
     if starts := values["started_at"]:
         add("The run", "first trial", [min(starts)])
         add("The run", "last trial", [max(starts)])
-    add("The run", "enclave mode", run.cells.loc[run.cells["status"] != "unavailable", "enclave_mode"].dropna())
+    add("The run", "enclave mode", filter(None, (cell.enclave_mode for cell in available(run.cells))))
     add("The run", "link type", values["link_type"])
     add("The run", "repetitions, at most", values["repetitions"])
     add("The run", "precision", (f"{share * 100:g}%" for share in values["precision"]))
@@ -79,10 +83,10 @@ def table(run: Run) -> Table:
     for circuit, own in syntheses.items():
         add("Synthesis", circuit, [json.dumps(own)])
     add("The hosts", "bytes counted by", values["bytes_from"])
-    for label, versions in run.cells.groupby("label", sort=False)["backend_version"]:
-        add("The frameworks", str(label), versions.dropna())
+    for label, cells in grouped(run.cells, lambda cell: cell.label).items():
+        add("The frameworks", label, filter(None, (cell.backend_version for cell in cells)))
     for field, name in _CODE.items():
         add("The code", name, values[field])
     for name, digests in programs.items():
         add("SHA-256 of each program, or MRENCLAVE of each enclave", name, digests)
-    return Table("provenance", "Provenance", ["what", "value"], rows, 2, captions.caveats(run.cells), groups)
+    return Table("provenance", "Provenance", ["what", "value"], rows, 2, notes.backends(run.cells), groups)

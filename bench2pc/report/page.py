@@ -3,21 +3,24 @@
 import base64
 import gzip
 import hashlib
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from importlib import resources
-from typing import Any
 
 import jinja2
 
-from bench2pc.records.cell import circuit_label
-from bench2pc.report import captions, figures, opening, tables
+from bench2pc.base.groups import distinct
+from bench2pc.base.units import count
+from bench2pc.cells.cell import available, labels
+from bench2pc.cells.measures import VIEWS
+from bench2pc.report import figures, notes, opening, words
 from bench2pc.report.figures import style
-from bench2pc.report.findings import Finding
-from bench2pc.report.formats import latex, spreadsheet
-from bench2pc.report.frames import BYTES, TIME, VIEWS, has_batches, medians_of, rows_of
+from bench2pc.report.findings import findings
+from bench2pc.report.formats import latex
 from bench2pc.report.run import Run
-from bench2pc.report.table import Table
+from bench2pc.report.show import Entry, Name
+from bench2pc.report.table import Item, Table
 
 # Where a name such as parallel:kind=and,gates=100 may be wrapped, so that no number is.
 _PARTS = re.compile(r"(?<=[:,])(?=[a-z])")
@@ -41,38 +44,28 @@ def to_save(csv: str, latex_body: str) -> tuple[str, str]:
     return _packed(csv), _packed(latex.for_pasting(latex_body))
 
 
-def _behind_entries(run: Run) -> dict[tuple[str, ...], str]:
-    """Each cell's interval and trials, by its table, its network's heading, its row's keys and its column."""
-    ok, found, batched = run.trials[run.trials["status"] == "ok"], dict[tuple[str, ...], str](), has_batches(run.cells)
-    rows = medians_of(run.cells.assign(machine=tables.machines(run.summary)), *VIEWS, BYTES.column)
-    for column in (*VIEWS, BYTES.column):
-        for number, values in ok[column].dropna().groupby(run.cell_of_trial).agg(list).items():
-            cell: Any = rows[number]  # type: ignore[call-overload]
-            low, high = (captions.number(cell[f"{column}_{end}"], column) for end in ("low", "high"))
-            shown = [captions.number(each, column) for each in values[:_MOST_TRIALS]]
-            words = f"95% interval: {low} to {high}." if low else "Too few trials for an interval."
-            words += f" Trials: {'; '.join(shown)}" + "; ..." * (len(values) > _MOST_TRIALS)
-            if column in VIEWS:
-                found["views", cell["heading"], cell["subject"], cell["label"], VIEWS[column]] = words
-            if name := {TIME.column: "time", BYTES.column: "bytes"}.get(column):
-                batch = f"{cell['batch']:,}" * batched
-                found[name, cell["heading"], captions.circuit(cell) + cell["machine"], batch, cell["label"]] = words
-    return found
+def _behind(item: Item) -> str:
+    """The interval and the trials of an entry's value."""
+    if not (isinstance(item, Entry) and item.value and (trials := item.value.ok)):
+        return ""
+    low, high = item.value.interval.low, item.value.interval.high
+    interval = (
+        f"95% interval: {item.digits(low)} to {item.digits(high)}." if low >= 0 else "Too few trials for an interval."
+    )
+    more = "; ..." if len(trials) > _MOST_TRIALS else ""
+    return f"{interval} Trials: {'; '.join(map(item.digits, trials[:_MOST_TRIALS]))}{more}"
 
 
-def _axes(run: Run) -> dict[str, dict[str, list[str]]]:
-    """What a reader can filter by: for each choice, the words that stand for it in the tables."""
-    cells = run.cells[run.cells["status"] != "unavailable"]
-    circuits: dict[str, dict[str, None]] = {}
-    for cell in medians_of(cells):
-        circuits.setdefault(cell["circuit"], {}).update(dict.fromkeys((captions.circuit(cell), cell["subject"])))
-    networks = cells.groupby("network", sort=False)["heading"].unique()
-    return {
-        "backend": {label: [label] for label in run.cells["label"].unique()},
-        "circuit": {name: [name, *own] for name, own in circuits.items()},
-        "network": {str(name): [str(name), *own] for name, own in networks.items()},
-        "view": {name: [name] for name in VIEWS.values()},
+def _axes(run: Run) -> dict[str, dict[str, int]]:
+    """What a reader can filter by. Each choice has a number, which every name that stands for it carries."""
+    axes = {
+        "backend": labels(run.cells),
+        "circuit": distinct(cell.circuit for cell in available(run.cells)),
+        "network": distinct(cell.network for cell in available(run.cells)),
+        "view": list(VIEWS.values()),
     }
+    numbers = itertools.count(1)
+    return {axis: dict(zip(choices, numbers, strict=False)) for axis, choices in axes.items()}
 
 
 def _width(svg: bytes) -> int:
@@ -84,11 +77,10 @@ def html(
     run: Run,
     name: str,
     notices: Sequence[str],
-    findings: Sequence[Finding],
     tables: Mapping[str, Sequence[Table]],
     drawings: Mapping[figures.Drawn, bytes],
-    pdfs: Mapping[figures.Drawn, bytes] | None = None,
-    saved: Saved | None = None,
+    pdfs: Mapping[figures.Drawn, bytes],
+    saved: Saved,
 ) -> str:
     """`tables` are by section, and `drawings` have each figure's SVG."""
     environment = jinja2.Environment(
@@ -98,34 +90,32 @@ def html(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(parts=_PARTS.split, packed=_packed)
-    cells, script = run.cells, _source("page.js")
-    circuits = set(map(circuit_label, cells["circuit"], cells["batch"]))
-    days = {start[:10] for start in run.trials["started_at"].dropna()}
-    networks = cells["heading"].unique()
-    scope = [captions.count(len(circuits), "circuit"), captions.count(len(networks), "network")]
+    cells, script, axes = run.cells, _source("page.js"), _axes(run)
+
+    def choice(item: Item) -> int | None:
+        return axes[item.axis].get(item.choice) if isinstance(item, Name) else None
+
+    environment.filters.update(parts=_PARTS.split, packed=_packed, behind=_behind, choice=choice)
+    circuits = {(cell.circuit, cell.batch) for cell in cells}
+    days = {start[:10] for cell in cells for start in cell.distinct("started_at")}
+    networks = distinct(cell.heading for cell in cells)
+    scope = [count(len(circuits), "circuit"), count(len(networks), "network")]
     return environment.from_string(_source("page.html.jinja")).render(
         name=name,
-        scope=" on ".join(scope) + (f", measured {captions.span(days, str)}" if days else ""),
-        networks=list(networks),
+        scope=" on ".join(scope) + (f", measured {words.span(days, str)}" if days else ""),
+        networks=networks,
         backends={label: look.colour for label, look in style.looks(cells).items()},
         notices=notices,
-        caveats=[*captions.time_caveats(cells), *captions.caveats(cells), captions.setting(cells)],
-        lacks_hardware=any(map(captions.lacks_hardware, rows_of(cells[cells["n"] > 0].drop_duplicates("label")))),
+        caveats=[*notes.time_caveats(cells), *notes.caveats(cells), notes.setting(cells)],
+        lacks_hardware=any(cell.lacks_hardware and cell.n for cell in cells),
         studies=list(opening.of_studies(run)),
-        findings=findings,
+        findings=findings(run),
         tables=tables,
-        behind=_behind_entries(run),
-        axes=_axes(run),
+        axes=axes,
         # In an <img>, an SVG can run nothing and shares no id with another.
         figures={drawn: (base64.b64encode(svg).decode(), _width(svg)) for drawn, svg in drawings.items()},
-        pdfs=pdfs or {},
-        saved=saved
-        or {
-            each.name: to_save(spreadsheet.document(each), latex.body(each))
-            for found in tables.values()
-            for each in found
-        },
+        pdfs=pdfs,
+        saved=saved,
         styles=_source("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

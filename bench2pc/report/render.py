@@ -7,19 +7,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
-from bench2pc.base import disk, plugins, temporary
-from bench2pc.records.frame import to_csv
+from bench2pc.base import disk, temporary
+from bench2pc.cells import rows
+from bench2pc.cells.measures import BYTES, TIME
+from bench2pc.records import frame
 from bench2pc.records.record import Record
 from bench2pc.report import (
     adversaries,
-    captions,
     costs,
     evidence,
     figures,
-    frames,
     hardware,
+    notes,
     origin,
     page,
     published,
@@ -27,7 +26,6 @@ from bench2pc.report import (
     tables,
     views,
 )
-from bench2pc.report.findings import findings
 from bench2pc.report.formats import latex, markdown, spreadsheet
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
@@ -38,48 +36,43 @@ SCREEN = "views.txt"
 _MANIFEST = "rendered.json"
 
 
-def all_tables(run: Run, slowdowns: pd.DataFrame | None = None) -> dict[str, list[Table]]:
+def all_tables(run: Run) -> dict[str, list[Table]]:
     """By the report's sections. A table that would have no row is left out."""
-    reports = (plugins.part(name, "report") for name in run.summary["study"].dropna().unique())
+    cells = run.cells
     sections = {
         "measured": [
             views.table(run),
             views.winners(run),
             adversaries.winners(run),
             adversaries.price(run),
-            *tables.comparisons(run.summary, frames.TIME),
-            *tables.comparisons(run.summary, frames.BYTES),
+            *tables.comparisons(cells, TIME),
+            *tables.comparisons(cells, BYTES),
             evidence.winners(run),
             *evidence.ratios(run),
-            *hardware.all_tables(run, hardware.slowdowns(run) if slowdowns is None else slowdowns),
+            *hardware.tables(cells, run.wins),
             costs.circuits(run),
             costs.one_time(run),
             costs.enclave(run),
             costs.phases(run),
             costs.own_timers(run),
-            *costs.by_party(run),
+            costs.parties(run),
+            costs.phase_bytes(run),
             evidence.spread(run),
             evidence.exceptions(run),
         ],
-        "published": published.tables(run.trials, run.summary),
-        "studies": [table for part in reports if part for table in part.tables(run)],
-        "links": [tables.links_table(run.links, captions.caveats(run.summary))],
+        "published": published.tables(cells),
+        "studies": [table for part in run.study_reports.values() for table in part.tables(run)],
+        "links": [tables.links(run.links).noting(*notes.backends(cells))],
         "provenance": [origin.table(run)],
     }
-    setting, doubts = captions.setting(run.summary), captions.doubts(run.summary)
+    setting, doubts = notes.setting(cells), notes.doubts(cells)
 
     def completed(table: Table, section: str) -> Table:
         """Whoever made a table, it says what is known against its numbers."""
-        table = shapes.added_to(table, run) if section == "measured" else table
-        said = {note.partition(":")[0] for note in table.notes}
-        notes = [*table.notes, *(doubt for doubt in doubts if doubt.partition(":")[0] not in said)]
-        data = table.data
-        if data is not None and run.summary["link_missed"].notna().any():
-            data = frames.with_link_missed(data, run.summary)
-        if data is not None:
-            data = frames.with_one_party_input(data, run.summary)
+        table = shapes.added_to(table, cells) if section == "measured" else table
+        table = replace(table, data=rows.marked(table.data, cells)).noting(*doubts)
         # The published tables name the mode and link type of their own cells.
-        return replace(table, notes=[*notes, *[setting] * (section != "published")], data=data)
+        return table if section == "published" else table.noting(setting)
 
     return {name: [completed(each, name) for each in found if each.rows] for name, found in sections.items()}
 
@@ -121,30 +114,29 @@ def render(
     for folder in (results / "tables", plots):
         folder.mkdir(parents=True, exist_ok=True)
     if trials_csv:
-        disk.write(results / "trials.csv", to_csv(run.trials))
-    disk.write(results / "summary.csv", to_csv(run.summary))
+        disk.write(results / "trials.csv", frame.to_csv(frame.trials(records)))
+    disk.write(results / "summary.csv", spreadsheet.text(map(rows.summary, run.cells)))
     disk.write(results / SCREEN, views.screen(run))
 
     # The figures come first, so that their pixels and the tables are never in memory together.
     with temporary.folder(plots) as drafts, disk.naming(plots):
-        drawn = figures.draw_all(run.trials, run.summary, drafts, figures.of_studies(run))
+        drawn = figures.draw_all(run, drafts)
         svgs, pdfs = ({each: (drafts / f"{each.name}.{end}").read_bytes() for each in drawn} for end in ("svg", "pdf"))
         written = sorted(draft.name for draft in drafts.iterdir())
         for file in written:
             disk.sync(drafts / file)
             (drafts / file).replace(plots / file)
 
-    sections = all_tables(run, slowdowns := hardware.slowdowns(run))
+    sections = all_tables(run)
     files, saved = _write_tables(results / "tables", [each for found in sections.values() for each in found], notices)
 
     _remove_stale(results / _MANIFEST, {"tables": (results / "tables", files), "figures": (plots, written)})
-    opening = findings(run, published.claims(run.trials, run.summary), slowdowns)
-    disk.write(results / PAGE, page.html(run, name, notices, opening, sections, svgs, pdfs, saved))
+    disk.write(results / PAGE, page.html(run, name, notices, sections, svgs, pdfs, saved))
 
 
 def _write_tables(folder: Path, found: Sequence[Table], notices: Sequence[str]) -> tuple[list[str], page.Saved]:
     """Returns the files' names, and what the page offers to save."""
-    found = [replace(each, notes=[*each.notes, *notices]) for each in found]
+    found = [each.noting(*notices) for each in found]
     files = table_files(found, bodies := [latex.body(each) for each in found])
     for file, content in files.items():
         disk.write(folder / file, content)

@@ -1,98 +1,98 @@
 """A circuit's shape decides the comparison: GMW pays for its depth, and every backend for its input bits."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
-import pandas as pd
-
-from bench2pc.report import captions, statistics, tables
-from bench2pc.report.frames import PROTOCOL, TIME, Cell, medians_of, rows_of
-from bench2pc.report.run import Run
-from bench2pc.report.table import Table
+from bench2pc.base.groups import distinct, firsts, grouped
+from bench2pc.base.units import count
+from bench2pc.cells import contests, rows
+from bench2pc.cells.cell import Cell, available, measured
+from bench2pc.cells.contests import Contest
+from bench2pc.cells.measures import TIME
+from bench2pc.records.cell import marked_circuit
+from bench2pc.report import show
+from bench2pc.report.show import Name
+from bench2pc.report.table import Item, Table
+from bench2pc.report.words import WHOLE, duration, flagged, listing, span
 
 COLUMNS = ("and_depth", "input_bits")
-_WHOLE = "{:,.0f}".format
 _MOST_KINDS = 10
 
 
-def words(cell: Any) -> str:
-    """Empty for a workload that is no circuit."""
-    if any(pd.isna(cell[name]) for name in COLUMNS):
-        return ""
-    return f"AND depth {_WHOLE(cell['and_depth'])}, {captions.count(int(cell['input_bits']), 'input bit')}"
+def _circuits(cells: Iterable[Cell]) -> list[Cell]:
+    """A study's workload may be no circuit."""
+    return [cell for cell in cells if cell.and_depth is not None and cell.input_bits is not None]
 
 
-def added_to(table: Table, run: Run) -> Table:
+def described(cell: Cell) -> str:
+    return f"AND depth {cell.and_depth:,}, {count(cell.input_bits or 0, 'input bit')}" if _circuits([cell]) else ""
+
+
+def added_to(table: Table, cells: Sequence[Cell]) -> Table:
     """A table whose rows are circuits gets two more columns."""
-    cells = run.cells.dropna(subset=list(COLUMNS))
-    if table.header[0] != "circuit" or "AND depth" in table.header or cells.empty:
+    known = {cell.circuit: rows.fields(cell, *COLUMNS) for cell in reversed(_circuits(cells))}
+    if table.header[0] != "circuit" or "AND depth" in table.header or not known:
         return table
-    sizes = {
-        name: [_WHOLE(cell[each]) for each in COLUMNS]
-        for cell in rows_of(cells.drop_duplicates("subject"))
-        for name in (cell["subject"], captions.circuit(cell))
-    }
-    data = table.data
-    if data is not None and COLUMNS[0] not in data:
-        known = cells.drop_duplicates("circuit").set_index("circuit")
-        data = data.assign(**{name: data["circuit"].map(known[name]) for name in COLUMNS})
-    programmed = ["Input bits include a universal circuit's programming."] * bool(cells["programming_bits"].any())
+    unknown = dict.fromkeys(COLUMNS)
+
+    def sizes(name: Item) -> Iterable[Item]:
+        return map(show.whole, (known.get(name.choice, unknown) if isinstance(name, Name) else unknown).values())
+
+    programmed = any(cell.programming_bits for cell in cells)
     return replace(
         table,
         header=[*table.header, "AND depth", "input bits"],
-        rows=[[*row, *sizes.get(row[0], ["", ""])] for row in table.rows],
-        notes=[*programmed, *table.notes],
-        data=data,
+        rows=[[*row, *sizes(row[0])] for row in table.rows],
+        notes=["Input bits include a universal circuit's programming.", *table.notes] if programmed else table.notes,
+        data=[row | known.get(row["circuit"], unknown) for row in table.data],
     )
 
 
 def _kind(cell: Cell) -> str:
-    name = str(cell["circuit"] if pd.isna(cell["structure"]) else cell["structure"])
-    return captions.circuit({**cell, "circuit": name})
+    return marked_circuit(cell.structure or cell.circuit, cell.one_party_input)
 
 
-def of_wins(run: Run, contests: pd.DataFrame) -> Iterator[str]:
+def of_wins(cells: Sequence[Cell], found: Iterable[Contest]) -> Iterator[str]:
     """For each winner, the circuits that it wins on."""
-    circuits = run.cells.dropna(subset=list(COLUMNS)).drop_duplicates("subject")
-    for winner, won in contests.groupby("winner", sort=False):
-        if not (own := circuits[circuits["subject"].isin(won["subject"])]).empty:
-            kinds = list(dict.fromkeys(map(_kind, rows_of(own))))
-            named = captions.listing(kinds) if len(kinds) <= _MOST_KINDS else f"{len(kinds):,} kinds of"
-            depth, bits = (captions.span(own[name], _WHOLE) for name in COLUMNS)
-            only = ", none of which has an AND" * (not own["and_gates"].any())
+    circuits = firsts(_circuits(cells), lambda cell: cell.subject)
+    for winner, won in grouped(filter(None, (each.winner for each in found)), lambda cell: cell.label).items():
+        subjects = {cell.subject for cell in won}
+        if own := [cell for cell in circuits if cell.subject in subjects]:
+            kinds = distinct(map(_kind, own))
+            named = listing(kinds) if len(kinds) <= _MOST_KINDS else f"{len(kinds):,} kinds of"
+            depth, bits = (span([getattr(cell, name) for cell in own], WHOLE) for name in COLUMNS)
+            only = "" if any(cell.and_gates for cell in own) else ", none of which has an AND"
             yield f"{winner} wins on {named} circuits{only} (AND depth {depth}; {bits} input bits)."
 
 
-def rankings(run: Run, heading: str) -> tuple[list[str], list[str]]:
-    """On the largest circuit of each kind: the backends that change places, and each kind's order of the first time."""
-    cells = run.cells[(run.cells["heading"] == heading) & (run.cells["status"] != "unavailable")]
-    cells = cells[cells["timing"] == PROTOCOL]
-    measured = cells[cells["status"] == "ok"].dropna(subset=list(COLUMNS))
-    by_size = measured.sort_values(["and_gates", "gates", "batch"], ascending=[True, True, False], kind="stable")
-    largest = {_kind(cell): cell["subject"] for cell in medians_of(by_size)}
+def rankings(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:
+    """On one network's largest circuit of each kind: the backends that change places, and each kind's order."""
+    cells = [cell for cell in available(cells) if not cell.is_whole_process]
+    by_size = sorted(_circuits(measured(cells)), key=lambda cell: (cell.and_gates or 0, cell.gates or 0, -cell.batch))
+    largest = {_kind(cell): cell.subject for cell in by_size}
     kinds = {subject: kind for kind, subject in list(largest.items())[-_MOST_KINDS:]}
     if len(kinds) < 2:
         return [], []
-    cells = cells[cells["subject"].isin(kinds)]
-    trials = run.trials[run.cell_of_trial.isin(cells.index)]
+    cells = [cell for cell in cells if cell.subject in kinds]
     leads: dict[tuple[str, str], list[str]] = {}
-    for ahead, behind in statistics.leads(trials, TIME.column, cells):
-        leads.setdefault((ahead["label"], behind["label"]), []).append(kinds[ahead["subject"]])
+    for ahead, behind in contests.leads(cells, TIME):
+        leads.setdefault((ahead.label, behind.label), []).append(kinds[ahead.subject])
     changes: dict[tuple[str, str, str], list[str]] = {}
     for (one, other), where in leads.items():
         if (elsewhere := leads.get((other, one))) and (len(where), one) < (len(elsewhere), other):
-            changes.setdefault((one, captions.listing(where), captions.listing(elsewhere)), []).append(other)
+            changes.setdefault((one, listing(where), listing(elsewhere)), []).append(other)
     return [
-        f"{one} is ahead of {captions.listing(others)} on {where}, and behind on {elsewhere}."
+        f"{one} is ahead of {listing(others)} on {where}, and behind on {elsewhere}."
         for (one, where, elsewhere), others in changes.items()
-    ], [_order(rows_of(each.sort_values(TIME.column))) for _, each in cells.groupby("subject", sort=False)]
+    ], list(map(_order, grouped(cells, lambda cell: cell.subject).values()))
 
 
 def _order(cells: Sequence[Cell]) -> str:
     def place(cell: Cell) -> str:
-        if cell["status"] != "ok":
-            return f"{cell['label']} {cell['status']}"
-        return captions.flagged(f"{cell['label']} {captions.duration(cell[TIME.column])}", tables.marks(cell, False))
+        if not cell.is_ok:
+            return f"{cell.label} {cell.status}"
+        return flagged(f"{cell.label} {duration(cell[TIME].median)}", cell.flags.values())
 
-    return f"{cells[0]['subject']} ({words(cells[0])}): {', '.join(map(place, cells))}."
+    ranked = sorted(cells, key=lambda cell: cell[TIME].median if cell[TIME].trials else math.inf)
+    return f"{ranked[0].subject} ({described(ranked[0])}): {', '.join(map(place, ranked))}."

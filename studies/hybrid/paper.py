@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-from bench2pc.report.formats.spreadsheet import published_rows
+from bench2pc.study import published_rows
 
 # The two points that the paper puts forward, with the hybrid's lead over garbled circuits as it rounds them.
 HEADLINES = {"dijkstra:nodes=1000": 38, "database:entries=500,queries=2500": 18}

@@ -7,13 +7,7 @@ leave out the sensitive nodes. Ours searches them too.
 import itertools
 from collections.abc import Iterator, Sequence
 
-from bench2pc.report import captions, opening
-from bench2pc.report.figures.content import Sketch
-from bench2pc.report.findings import Finding
-from bench2pc.report.frames import Cell
-from bench2pc.report.run import Run
-from bench2pc.report.table import Table
-from bench2pc.report.tables import entry, study_notes
+from bench2pc.study import TIME, Cell, Entry, Finding, Line, Run, Sketch, Table, against, notes, show
 
 from . import STUDY, crossover, paper, share
 from .database import Database
@@ -33,85 +27,73 @@ _OTHER_WORK = (
     "paper's garbled times grow as the square of the outer nodes alone. That raises our ratio, about 4 times at 20 "
     "nodes and 1.3 times at 1,000. Our hybrid has three rounds, and the paper's two."
 )
+_WHY = {"dijkstra": _OTHER_WORK, "database": _SHARE}
+_TASKS = {kind.family: kind for kind in STUDY.tasks}
+Pair = tuple[Cell, Cell]
 
 
 def _cells(run: Run) -> list[Cell]:
-    """Each with the ANDs that its roles counted. Its `task` goes by the parameters, as a config may rename it."""
-    kinds = {kind.family: kind for kind in STUDY.tasks}
-    return [
-        cell | {"task": kind(**cell["parameters"]), "method": _method(cell)}
-        for cell in run.cells_of(Workload.study, ["and_gates"])
-        if (kind := kinds.get(cell["structure"]))
-    ]
+    return [cell for cell in run.cells_of(Workload.study) if cell.structure in _TASKS]
 
 
 def _method(cell: Cell) -> str:
-    return "oram" if cell["variant"] == "memory=oram" else _METHODS[cell["backend"]]
+    return "oram" if cell.variant == "memory=oram" else _METHODS[cell.backend]
 
 
-def _notes(cells: Sequence[Cell]) -> list[str]:
-    return [_PAPER, *study_notes(cells)] if cells else []
+def _name(cell: Cell) -> str:
+    """It goes by the parameters, as a config may rename a workload."""
+    return _TASKS[str(cell.structure)](**cell.parameters).name
 
 
 def _times(cells: Sequence[Cell]) -> Table:
-    def published(cell: Cell) -> str:
-        text = paper.printed(cell["task"].name, cell["method"])
-        return "did not finish" if text == paper.UNFINISHED else text and f"{float(text):,.1f}".removesuffix(".0")
+    def row(cell: Cell) -> Line:
+        unfinished = "did not finish" if paper.printed(_name(cell), _method(cell)) == paper.UNFINISHED else ""
+        published = paper.time_ms(_name(cell), _method(cell))
+        items = {
+            "measured, ms": show.flagged(cell[TIME]),
+            "measured ANDs": show.median(cell["and_gates"]),
+            "measured MiB": Entry(cell["peak_rss_bytes"].median / 2**20),
+            "paper, ms": Entry(published, lambda ms: f"{ms:,.1f}".removesuffix(".0"), instead=unfinished),
+        }
+        return Line.of(cell, items, "workload")
 
-    rows = [
-        [
-            cell["subject"],
-            cell["label"],
-            entry(cell),
-            captions.number(cell["and_gates"], "and_gates"),
-            captions.number(cell["peak_rss_bytes"] / 2**20),
-            published(cell),
-        ]
-        for cell in cells
-    ]
-    header = ["workload", "backend", "measured, ms", "measured ANDs", "measured MiB", "paper, ms"]
-    notes = ["Medians. The ANDs are those that the roles counted, and the memory is the larger role's peak."]
-    groups = [cell["heading"] for cell in cells]
-    return Table("hybrid-paper", "The hybrid study beside the paper", header, rows, 2, notes + _notes(cells), groups)
+    said = ["Medians. The ANDs are those that the roles counted, and the memory is the larger role's peak.", _PAPER]
+    return Table.of("hybrid-paper", "The hybrid study beside the paper", map(row, cells), said + notes.closing(cells))
 
 
-def _pairs(cells: Sequence[Cell], one: str, other: str) -> list[tuple[Cell, Cell]]:
+def _pairs(cells: Sequence[Cell], one: str, other: str) -> list[Pair]:
     """Cells of two methods that agree in all else. `yao` has no enclave mode, and goes with each."""
-    setting = ["subject", "heading", "task"] if other == "yao" else ["subject", "heading", "task", "enclave_mode"]
-    firsts, seconds = ([cell for cell in cells if cell["method"] == method] for method in (one, other))
-    pairs = itertools.product(firsts, seconds)
-    return [(first, second) for first, second in pairs if all(first[key] == second[key] for key in setting)]
-
-
-def _ratio(first: Cell, second: Cell) -> float | None:
-    """The second's time over the first's."""
-    both_ok = first["status"] == second["status"] == "ok"
-    return float(second["total_ms"] / first["total_ms"]) if both_ok else None
+    firsts, seconds = ([cell for cell in cells if _method(cell) == method] for method in (one, other))
+    return [
+        (first, second)
+        for first, second in itertools.product(firsts, seconds)
+        if (first.subject, first.heading, first.parameters) == (second.subject, second.heading, second.parameters)
+        and second.enclave_mode in (None, first.enclave_mode)
+    ]
 
 
 def _group(cell: Cell) -> str:
-    return f"{cell['heading']}; {cell['enclave_mode']}"
+    return show.network(cell, f"{cell.heading}; {cell.enclave_mode}")
 
 
-def _contest(
-    name: str, title: str, pairs: Sequence[tuple[Cell, Cell]], sides: Sequence[str], notes: list[str]
-) -> Table:
-    def row(first: Cell, second: Cell) -> list[str]:
-        below, above = (paper.time_ms(cell["task"].name, cell["method"]) for cell in (first, second))
-        ratios = _ratio(first, second), above / below if above and below else None
-        return [first["subject"], entry(first), entry(second), *map(captions.number, ratios)]
+def _contest(name: str, title: str, pairs: Sequence[Pair], sides: Sequence[str], said: list[str]) -> Table:
+    def row(pair: Pair) -> Line:
+        below, above = (paper.time_ms(_name(cell), _method(cell)) for cell in pair)
+        items = {f"{side}, ms": show.flagged(cell[TIME]) for side, cell in zip(sides, pair, strict=True)}
+        items["measured ratio"] = Entry(pair[1][TIME].result / pair[0][TIME].result)
+        items["paper's ratio"] = Entry(above and below and above / below)
+        return Line(_group(pair[0]), {"workload": show.circuit(pair[0])}, items)
 
-    header = ["workload", *(f"{side}, ms" for side in sides), "measured ratio", "paper's ratio"]
-    notes = ["A measured ratio is that of the medians.", *notes, *_notes([cell for pair in pairs for cell in pair])]
-    return Table(name, title, header, [row(*pair) for pair in pairs], 1, notes, [_group(first) for first, _ in pairs])
+    said = ["A measured ratio is that of the medians.", *said, _PAPER, *notes.closing([*itertools.chain(*pairs)])]
+    return Table.of(name, title, map(row, pairs), said)
 
 
-def _crossovers(pairs: Sequence[tuple[Cell, Cell]]) -> list[str]:
+def _crossovers(pairs: Sequence[Pair]) -> list[str]:
     series: dict[tuple[str, int], dict[int, tuple[list[float], list[float]]]] = {}
     for scan, oram in pairs:
-        if isinstance(scan["task"], Database) and _ratio(scan, oram):
-            one, other = ([cell["total_ms_min"], cell["total_ms_max"]] for cell in (scan, oram))
-            series.setdefault((_group(scan), scan["task"].queries), {})[scan["task"].entries] = one, other
+        if scan.structure == Database.family and scan.is_ok and oram.is_ok:
+            task = Database(**scan.parameters)
+            series.setdefault((_group(scan), task.queries), {})[task.entries] = scan[TIME].ok, oram[TIME].ok
     return [
         f"With {queries:,} queries, the ORAM overtakes the scan {crossover.describe(times)} ({group}). "
         "A size counts only if all trials of one were quicker than all of the other."
@@ -122,9 +104,9 @@ def _crossovers(pairs: Sequence[tuple[Cell, Cell]]) -> list[str]:
 
 def findings(run: Run) -> Iterator[Finding]:
     pairs = _pairs(_cells(run), "hybrid", "yao")
-    for family, note in (("database", _SHARE), ("dijkstra", _OTHER_WORK)):
-        own = (pair for pair in pairs if pair[0]["task"].family == family)
-        yield from opening.against(((f"{pair[0]['label']} against yao: {family}", *pair) for pair in own), notes=[note])
+    for family in sorted(_WHY):
+        own = ((f"{ours.label} against yao: {family}", ours, yao) for ours, yao in pairs if ours.structure == family)
+        yield from against(own, notes=[_WHY[family]])
 
 
 def sketches(run: Run) -> Iterator[Sketch]:
@@ -134,8 +116,7 @@ def sketches(run: Run) -> Iterator[Sketch]:
 def tables(run: Run) -> list[Table]:
     cells = _cells(run)
     garbling, memories = _pairs(cells, "hybrid", "yao"), _pairs(cells, "scan", "oram")
-    unlike = [_OTHER_WORK] * any(cell["task"].family == "dijkstra" for cell, _ in garbling)
-    unlike += [_SHARE] * any(cell["task"].family == "database" for cell, _ in garbling)
+    unlike = [words for family, words in _WHY.items() if any(cell.structure == family for cell, _ in garbling)]
     oram_notes = ["Both times include loading the entries.", *_crossovers(memories)]
     return [
         _times(cells),

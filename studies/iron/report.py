@@ -1,18 +1,12 @@
 """Sets setup, key generation and decryption beside the paper's Figures 2 to 4."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+import math
+import statistics
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-import pandas as pd
-
-from bench2pc.report import captions, opening, statistics
-from bench2pc.report.findings import Finding
-from bench2pc.report.formats.spreadsheet import published_rows
-from bench2pc.report.frames import Cell
-from bench2pc.report.run import Run
-from bench2pc.report.table import Table
-from bench2pc.report.tables import IDENTITY, marks, pivot
+from bench2pc.study import Cell, Entry, Finding, Line, Run, Table, against, notes, published_rows, ratio, rows, show
 
 from .backends import IRON, PAIRING_IBE
 
@@ -30,7 +24,6 @@ _STEPS = {
     "decrypt_evaluate_ms": "decrypt and evaluate",
     "decrypt_ms": "all",
 }
-_METRICS = (*_SETUP, *_STEPS, "encrypt_ms", "tuple_bytes", "tuple_ciphertexts")
 _SOURCE = (
     'Published: B. Fisch et al., "Iron: Functional Encryption using Intel SGX", 2017. Their machine, libraries and '
     "curves differ from ours, and so their times and ours are not like for like."
@@ -49,74 +42,60 @@ def _paper() -> Mapping[tuple[str, str, str], str]:
     return {(row["system"], row["workload"], row["measure"]): row["value"] for row in rows}
 
 
-def _published(system: str, cell: Cell, measure: str) -> str:
-    return _paper().get((system, str(cell["structure"]), measure), "")
+def _published(system: str, workload: str | None, measure: str) -> Entry:
+    """As the paper prints it."""
+    return Entry(instead=_paper().get((system, workload or "", measure), ""))
 
 
-def _published_per_tuple(system: str, cell: Cell) -> str:
-    return _published(system, cell, {1: "decrypt_ms", AMORTISED_OVER: "amortised_ms"}.get(cell["batch"], ""))
+def _published_per_tuple(system: str, cell: Cell) -> Entry:
+    return _published(system, cell.structure, {1: "decrypt_ms", AMORTISED_OVER: "amortised_ms"}.get(cell.batch, ""))
 
 
 def findings(run: Run) -> Iterator[Finding]:
-    pairs = _pairs(run.cells.assign(decrypt_ms=run.metric("decrypt_ms")).to_dict("records"))
-    for ours, theirs in pairs:
-        topic = f"{ours['label']} against pairings: decrypting {captions.count(ours['batch'], 'ciphertext')} at once"
-        notes = [_ONCE] * (ours["batch"] == 1) + [_NO_ENCLAVE] * (ours["enclave_mode"] == "native")
-        yield from opening.against([(topic, ours, theirs)], "decrypt_ms", notes)
+    for ours, theirs in _pairs(run.cells):
+        batch = "1 ciphertext" if ours.batch == 1 else f"{ours.batch:,} ciphertexts"
+        said = [_ONCE] if ours.batch == 1 else []
+        topic = f"{ours.label} against pairings: decrypting {batch} at once"
+        yield from against([(topic, ours, theirs)], "decrypt_ms", said + _native([ours]))
 
 
 def _pairs(cells: Sequence[Cell]) -> list[tuple[Cell, Cell]]:
     return [
         (ours, theirs)
         for ours in cells
-        if ours["backend"] == IRON.name
+        if ours.backend == IRON.name
         for theirs in cells
-        if theirs["backend"] == PAIRING_IBE.name and all(theirs[key] == ours[key] for key in ("subject", "heading"))
+        if theirs.backend == PAIRING_IBE.name and (theirs.subject, theirs.heading) == (ours.subject, ours.heading)
     ]
 
 
 def tables(run: Run) -> list[Table]:
-    summary = run.cells[run.cells["backend"].isin((IRON.name, PAIRING_IBE.name)) & (run.cells["status"] == "ok")]
-    if summary.empty:
-        return []
-    cells = summary.assign(**{name: run.metric(name) for name in _METRICS}).to_dict("records")
-    trials = run.trials.assign(
-        **{name: run.trial_metric(name) for name in _METRICS},
-        **{name: run.cell_of_trial.map(summary[name]) for name in ("heading", "label")},
-    )
-    return [
-        _setup(trials[run.counted], cells),
-        *_steps([cell for cell in cells if cell["backend"] == IRON.name]),
-        _per_tuple(cells),
-        *_ratios(trials, cells),
-        *_multilinear_maps(cells),
-    ]
+    cells = [cell for cell in run.cells if cell.backend in (IRON.name, PAIRING_IBE.name) and cell.is_ok]
+    ours = [cell for cell in cells if cell.backend == IRON.name]
+    return [_setup(cells), _steps(ours), _per_tuple(cells), _ratios(cells), _multilinear_maps(cells)]
+
+
+def _native(cells: Sequence[Cell]) -> list[str]:
+    return [_NO_ENCLAVE] if any(cell.enclave_mode == "native" for cell in cells) else []
 
 
 def _notes(cells: Sequence[Cell], *own: str) -> list[str]:
     # The backends' own caveats are about total_ms, which these tables do not show.
-    frame = pd.DataFrame(cells).drop(columns="caveat", errors="ignore")
-    native = [_NO_ENCLAVE] * bool((frame["enclave_mode"] == "native").any())
-    return [*own, _SOURCE, *native, *captions.time_caveats(frame), *captions.caveats(frame)]
+    return [*own, _SOURCE, *_native(cells), *notes.time_caveats(cells), *notes.backends(cells, own_caveats=False)]
 
 
-def _label(cell: Cell) -> str:
-    return captions.flagged(cell["label"], marks(cell, of_times=False))
-
-
-def _setup(trials: pd.DataFrame, cells: Sequence[Cell]) -> Table:
-    medians = trials.groupby(["heading", "label"], sort=False)[list(_SETUP)].median().reset_index()
-    columns, rows, groups = pivot(
-        (
-            row["heading"],
-            (step, _paper().get((IRON.name, "", name), "")),
-            f"measured: {row['label']}",
-            captions.number(row[name], name),
-        )
-        for row in medians.to_dict("records")
-        for name, step in _SETUP.items()
-    )
-    notes = _notes(
+def _setup(cells: Sequence[Cell]) -> Table:
+    lines, data = [], []
+    for heading, label in dict.fromkeys((show.network(cell), cell.label) for cell in cells):
+        own = [cell for cell in cells if (cell.heading, cell.label) == (heading, label)]
+        medians = {
+            name: statistics.median([ms for cell in own for ms in cell[name].ok] or [math.nan]) for name in _SETUP
+        }
+        data.append({"heading": heading, "label": label, **medians})
+        for name, step in _SETUP.items():
+            items = {"published: Iron": _published(IRON.name, "", name), f"measured: {label}": Entry(medians[name])}
+            lines.append(Line(heading, {"step": step}, items))
+    said = _notes(
         cells,
         "Medians over all workloads and batches. An empty entry was not published, or is no step of that backend.",
         "The published setup is that of ECDSA and of ElGamal. Ours for iron is timed by the authority, over a channel "
@@ -124,92 +103,84 @@ def _setup(trials: pd.DataFrame, cells: Sequence[Cell]) -> Table:
         "channel too, while the steps of pairing-ibe are function calls.",
         "Provisioning crosses the network. It has mock evidence, so it lacks the cost of remote attestation.",
     )
-    title = "Iron: one-time work beside the paper's Figure 2, in ms"
-    return Table("iron-setup", title, ["step", "published: Iron", *columns], rows, 1, notes, groups, medians)
+    return Table.of("iron-setup", "Iron: one-time work beside the paper's Figure 2, in ms", lines, said, data)
 
 
-def _side_by_side(name: str, title: str, cells: Sequence[Cell], entries: Sequence[Cell], notes: Sequence[str]) -> Table:
-    """Each cell's entry has a published figure as text, or a measured one as a number, under each heading."""
-
-    def shown(heading: str, value: str | float) -> str:
-        return value if isinstance(value, str) else captions.number(value, "bytes" if "bytes" in heading else "_ms")
-
-    rows = [
-        [cell["subject"], _label(cell), *(shown(*each) for each in entry.items())]
-        for cell, entry in zip(cells, entries, strict=True)
-    ]
-    data = pd.DataFrame(cells)[IDENTITY].join(pd.DataFrame(entries))
-    header, groups = ["workload", "backend", *entries[0]], [cell["heading"] for cell in cells]
-    return Table(name, title, header, rows, 2, _notes(cells, *notes), groups, data)
+def _row(cell: Cell, items: Mapping[str, Entry]) -> Line:
+    label = f"{cell.label} ({', '.join(cell.flags.values())})" if cell.flags else cell.label
+    return Line(show.network(cell), {"workload": show.circuit(cell), "backend": show.backend(cell, label)}, items)
 
 
-def _steps(cells: Sequence[Cell]) -> Iterator[Table]:
-    def entry(cell: Cell) -> Iterator[tuple[str, str | float]]:
+def _side_by_side(
+    name: str, title: str, cells: Sequence[Cell], items: Callable[[Cell], Mapping[str, Entry]], said: Sequence[str]
+) -> Table:
+    data = (
+        rows.fields(cell, *rows.IDENTITY)
+        | {column: each.instead or each.number for column, each in items(cell).items()}
+        for cell in cells
+    )
+    return Table.of(name, title, (_row(cell, items(cell)) for cell in cells), _notes(cells, *said), data)
+
+
+def _steps(cells: Sequence[Cell]) -> Table:
+    def items(cell: Cell) -> dict[str, Entry]:
+        found = {}
         for name, step in _STEPS.items():
-            yield f"published: {step}", _published(IRON.name, cell, name) if cell["batch"] == 1 else ""
-            yield f"measured: {step}", cell[name]
+            found[f"published: {step}"] = _published(IRON.name, cell.structure, name) if cell.batch == 1 else Entry()
+            found[f"measured: {step}"] = show.median(cell[name])
+        return found
 
-    if cells:
-        title = "Iron: the steps of decrypting a whole batch, beside the paper's Figure 3, in ms"
-        notes = ["Medians, each of its own. Creating the function enclave includes loading its circuit.", _DECRYPTION]
-        yield _side_by_side("iron-steps", title, cells, [dict(entry(cell)) for cell in cells], notes)
+    title = "Iron: the steps of decrypting a whole batch, beside the paper's Figure 3, in ms"
+    said = ["Medians, each of its own. Creating the function enclave includes loading its circuit.", _DECRYPTION]
+    return _side_by_side("iron-steps", title, cells, items, said)
 
 
 def _per_tuple(cells: Sequence[Cell]) -> Table:
-    entries = [
-        {
-            "published: decrypt ms": _published_per_tuple(cell["backend"], cell),
-            "measured: decrypt ms": cell["decrypt_ms"] / cell["batch"],
-            "measured: encrypt ms": cell["encrypt_ms"] / cell["batch"],
-            "published: ciphertext bytes": _published(cell["backend"], cell, "ciphertext_bytes"),
-            "measured: ciphertext bytes": cell["tuple_bytes"] / cell["tuple_ciphertexts"],
+    def items(cell: Cell) -> dict[str, Entry]:
+        return {
+            "published: decrypt ms": _published_per_tuple(cell.backend, cell),
+            "measured: decrypt ms": Entry(cell["decrypt_ms"].median / cell.batch),
+            "measured: encrypt ms": Entry(cell["encrypt_ms"].median / cell.batch),
+            "published: ciphertext bytes": _published(cell.backend, cell.structure, "ciphertext_bytes"),
+            "measured: ciphertext bytes": show.whole(cell["tuple_bytes"].median / cell["tuple_ciphertexts"].median),
         }
-        for cell in cells
-    ]
-    notes = [
+
+    said = [
         "Times are the batch's median, divided by its size. A tuple has a ciphertext for each input group, and the "
         "size is that of one, or their mean.",
         _DECRYPTION,
         "Beside pairing-ibe stands the paper's own baseline, which is Stanford's command-line program for the scheme.",
     ]
     title = "Iron: time for each tuple and size of a ciphertext, beside the paper's Figure 4"
-    return _side_by_side("iron-amortised", title, cells, entries, notes)
+    return _side_by_side("iron-amortised", title, cells, items, said)
 
 
-def _ratios(trials: pd.DataFrame, cells: Sequence[Cell]) -> Iterator[Table]:
-    pairs: list[Cell] = [
-        ours | statistics.as_columns(statistics.ratio(trials, theirs, ours, "decrypt_ms"))
-        for ours, theirs in _pairs(cells)
-    ]
-    if not pairs:
-        return
-    rows = [
-        [pair["subject"], _label(pair), _published_per_tuple("pairing-ibe over iron", pair), captions.ratio(pair)]
-        for pair in pairs
-    ]
-    notes = _notes(
-        pairs,
+def _ratios(cells: Sequence[Cell]) -> Table:
+    leads = {ours: ratio(theirs["decrypt_ms"], ours["decrypt_ms"]) for ours, theirs in _pairs(cells)}
+    lines = (
+        _row(cell, {"published": _published_per_tuple("pairing-ibe over iron", cell), "measured": show.ratio(lead)})
+        for cell, lead in leads.items()
+    )
+    said = _notes(
+        list(leads),
         "Ratios of geometric means, with 95% intervals. Above 1, iron is faster.",
         _DECRYPTION,
         "The paper's baseline is a command-line program that took 49 ms, and ours is a library that prepares its key. "
         "So the two ratios are against different work.",
     )
-    title = "IBE: the decryption time of pairing-ibe over that of iron"
-    data = pd.DataFrame(pairs)[[*IDENTITY, "ratio", "low", "high"]]
-    header, groups = ["workload", "backend", "published", "measured"], [pair["heading"] for pair in pairs]
-    yield Table("iron-ratios", title, header, rows, 2, notes, groups, data)
+    data = (rows.fields(cell, *rows.IDENTITY) | rows.estimate(lead) for cell, lead in leads.items())
+    return Table.of("iron-ratios", "IBE: the decryption time of pairing-ibe over that of iron", lines, said, data)
 
 
-def _multilinear_maps(cells: Sequence[Cell]) -> Iterator[Table]:
-    rows = {
-        cell["structure"]: [cell["structure"], time, _published("5Gen", cell, "ciphertext_bytes")]
-        for cell in cells
-        if (time := _published("5Gen", cell, "decrypt_ms"))
-    }
-    if rows:
-        header = ["workload", "published: one decryption", "published: one ciphertext"]
-        note = (
-            "Not run here. These are 5Gen's figures for the CLT map at 80-bit security, as B. Fisch et al. (2017) "
-            "quote them in their Figure 4."
-        )
-        yield Table("iron-5gen", "Multilinear maps, as published", header, list(rows.values()), 1, [note])
+def _multilinear_maps(cells: Sequence[Cell]) -> Table:
+    columns = {"decrypt_ms": "published: one decryption", "ciphertext_bytes": "published: one ciphertext"}
+    lines = (
+        Line("", {"workload": str(name)}, {column: _published("5Gen", name, key) for key, column in columns.items()})
+        for name in dict.fromkeys(cell.structure for cell in cells)
+        if ("5Gen", name, "decrypt_ms") in _paper()
+    )
+    note = (
+        "Not run here. These are 5Gen's figures for the CLT map at 80-bit security, as B. Fisch et al. (2017) "
+        "quote them in their Figure 4."
+    )
+    return Table.of("iron-5gen", "Multilinear maps, as published", lines, [note])

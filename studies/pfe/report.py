@@ -4,18 +4,26 @@ It knows the paper's circuits by their numbers of gates and wires, and compares 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-import pandas as pd
-
-from bench2pc.report import captions, opening, statistics
-from bench2pc.report.findings import Finding
-from bench2pc.report.formats.spreadsheet import published_rows
-from bench2pc.report.frames import BYTES, TIME, Cell, Measure
-from bench2pc.report.run import Run
-from bench2pc.report.table import Table
-from bench2pc.report.tables import IDENTITY, entry, gaps, legend, pivot
+from bench2pc.study import (
+    BYTES,
+    TIME,
+    Cell,
+    Entry,
+    Finding,
+    Line,
+    Run,
+    Table,
+    against,
+    notes,
+    published_rows,
+    ratio,
+    rows,
+    show,
+)
 
 from .backends import GARBLE
 
@@ -39,165 +47,133 @@ _STEPS = (
 )
 
 
+class _Private(NamedTuple):
+    """A cell that keeps a function private."""
+
+    cell: Cell
+    # A cell of the function itself, and that function's row in the paper's tables, if it has one.
+    function: Cell
+    paper: Mapping[str, str]
+    column: str
+
+    @property
+    def name(self) -> str:
+        return show.circuit(self.function, self.cell.subject.replace(self.cell.circuit, self.function.circuit, 1))
+
+    def row(self, items: Mapping[str, Entry], **keys: Entry | str) -> Line:
+        return Line(show.network(self.cell), {"function": self.name, **keys}, items)
+
+    def data(self) -> rows.Data:
+        return {"function": self.name} | rows.fields(self.cell, *rows.IDENTITY)
+
+    def published_ms(self, column: str) -> Entry:
+        return Entry(round(1e3 * float(self.paper[column]), 1), "{:g}".format)
+
+
 def tables(run: Run) -> list[Table]:
-    metrics = {name: run.metric(name) for name in ("garbling_ms", "garbled_evaluation_ms")}
-    if not (cells := list(_cells(run.cells.assign(**metrics)))):
-        return []
+    found = list(_private(run))
     # The paper had no network.
-    published = [cell for cell in cells if cell["paper"] and pd.isna(cell["rtt_ms"])]
+    published = [each for each in found if each.paper and not each.cell.shape]
     return [
-        _side_by_side("pfe-time", cells, TIME),
-        _side_by_side("pfe-bytes", cells, BYTES),
-        *_ratios(run, cells),
-        *_beside_the_paper(published),
-        *_steps([cell for cell in published if cell["backend"] == GARBLE.name and cell["status"] == "ok"]),
+        _side_by_side("pfe-time", "Time of one evaluation, in ms", found, TIME),
+        _side_by_side("pfe-bytes", "TCP payload of one evaluation, in bytes", found, BYTES),
+        _ratios([each for each in found if each.cell.is_ok]),
+        _beside_the_paper(published),
+        _steps([each for each in published if each.cell.backend == GARBLE.name and each.cell.is_ok]),
     ]
 
 
 def findings(run: Run) -> Iterator[Finding]:
-    cells = list(_cells(run.cells))
-    return opening.against(
-        (f"{ours['backend']} against a {theirs['column']}", ours, theirs) for ours, theirs in _pairs(cells)
-    )
+    pairs = _pairs(list(_private(run)))
+    return against((f"{ours.cell.backend} against a {theirs.column}", ours.cell, theirs.cell) for ours, theirs in pairs)
 
 
-def _pairs(cells: Sequence[Cell]) -> list[tuple[Cell, Cell]]:
+def _pairs(found: Sequence[_Private]) -> list[tuple[_Private, _Private]]:
     """Each of the paper's techniques, with each universal circuit that hides the same function on the same network."""
     return [
         (ours, theirs)
-        for ours in cells
-        if ours["study"] == "pfe"
-        for theirs in cells
-        if theirs["study"] != "pfe" and (theirs["function"], theirs["heading"]) == (ours["function"], ours["heading"])
+        for ours in found
+        if ours.cell.study == "pfe"
+        for theirs in found
+        if theirs.cell.study != "pfe" and (theirs.name, theirs.cell.heading) == (ours.name, ours.cell.heading)
     ]
 
 
-def _cells(summary: pd.DataFrame) -> Iterator[Cell]:
-    """Those that keep a function private. No other backend does on an ordinary circuit, so its cell is left out."""
-    rows = published_rows(Path(__file__).with_name("abouselo2020.csv"))
-    paper = {(int(row["gates"]), int(row["wires"])): row for row in rows}
-    single = summary[summary["batch"] == 1].to_dict("records")
-    ours = [cell for cell in single if cell["study"] == "pfe" and cell["structure"] != "universal"]
-    functions = {cell["circuit"]: cell for cell in ours}
+def _private(run: Run) -> Iterator[_Private]:
+    """No other backend keeps an ordinary circuit private, so its cell is left out."""
+    table = published_rows(Path(__file__).with_name("abouselo2020.csv"))
+    paper = {(int(row["gates"]), int(row["wires"]) - int(row["gates"])): row for row in table}
+    single = [cell for cell in run.cells if cell.batch == 1]
+    ours = [cell for cell in single if cell.study == "pfe" and cell.structure != "universal"]
+    functions = {cell.circuit: cell for cell in ours}
 
-    def described(cell: Cell, function: Cell, column: str) -> Cell:
-        gates, row = function["gates"], cell["subject"].replace(cell["circuit"], function["circuit"], 1)
-        known: Cell | None = paper.get((gates, gates + function["inputs"])) if pd.isna(function["structure"]) else None
-        return cell | {"function": row, "function_gates": gates, "column": column, "paper": known}
+    def described(cell: Cell, function: Cell, column: str) -> _Private:
+        known = {} if function.structure else paper.get((function.gates or 0, function.inputs or 0), {})
+        return _Private(cell, function, known, column)
 
-    yield from (described(cell, cell, cell["label"]) for cell in ours)
-    for cell in single:
-        name = _HIDDEN.fullmatch(cell["circuit"])
+    yield from (described(cell, cell, show.backend(cell)) for cell in ours)
+    for cell in (cell for cell in single if cell.structure == "universal" and cell.study != "pfe"):
+        name = _HIDDEN.fullmatch(cell.circuit)
         function = name and functions.get(name["function"])
-        is_its = function and all(cell[key] == function[key] for key in ("inputs", "outputs"))
-        if name and function and is_its and cell["structure"] == "universal" and cell["study"] != "pfe":
-            yield described(cell, function, f"UC ({name['construction']}) on {cell['label']}")
+        if name and function and (cell.inputs, cell.outputs) == (function.inputs, function.outputs):
+            yield described(cell, function, show.backend(cell, f"UC ({name['construction']}) on {cell.label}"))
 
 
-def _notes(cells: Sequence[Cell], of_times: bool = True) -> list[str]:
-    frame = pd.DataFrame(cells)
-    return [
-        *[_UNIVERSAL] * bool((frame["structure"] == "universal").any()),
-        "Unless data_owners is shown, an sgx-pfe backend has a data owner for each input group.",
-        *legend(frame),
-        *([_SPAN, *captions.warm_windows(frame), *captions.time_caveats(frame)] if of_times else []),
-        *captions.caveats(frame),
-    ]
+def _notes(found: Sequence[_Private], of_times: bool = True) -> list[str]:
+    cells = [each.cell for each in found]
+    said = [_UNIVERSAL] if any(cell.structure == "universal" for cell in cells) else []
+    said.append("Unless data_owners is shown, an sgx-pfe backend has a data owner for each input group.")
+    return said + ([_SPAN, *notes.warm_windows(cells)] if of_times else []) + notes.closing(cells, of_times)
 
 
-def _data(cells: Sequence[Cell], *columns: str) -> pd.DataFrame:
-    return pd.DataFrame(cells)[["function", *IDENTITY, *columns]]
-
-
-def _side_by_side(name: str, cells: Sequence[Cell], measure: Measure) -> Table:
-    columns, rows, groups = pivot(
-        (
-            cell["heading"],
-            (cell["function"], f"{cell['function_gates']:,}"),
-            cell["column"],
-            entry(cell, measure.column),
-        )
-        for cell in cells
+def _side_by_side(name: str, title: str, found: Sequence[_Private], measure: str) -> Table:
+    lines = (
+        each.row({each.column: show.flagged(each.cell[measure])}, gates=show.whole(each.function.gates))
+        for each in found
     )
-    title = f"Private function evaluation: {measure.title} ({measure.column})"
-    notes = ["Medians.", *gaps(rows), *_notes(cells, measure == TIME)]
-    return Table(name, title, ["function", "gates", *columns], rows, 1, notes, groups, _data(cells, measure.column))
+    data = (each.data() | rows.medians(each.cell, measure) for each in found)
+    table = Table.of(name, f"Private function evaluation: {title} ({measure})", lines, ["Medians."], data)
+    return table.noting_gaps().noting(*_notes(found, measure == TIME))
 
 
-def _ratios(run: Run, cells: Sequence[Cell]) -> Iterator[Table]:
-    measured = [cell for cell in cells if cell["status"] == "ok"]
-    pairs: list[Cell] = [
-        ours | {"universal": theirs["column"]} | statistics.as_columns(statistics.ratio(run.trials, theirs, ours))
-        for ours, theirs in _pairs(measured)
-    ]
-    if pairs:
-        columns, rows, groups = pivot(
-            (pair["heading"], (pair["function"], pair["label"]), pair["universal"], captions.ratio(pair))
-            for pair in pairs
-        )
-        title = "Private function evaluation: a universal circuit's total_ms over that of each sgx-pfe backend"
-        notes = [
-            "Ratios of geometric means, with 95% intervals. Above 1, the row's backend is faster.",
-            *_notes(measured),
-        ]
-        data = _data(pairs, "universal", "ratio", "low", "high")
-        yield Table("pfe-ratios", title, ["function", "backend", *columns], rows, 2, notes, groups, data)
+def _ratios(found: Sequence[_Private]) -> Table:
+    leads = [(ours, theirs.column, ratio(theirs.cell[TIME], ours.cell[TIME])) for ours, theirs in _pairs(found)]
+    lines = (ours.row({column: show.ratio(lead)}, backend=ours.column) for ours, column, lead in leads)
+    title = "Private function evaluation: a universal circuit's total_ms over that of each sgx-pfe backend"
+    said = ["Ratios of geometric means, with 95% intervals. Above 1, the row's backend is faster.", *_notes(found)]
+    data = (ours.data() | {"universal": column} | rows.estimate(lead) for ours, column, lead in leads)
+    return Table.of("pfe-ratios", title, lines, said, data)
 
 
-def _published_ms(cell: Cell, column: str) -> float:
-    return round(1e3 * float(cell["paper"][column]), 1)
-
-
-def _beside_the_paper(cells: Sequence[Cell]) -> Iterator[Table]:
-    if not cells:
-        return
-    names = {f"published_technique{number}_ms": f"technique{number}_s" for number in (1, 2)}
-    cells = [cell | {name: _published_ms(cell, column) for name, column in names.items()} for cell in cells]
-    columns, rows, groups = pivot(
-        (
-            cell["heading"],
-            (cell["function"], *(f"{cell[name]:g}" for name in names)),
-            f"measured: {cell['column']}",
-            entry(cell, TIME.column),
-        )
-        for cell in cells
-    )
-    header = ["function", "published: technique 1", "published: technique 2", *columns]
-    notes = [
-        _SOURCE,
-        "A circuit is known as the paper's by its numbers of gates and wires.",
-        *gaps(rows),
-        *_notes(cells),
-    ]
+def _beside_the_paper(found: Sequence[_Private]) -> Table:
+    lines, data = [], []
+    for each in found:
+        theirs = {number: each.published_ms(f"technique{number}_s") for number in (1, 2)}
+        items = {f"published: technique {number}": entry for number, entry in theirs.items()}
+        lines.append(each.row(items | {f"measured: {each.column}": show.flagged(each.cell[TIME])}))
+        numbers = {f"published_technique{number}_ms": entry.number for number, entry in theirs.items()}
+        data.append(each.data() | numbers | rows.medians(each.cell, TIME))
+    said = [_SOURCE, "A circuit is known as the paper's by its numbers of gates and wires."]
     title = "Private function evaluation beside the paper's Table 2: time of one evaluation, in ms"
-    yield Table("pfe-published", title, header, rows, 1, notes, groups, _data(cells, *names, TIME.column))
+    return Table.of("pfe-published", title, lines, said, data).noting_gaps().noting(*_notes(found))
 
 
-def _steps(cells: Sequence[Cell]) -> Iterator[Table]:
-    if not cells:
-        return
-    data = _data(cells)
-    for theirs, step, ours in _STEPS:
-        data[f"published_{step}_ms"] = [_published_ms(cell, theirs) for cell in cells]
-        data[ours] = [cell[ours] for cell in cells]
-    data["published_garbled_bytes"] = [int(cell["paper"]["garbled_bytes"]) for cell in cells]
-    data["party0_received_bytes"] = [cell["party0_received_bytes"] for cell in cells]
-
-    def shown(name: str, value: float) -> str:
-        return f"{value:g}" if name.startswith("published") and name.endswith("_ms") else captions.number(value, name)
-
-    numbers = data.columns[1 + len(IDENTITY) :]
-    rows = [
-        [cell["function"], cell["label"], *(shown(name, row[name]) for name in numbers)]
-        for cell, row in zip(cells, data.to_dict("records"), strict=True)
-    ]
-    steps = [*(f"{step} ms" for _, step, _ in _STEPS), "garbled bytes"]
-    header = ["function", "backend", *(f"{whose}: {step}" for step in steps for whose in ("published", "measured"))]
-    notes = [
+def _steps(found: Sequence[_Private]) -> Table:
+    lines, data = [], []
+    for each in found:
+        steps = [(f"{step} ms", each.published_ms(theirs), ours) for theirs, step, ours in _STEPS]
+        steps.append(("garbled bytes", show.whole(int(each.paper["garbled_bytes"])), "party0_received_bytes"))
+        items, numbers = dict[str, Entry](), each.data()
+        for step, theirs, ours in steps:
+            items |= {f"published: {step}": theirs, f"measured: {step}": show.median(each.cell[ours])}
+            numbers |= {f"published_{step.replace(' ', '_')}": theirs.number} | rows.medians(each.cell, ours)
+        lines.append(each.row(items, backend=each.column))
+        data.append(numbers)
+    said = [
         _SOURCE,
         "Our garbling includes encrypting the tables, and overlaps the evaluation. Our reading is load_ms, which is "
         "outside our total. Our garbled bytes are all that the function owner receives.",
-        *_notes(cells),
+        *_notes(found),
     ]
     title = "Technique 2 step by step, beside the paper's Tables 1 and 3"
-    yield Table("pfe-published-steps", title, header, rows, 2, notes, [cell["heading"] for cell in cells], data)
+    return Table.of("pfe-published-steps", title, lines, said, data)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bench2pc.report.formats.spreadsheet import published_rows
+from bench2pc.study import published_rows
 
 
 def table(number: int) -> list[dict[str, str]]:

@@ -6,10 +6,10 @@ from dataclasses import replace
 import made_up
 import pandas as pd
 import pytest
+from bench2pc.advisor.cells import cells_of
 from projects import Project
 
 from bench2pc import api
-from bench2pc.advisor.cells import cells_of
 from bench2pc.base.networks import PROFILES
 from bench2pc.pipeline import links
 from bench2pc.records.calibration import Calibration

@@ -9,11 +9,11 @@ import sys
 import tracemalloc
 
 import pytest
+from bench2pc.advisor.cells import cells_of
 from conftest import ROOT, needs_namespaces, toy_backend
 from projects import Project
 
 from bench2pc import api, cli
-from bench2pc.advisor.cells import cells_of
 from bench2pc.base.errors import UserError
 from bench2pc.pipeline import done, policy
 from bench2pc.records import frame, journal, loader, spreadsheet, stored

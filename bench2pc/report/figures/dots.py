@@ -2,45 +2,44 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bench2pc.report import captions
+from bench2pc.cells.cell import Cell
+from bench2pc.cells.measures import TIME
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import NAME_CHARACTERS, Grid, Sketch
 from bench2pc.report.figures.style import Look
-from bench2pc.report.frames import TIME, Cell, Measure, medians_of
+from bench2pc.report.words import bound
 
 _MAX_PANELS, _MAX_HEIGHT_INCHES = 12, 190
 # A report's figure is to be read at a glance, or at least in a few screens. One that is made to order can have more.
 MOST_ROWS, MOST_ROWS_IN_A_REPORT = 300, 60
 
 
-def sketch(name: str, cells: pd.DataFrame, measure: Measure, most_rows: int = MOST_ROWS) -> Sketch:
-    notes = content.mark_notes(cells, measure.column)
+def sketch(name: str, cells: Sequence[Cell], measure: str, most_rows: int = MOST_ROWS) -> Sketch:
+    notes = content.mark_notes(cells, measure)
     grid = Grid.of(cells, most_rows, _MAX_PANELS, notes)
-    notes += content.measure_notes(cells, measure.column)
+    notes += content.measure_notes(cells, measure)
     title = f"{content.quantity(measure, cells)}, for every circuit"
     return Sketch(name, title, notes, lambda: _draw(cells, measure, grid, notes))
 
 
-def _draw(cells: pd.DataFrame, measure: Measure, grid: Grid, notes: Sequence[str]) -> Figure:
-    looks, column = style.looks(cells), measure.column
-    names, links = grid.names, list(grid.links)
+def _draw(cells: Sequence[Cell], measure: str, grid: Grid, notes: Sequence[str]) -> Figure:
+    looks, names, links = style.looks(cells), grid.names, list(grid.links)
     row_inches = max(0.1 + 0.09 * len(looks), *(0.14 * len(name.splitlines()) + 0.1 for name in names))
     width = max(6.5, 0.4 + 0.068 * min(NAME_CHARACTERS, max(map(len, names))) + 3.3 * len(links))
     figure = style.sheet(width, min(_MAX_HEIGHT_INCHES, 0.9 + row_inches * len(names)), style.keys(looks), notes)
 
-    ends = [name for name in (column, f"{column}_low", f"{column}_high") if name in cells]
-    low, high = powers = style.decades(cells[column])
-    reach = [value for value in cells[ends].to_numpy("float64").ravel() if value > 0]
+    values = [cell[measure] for cell in cells]
+    low, high = powers = style.decades(each.median for each in values)
+    reach = [end for each in values for end in (each.interval.low, each.interval.high) if end > 0]
     # The words that stand in for a mark get room of their own, to the right of the scale.
-    room = 1.5 if (cells[column] > 0).all() else 1.5 * 10 ** (0.75 * (high - low))
+    room = 1.5 if all(each.median > 0 for each in values) else 1.5 * 10 ** (0.75 * (high - low))
     for axes, link in zip(figure.subplots(1, len(links), squeeze=False)[0], links, strict=True):
         axes.set_xscale("log")
         axes.set_xlim(min([10.0**low, *reach]) / 1.5, max([10.0**high, *reach]) * room)
-        style.log_ticks(axes.xaxis, powers, style.formatter(column), 6 if room == 1.5 else 4)
+        style.log_ticks(axes.xaxis, powers, style.formatter(measure), 6 if room == 1.5 else 4)
         axes.set_ylim(len(names) - 0.5, -0.5)
         axes.set_yticks(*((range(len(names)), names) if link == links[0] else ([], [])))
         axes.tick_params(axis="y", length=0)
@@ -51,32 +50,28 @@ def _draw(cells: pd.DataFrame, measure: Measure, grid: Grid, notes: Sequence[str
         axes.barh(bands, 1, height=1, color=style.BAND, zorder=0, transform=axes.get_yaxis_transform())
         axes.set_title(style.wrapped(link, 48))
         axes.set_xlabel(content.quantity(measure, cells))
-        _marks(axes, medians_of(cells[cells["link"] == link], column), column, grid, looks)
+        _marks(axes, [cell for cell in cells if cell.heading == link and grid.has(cell)], measure, grid, looks)
     return figure
 
 
-def _marks(axes: Axes, cells: Sequence[Cell], column: str, grid: Grid, looks: dict[str, Look]) -> None:
+def _marks(axes: Axes, cells: Sequence[Cell], measure: str, grid: Grid, looks: dict[str, Look]) -> None:
     for place, (label, look) in enumerate(looks.items()):
-        offset = 0.84 * ((place + 0.5) / len(looks) - 0.5)
-        own = [cell for cell in cells if cell["label"] == label and (cell["circuit"], cell["batch"]) in grid.rows]
-        valued, heights = [], []
-        for cell in own:
-            y = grid.rows[cell["circuit"], cell["batch"]] + offset
-            if cell[column] > 0:
-                valued.append(cell)
-                heights.append(y)
+        offset, heights = 0.84 * ((place + 0.5) / len(looks) - 0.5), {}
+        for cell in (cell for cell in cells if cell.label == label):
+            y = grid.rows[content.row_name(cell)] + offset
+            if cell[measure].median > 0:
+                heights[cell] = y
             else:
-                words = f"{label}: {_instead(cell, column)}"
-                at = axes.get_yaxis_transform()
+                words, at = f"{label}: {_instead(cell, measure)}", axes.get_yaxis_transform()
                 axes.text(0.99, y, words, transform=at, ha="right", va="center", size=6.5, in_layout=False)
-        content.plot_values(axes, valued, heights, column, look, upright=False)
+        content.plot_values(axes, heights, measure, look, upright=False)
 
 
-def _instead(cell: Cell, column: str) -> str:
-    if cell[column] == 0:
+def _instead(cell: Cell, measure: str) -> str:
+    if cell[measure].median == 0:
         return "0"
-    if column == TIME.column and cell["status"] == "skipped" and cell["lower_bound_ms"] > 0:
-        return f"skipped, at least {captions.bound(cell['lower_bound_ms'])}"
-    if cell["status"] == "timeout" and cell["timeout_s"] > 0:
-        return f"timeout after {style.time_text(cell['timeout_s'] * 1e3)}"
-    return "not reported" if cell["status"] == "ok" else str(cell["status"])
+    if measure == TIME and cell.status == "skipped" and cell.lower_bound_ms > 0:
+        return f"skipped, at least {bound(cell.lower_bound_ms)}"
+    if cell.status == "timeout" and cell.timeout_s > 0:
+        return f"timeout after {style.time_text(cell.timeout_s * 1e3)}"
+    return "not reported" if cell.is_ok else cell.status

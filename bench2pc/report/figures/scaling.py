@@ -2,75 +2,65 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-import pandas as pd
 from matplotlib.figure import Figure
 
+from bench2pc.base.groups import distinct
+from bench2pc.cells.cell import Cell
+from bench2pc.cells.measures import BYTES, TIME
 from bench2pc.report.figures import content, series, style
 from bench2pc.report.figures.content import Sketch
-from bench2pc.report.figures.series import Family
+from bench2pc.report.figures.series import Panel
 from bench2pc.report.figures.style import Look
-from bench2pc.report.frames import BYTES, TIME, Measure
 from bench2pc.workloads.sources import FUNCTIONS, STRUCTURES
 
 _MAX_PANELS = 36
 
 
-class _Panel(NamedTuple):
-    family: Family
-    cells: pd.DataFrame
-    title: str
-
-
-def sketches(cells: pd.DataFrame) -> Iterator[Sketch]:
+def sketches(cells: Sequence[Cell]) -> Iterator[Sketch]:
     """For time, a figure for each structure. For bytes, which the network does not change, one for them all."""
-    looks, timed = style.looks(cells), series.growing(cells, TIME.column)
+    looks, timed = style.looks(cells), series.growing(cells, TIME)
     # From a fixed list, because it goes into the names of files.
     for structure in (*STRUCTURES, "universal", *FUNCTIONS):
         if own := [family for family in timed if family.structure == structure]:
-            panels = [
-                _Panel(family, family.cells[family.cells["link"] == link], f"{family.title}\n{link}")
-                for link in cells["link"].unique()
-                for family in own
-                if link in set(family.cells["link"])
-            ]
-            columns = len(own) if len(own) in (2, 3, 4) else 3
+            every = (
+                family.on(link, family.title) for link in distinct(cell.heading for cell in cells) for family in own
+            )
+            panels, columns = [panel for panel in every if panel.places], len(own) if len(own) in (2, 3, 4) else 3
             yield _sketch(f"time-by-size-{structure}", f": {structure} circuits", TIME, panels, columns, looks, [])
-    if sized := series.growing(cells, BYTES.column):
-        panels = [_Panel(family, series.on_one_link(family.cells, BYTES.column), family.title) for family in sized]
-        note = series.one_link_note(pd.concat(family.cells for family in sized))
-        yield _sketch("bytes-by-size", "", BYTES, panels, 3, looks, [note])
+    if sized := series.growing(cells, BYTES):
+        panels = [family.panel(family.title, series.on_one_link(family.cells, BYTES)) for family in sized]
+        links = distinct(cell.heading for family in sized for cell in family.cells)
+        words = "Each value is from the first of these networks that gave one:" if len(links) > 1 else "Measured on"
+        yield _sketch("bytes-by-size", "", BYTES, panels, 3, looks, [f"{words} {'; '.join(links)}."])
 
 
 def _sketch(
     name: str,
     subject: str,
-    measure: Measure,
-    all_panels: Sequence[_Panel],
+    measure: str,
+    all_panels: Sequence[Panel],
     columns: int,
     looks: dict[str, Look],
-    notes: list[str],
+    said: list[str],
 ) -> Sketch:
-    panels = content.first(all_panels, _MAX_PANELS, "panels", notes)
-    cells, column = pd.concat(panel.cells for panel in panels), measure.column
-    notes = [*content.mark_notes(cells, column), *series.sign_notes(cells, column), *notes]
-    notes += content.measure_notes(cells, column)
+    panels = content.first(all_panels, _MAX_PANELS, "panels", said)
+    cells = [cell for panel in panels for cell in panel.cells]
+    said = [*content.mark_notes(cells, measure), *series.sign_notes(cells, measure), *said]
+    said += content.measure_notes(cells, measure)
     quantity = content.quantity(measure, cells)
 
     def draw() -> Figure:
         across = min(columns, len(panels))
         down = math.ceil(len(panels) / across)
-        keys = style.keys({label: look for label, look in looks.items() if label in set(cells["label"])})
-        figure = style.sheet(max(5.5, 0.9 + 2.6 * across), 2.6 * down, keys | series.sign_keys(cells, column), notes)
+        figure = style.sheet(max(5.5, 0.9 + 2.6 * across), 2.6 * down, series.keys(cells, measure, looks), said)
         all_axes = [figure.add_subplot(down, across, place + 1) for place in range(len(panels))]
-        series.scale(all_axes, cells, column)
-        for place, (axes, panel) in enumerate(zip(all_axes, panels, strict=True)):
-            series.panel(axes, panel.family, panel.cells, column, looks, panel.title)
+        series.draw(all_axes, panels, measure, looks)
+        for place, axes in enumerate(all_axes):
             if place % across:
                 axes.tick_params(axis="y", labelleft=False)
             else:
                 axes.set_ylabel(quantity)
         return figure
 
-    return Sketch(name, f"{quantity} against size{subject}", notes, draw)
+    return Sketch(name, f"{quantity} against size{subject}", said, draw)

@@ -1,21 +1,21 @@
 """Families of circuits that differ only in size, and the panel that draws a cost against that size."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
+from bench2pc.base.groups import firsts, grouped
+from bench2pc.cells.cell import Cell, available, labels
+from bench2pc.cells.measures import TIME
 from bench2pc.records.cell import circuit_label, marked_circuit
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.style import Look
-from bench2pc.report.frames import TIME, Cell, of_one_party, rows_of
 
 _KINDS = {"and": "all AND", "xor": "all XOR", "mixed": "AND and XOR"}
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -33,150 +33,167 @@ _SIGNS: dict[str, dict[str, Any]] = {
 _STRIP = 0.09
 
 
+class Panel(NamedTuple):
+    title: str
+    x_title: str
+    # Each cell's place on the x axis.
+    places: Mapping[Cell, float]
+    # Further places that the axis has room for.
+    reach: Collection[float] = ()
+
+    @property
+    def cells(self) -> list[Cell]:
+        return list(self.places)
+
+
 @dataclass(frozen=True)
 class Family:
     structure: str
     kind: str
     batch: int
-    cells: pd.DataFrame
+    sizes: Mapping[Cell, float]
+
+    @property
+    def cells(self) -> list[Cell]:
+        return list(self.sizes)
 
     @property
     def title(self) -> str:
-        name, marked = f"{self.structure}, {_KINDS.get(self.kind, self.kind)}", of_one_party(self.cells)
-        all_marked = bool(self.cells["circuit"].isin(marked).all())
-        return circuit_label(marked_circuit(name, all_marked), self.batch)
+        name = f"{self.structure}, {_KINDS.get(self.kind, self.kind)}"
+        return circuit_label(marked_circuit(name, all(cell.one_party_input for cell in self.sizes)), self.batch)
 
     @property
     def size_title(self) -> str:
         return "Size n of the hidden function" if self.structure == "universal" else "Gates"
 
+    def panel(self, title: str, cells: Sequence[Cell]) -> Panel:
+        return Panel(title, self.size_title, {cell: self.sizes[cell] for cell in cells}, self.sizes.values())
 
-def families(cells: pd.DataFrame) -> list[Family]:
-    """Each has its cells' sizes in the column `x`. A user's file and a hidden named function belong to none."""
-    sized = cells.assign(x=cells["size"].where(cells["structure"] == "universal", cells["gates"]).astype("float64"))
-    groups = sized[sized["x"] > 0].groupby(["structure", "kind", "batch"], sort=False)
-    return [Family(str(key[0]), str(key[1]), int(group["batch"].iloc[0]), group) for key, group in groups]
+    def on(self, link: str, title: str) -> Panel:
+        return self.panel(f"{title}\n{link}", [cell for cell in self.sizes if cell.heading == link])
 
 
-def growing(cells: pd.DataFrame, column: str) -> list[Family]:
-    """The families in which some backend has a value at two sizes or more."""
+def families(cells: Sequence[Cell]) -> list[Family]:
+    """A user's file and a hidden named function belong to none."""
+    sizes = {cell: size for cell in cells if (size := cell.size if cell.structure == "universal" else cell.gates)}
     return [
-        family
-        for family in families(cells)
-        if (family.cells[family.cells[column] > 0].groupby(["label", "link"])["x"].nunique() > 1).any()
+        Family(structure, str(kind), batch, {cell: sizes[cell] for cell in own})
+        for (structure, kind, batch), own in grouped(
+            sizes, lambda cell: (cell.structure, cell.kind, cell.batch)
+        ).items()
+        if structure and kind
     ]
 
 
-def on_one_link(cells: pd.DataFrame, column: str) -> pd.DataFrame:
+def growing(cells: Sequence[Cell], measure: str) -> list[Family]:
+    """The families in which some backend has a value at two sizes or more."""
+
+    def grows(family: Family) -> bool:
+        lines = grouped(content.valued(family.cells, measure), lambda cell: (cell.label, cell.heading)).values()
+        return any(len({family.sizes[cell] for cell in line}) > 1 for line in lines)
+
+    return list(filter(grows, families(cells)))
+
+
+def on_one_link(cells: Sequence[Cell], measure: str) -> list[Cell]:
     """For each circuit and backend, the cell on the first network that gave a value, or else on the first."""
-    best_first = cells.assign(
-        _rank=(cells["status"] != "ok") * 1 + cells[column].isna() * 2, _place=range(len(cells))
-    ).sort_values(["_rank", "_place"])
-    return best_first.drop_duplicates(["circuit", "batch", "label"]).sort_values("_place")
+    best_first = sorted(cells, key=lambda cell: (not cell[measure].trials, not cell.is_ok))
+    kept = set(firsts(best_first, lambda cell: (cell.circuit, cell.batch, cell.label)))
+    return [cell for cell in cells if cell in kept]
 
 
-def one_link_note(cells: pd.DataFrame) -> str:
-    links = list(cells["link"].unique())
-    if len(links) == 1:
-        return f"Measured on {links[0]}."
-    return f"Each value is from the first of these networks that gave one: {'; '.join(links)}."
-
-
-def _signs_for(column: str) -> dict[str, dict[str, Any]]:
+def _signs_for(measure: str) -> dict[str, dict[str, Any]]:
     """A skipped cell has a bound on its time alone. Elsewhere an arrow would claim one too."""
-    return _SIGNS if column == TIME.column else _SIGNS | {"skipped": {"marker": "_", "markersize": 4.5}}
+    return _SIGNS if measure == TIME else _SIGNS | {"skipped": {"marker": "_", "markersize": 4.5}}
 
 
 def _sign(cell: Cell) -> str:
-    return str(cell["status"]) if cell["status"] in _SIGNS else "other"
+    return cell.status if cell.status in _SIGNS else "other"
 
 
-def _height(cell: Cell, column: str) -> float:
-    """Where a cell without a value is marked. NaN if it has no place on the scale."""
-    if column != TIME.column:
-        return math.nan
-    return float({"skipped": cell["lower_bound_ms"], "timeout": cell["timeout_s"] * 1e3}.get(cell["status"], math.nan))
+def _heights(cells: Sequence[Cell], measure: str) -> dict[Cell, float]:
+    """Where each cell without a value is marked. NaN if it has no place on the scale."""
+
+    def height(cell: Cell) -> float:
+        known = {"skipped": cell.lower_bound_ms, "timeout": cell.timeout_s * 1e3} if measure == TIME else {}
+        return known.get(cell.status, math.nan)
+
+    return {cell: height(cell) for cell in available(cells) if not cell[measure].median > 0}
 
 
-def _without_value(cells: pd.DataFrame, column: str) -> list[Cell]:
-    return rows_of(cells[~(cells[column] > 0) & (cells["status"] != "unavailable")])
-
-
-def sign_keys(cells: pd.DataFrame, column: str) -> dict[str, Line2D]:
+def keys(cells: Sequence[Cell], measure: str, looks: dict[str, Look]) -> dict[str, Line2D]:
+    """The legend: the cells' backends, and the signs of those without a value."""
     words = {"timeout": "timed out", "skipped": "skipped", "other": "no value"}
-    found = set(map(_sign, _without_value(cells, column)))
+    found, shown = set(map(_sign, _heights(cells, measure))), labels(cells)
     centred = {"marker": _AT_LEAST.transformed(Affine2D().translate(0, -0.5)), "markersize": 8}
-    marks = _SIGNS | {"skipped": _SIGNS["skipped"] | centred} if column == TIME.column else _signs_for(column)
-    return {
+    marks = _SIGNS | {"skipped": _SIGNS["skipped"] | centred} if measure == TIME else _signs_for(measure)
+    return style.keys({label: look for label, look in looks.items() if label in shown}) | {
         text: Line2D([], [], color=style.FAINT, linestyle="", **marks[sign])
         for sign, text in words.items()
         if sign in found
     }
 
 
-def sign_notes(cells: pd.DataFrame, column: str) -> list[str]:
-    missing = _without_value(cells, column)
-    placed = {_sign(cell) for cell in missing if _height(cell, column) > 0}
-    notes = ["A timeout is marked at its limit, and is no measurement."] * ("timeout" in placed)
-    notes += ["A skipped cell was not run: its arrow starts at the least time that the link allows."] * (
-        "skipped" in placed
-    )
-    return notes + ["Marks in the grey strip have no value."] * any(not _height(cell, column) > 0 for cell in missing)
+def sign_notes(cells: Sequence[Cell], measure: str) -> list[str]:
+    meanings = {
+        "timeout": "A timeout is marked at its limit, and is no measurement.",
+        "skipped": "A skipped cell was not run: its arrow starts at the least time that the link allows.",
+        "strip": "Marks in the grey strip have no value.",
+    }
+    found = {_sign(cell) if height > 0 else "strip" for cell, height in _heights(cells, measure).items()}
+    return [words for sign, words in meanings.items() if sign in found]
 
 
-def scale(all_axes: Sequence[Axes], cells: pd.DataFrame, column: str) -> None:
-    """Gives the panels one y axis, which has room for all the cells."""
-    heights = [_height(cell, column) for cell in _without_value(cells, column)]
-    low, high = powers = style.decades([*cells[column], *heights])
+def draw(all_axes: Sequence[Axes], panels: Sequence[Panel], measure: str, looks: dict[str, Look]) -> None:
+    """The panels get one y axis, which has room for all their cells."""
+    cells = [cell for panel in panels for cell in panel.cells]
+    heights = _heights(cells, measure).values()
+    low, high = powers = style.decades([*(cell[measure].median for cell in cells), *heights])
     has_strip, margin = not all(height > 0 for height in heights), 0.04 * (high - low)
-    span = (high - low + 2 * margin) / (1 - _STRIP * has_strip)
-    for axes in all_axes:
+    span = (high - low + 2 * margin) / (1 - _STRIP if has_strip else 1)
+    for axes, panel in zip(all_axes, panels, strict=True):
         axes.set_yscale("log")
         axes.set_ylim(10 ** (low - margin), 10 ** (low - margin + span))
-        style.log_ticks(axes.yaxis, powers, style.formatter(column), 9)
+        style.log_ticks(axes.yaxis, powers, style.formatter(measure), 9)
         if has_strip:
             axes.fill_between([0, 1], 1 - _STRIP, 1, transform=axes.transAxes, color=style.BAND, linewidth=0, zorder=2)
+        _panel(axes, panel, measure, looks)
 
 
 def _size_text(size: float) -> str:
     if size < 1000:
         return f"{size:g}"
     factor, power = f"{size:.0e}".split("e")
-    return f"{factor}\N{MULTIPLICATION SIGN}" * (factor != "1") + "10" + str(int(power)).translate(_SUPERSCRIPTS)
+    return ("10" if factor == "1" else f"{factor}\N{MULTIPLICATION SIGN}10") + str(int(power)).translate(_SUPERSCRIPTS)
 
 
-def panel(axes: Axes, family: Family, cells: pd.DataFrame, column: str, looks: dict[str, Look], title: str) -> None:
-    """Draws some of the family's cells."""
-    low, high = powers = style.decades(family.cells["x"])
+def _panel(axes: Axes, panel: Panel, measure: str, looks: dict[str, Look]) -> None:
+    low, high = powers = style.decades([*panel.places.values(), *panel.reach])
     axes.set_xscale("log")
     axes.set_xlim(10 ** (low - 0.07 * (high - low)), 10 ** (high + 0.07 * (high - low)))
     style.log_ticks(axes.xaxis, powers, _size_text, 7 if high - low > 2 else 6)
     axes.grid()
-    axes.set_title(style.wrapped(title, 38))
-    axes.set_xlabel(family.size_title)
+    axes.set_title(style.wrapped(panel.title, 38))
+    axes.set_xlabel(panel.x_title)
 
-    cells = cells[cells["status"] != "unavailable"].sort_values("x", kind="stable")
-    for label, own in cells.groupby("label", sort=False):
-        look = looks[str(label)]
+    cells = sorted(available(panel.cells), key=panel.places.__getitem__)
+    for label, own in grouped(cells, lambda cell: cell.label).items():
+        look, xs = looks[label], [panel.places[cell] for cell in own]
         # A line passes through ok values alone, and through none if two circuits have one size.
-        if own["x"].is_unique:
-            line = own[column].where((own["status"] == "ok") & (own[column] > 0))
+        if len(set(xs)) == len(xs):
             width, order = (2, 3) if look.is_broad else (1.1, 4)
-            axes.plot(own["x"], line, color=look.colour, linewidth=width, zorder=order, gid="line")
-        valued = own[own[column] > 0]
-        content.plot_values(axes, rows_of(valued), valued["x"].tolist(), column, look, upright=True)
-    _signs(axes, _without_value(cells, column), column, looks)
+            line = [cell[measure].result or math.nan for cell in own]
+            axes.plot(xs, line, color=look.colour, linewidth=width, zorder=order, gid="line")
+        places = {cell: panel.places[cell] for cell in content.valued(own, measure)}
+        content.plot_values(axes, places, measure, look, upright=True)
 
-
-def _signs(axes: Axes, cells: Sequence[Cell], column: str, looks: dict[str, Look]) -> None:
-    counts, placed = Counter(cell["x"] for cell in cells), Counter[float]()
-    for cell in cells:
+    heights = _heights(cells, measure)
+    for x, own in grouped(heights, panel.places.__getitem__).items():
         # Side by side, where several backends have no value at one size.
-        place = placed[cell["x"]] - (counts[cell["x"]] - 1) / 2
-        placed[cell["x"]] += 1
-        shift = ScaledTranslation(place * 6 / 72, 0, axes.figure.dpi_scale_trans)
-        height, sign = _height(cell, column), _sign(cell)
-        y, at = (height, axes.transData) if height > 0 else (1 - _STRIP / 2, axes.get_xaxis_transform())
-        mark = Line2D([cell["x"]], [y], color=looks[cell["label"]].colour, linestyle="", **_signs_for(column)[sign])
-        mark.set(transform=at + shift, zorder=5, gid=sign, clip_on=False, in_layout=False)
-        axes.add_artist(mark)
+        for place, cell in enumerate(own):
+            shift = ScaledTranslation((place - (len(own) - 1) / 2) * 6 / 72, 0, axes.figure.dpi_scale_trans)
+            height, sign = heights[cell], _sign(cell)
+            y, at = (height, axes.transData) if height > 0 else (1 - _STRIP / 2, axes.get_xaxis_transform())
+            mark = Line2D([x], [y], color=looks[cell.label].colour, linestyle="", **_signs_for(measure)[sign])
+            mark.set(transform=at + shift, zorder=5, gid=sign, clip_on=False, in_layout=False)
+            axes.add_artist(mark)

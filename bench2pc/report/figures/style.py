@@ -7,11 +7,9 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, get_args
 
 import matplotlib.style
-import pandas as pd
 from matplotlib.axis import Axis
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
@@ -19,8 +17,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, FixedLocator, FuncFormatter, NullLocator
 
 from bench2pc.base import plugins
+from bench2pc.base.groups import firsts
+from bench2pc.cells import measures
+from bench2pc.cells.cell import Cell, available
 from bench2pc.records import traits
-from bench2pc.report.frames import rows_of, traits_of
 
 INK, FAINT, GRID, BAND = "#222222", "#555555", "#E0E0E0", "#F3F3F3"
 
@@ -67,16 +67,16 @@ _NOTE_POINTS, _NOTE_CHARACTERS_PER_INCH, _SHORT_NOTE = 7.5, 17, 50
 
 def colour(backend: str) -> str:
     """Of a backend whose records give none. It depends on the name alone, so it is the same in every figure and run."""
-    if built_in := traits.reserved(backend).get("colour"):
-        return built_in
+    if built_in := traits.built_in_entries().get(backend, {}).get("colour"):
+        return str(built_in)
     # A study's backends are drawn together, so chance must not give two of them one colour.
     studies = (plugins.package(name).STUDY for name in plugins.names())
     places = {each.name: place for study in studies for place, each in enumerate(study.backends)}
     return _OTHER_COLOURS[places.get(backend, zlib.crc32(backend.encode())) % len(_OTHER_COLOURS)]
 
 
-def colour_of(cell: Any) -> str:
-    return traits_of(cell).get("colour") or colour(cell["backend"])
+def colour_of(cell: Cell) -> str:
+    return cell.traits.get("colour") or colour(cell.backend)
 
 
 @dataclass(frozen=True)
@@ -95,15 +95,15 @@ class Look:
         return {"color": self.colour, "marker": self.marker, "markersize": size, "linestyle": ""}
 
 
-def looks(cells: pd.DataFrame) -> dict[str, Look]:
+def looks(cells: Sequence[Cell]) -> dict[str, Look]:
     """For each label. A backend's modes and variants have other shades of its colour, and other marks."""
-    shown = cells[cells["status"] != "unavailable"].drop_duplicates("label")
-    rows = rows_of(shown)
-    taken = {_MARKERS[marker] for cell in rows if (marker := traits_of(cell).get("marker"))}
+    shown = firsts(available(cells), lambda cell: cell.label)
+    taken = {_MARKERS[marker] for cell in shown if (marker := cell.traits.get("marker"))}
     spare, found = itertools.cycle(each for each in _OTHER_MARKERS if each not in taken), dict[str, Look]()
-    for cell, place in zip(rows, shown.groupby("backend").cumcount(), strict=True):
-        usual = None if place else traits_of(cell).get("marker")
-        found[cell["label"]] = Look(_shade(colour_of(cell), place), _MARKERS[usual] if usual else next(spare))
+    for number, cell in enumerate(shown):
+        place = sum(earlier.backend == cell.backend for earlier in shown[:number])
+        usual = None if place else cell.traits.get("marker")
+        found[cell.label] = Look(_shade(colour_of(cell), place), _MARKERS[usual] if usual else next(spare))
     return found
 
 
@@ -127,14 +127,14 @@ def wrapped(text: str, characters: int) -> str:
     return "\n".join(textwrap.fill(line, characters, break_on_hyphens=False) for line in text.splitlines())
 
 
-def time_text(ms: float, digits: Callable[[float], str] = "{:,.10g}".format) -> str:
-    return f"{digits(ms / 1e3)} s" if ms >= 1e3 else f"{digits(ms)} ms"
+def time_text(ms: float) -> str:
+    return f"{ms / 1e3:,.10g} s" if ms >= 1e3 else f"{ms:,.10g} ms"
 
 
-def formatter(column: str) -> Callable[[float], str]:
-    if "_bytes" in column:
+def formatter(measure: str) -> Callable[[float], str]:
+    if measures.unit(measure) == "bytes":
         return EngFormatter(unit="B")
-    return time_text if "_ms" in column else "{:,.10g}".format
+    return time_text if measures.is_time(measure) else "{:,.10g}".format
 
 
 def decades(values: Iterable[float]) -> tuple[int, int]:
@@ -199,8 +199,3 @@ def settle(figure: Figure) -> Figure:
         left, bottom, width, height = (round(value, 6) for value in axes.get_position(original=True).bounds)
         axes.set_position((left, bottom, width, height))
     return figure
-
-
-def save(figure: Figure, stem: Path) -> None:
-    for suffix, metadata in METADATA.items():
-        figure.savefig(stem.with_suffix(f".{suffix}"), metadata=metadata)

@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
+from bench2pc.cells.cell import labels, measured
+from bench2pc.cells.contests import Contest, contests
+from bench2pc.cells.measures import BYTES, TIME
 from bench2pc.records.intervals import LEAST_FOR_RATIO
-from bench2pc.report import captions, frames, statistics
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import NAME_CHARACTERS, Grid, Sketch
-from bench2pc.report.frames import BYTES, TIME, rows_of
+from bench2pc.report.notes import warm_windows
+from bench2pc.report.run import Run
+from bench2pc.report.words import factor
 
 _MAX_ROWS, _MAX_NETWORKS = 60, 6
 
@@ -23,53 +26,45 @@ class _Tile(NamedTuple):
     colour: str
 
 
-def sketches(trials: pd.DataFrame, cells: pd.DataFrame) -> Iterator[Sketch]:
-    measured = cells[cells["status"] == "ok"]
-    if cells["label"].nunique() < 2 or not (measured["n"] >= LEAST_FOR_RATIO).any():
+def sketches(run: Run) -> Iterator[Sketch]:
+    cells, ok = run.cells, measured(run.cells)
+    if len(labels(cells)) < 2 or not any(cell.n >= LEAST_FOR_RATIO for cell in ok):
         return
-    # An older summary lacks some of what a verdict needs.
-    summary = cells if "output_checked" in cells else frames.summary(trials)
-    questions = {"Least time": statistics.winners(trials, TIME.column, summary)}
+    questions = {"Least time": run.contests[TIME]}
     # The enclave asks for trust in its maker. Those who will not give it choose among the others.
-    protocols = measured[measured["enclave_mode"].isna()]
-    if 2 <= protocols["label"].nunique() < measured["label"].nunique():
-        others = summary[summary["enclave_mode"].isna()]
-        questions["Least time without an enclave"] = statistics.winners(trials, TIME.column, others)
-    questions["Fewest bytes"] = statistics.winners(trials, BYTES.column, summary)
-    if not any(found["winner"].notna().any() for found in questions.values()):
+    protocols = [cell for cell in cells if not cell.enclave_mode]
+    if 2 <= len(labels(measured(protocols))) < len(labels(ok)):
+        questions["Least time without an enclave"] = contests(protocols, TIME)
+    questions["Fewest bytes"] = run.contests[BYTES]
+    if not (won := [each for found in questions.values() for each in found if each.winner]):
         return
 
     notes = [
         "A winner is named only where the data separates it from every rival. The factor is the runner-up's cost "
         "over the winner's, from their geometric means. Bytes are compared among the backends that finished."
     ]
-    if any((found["winner"].notna() & found["lower_bound"]).any() for found in questions.values()):
+    if any(each.lower_bound for each in won):
         notes.append("*: on SGX hardware, this lead can be smaller, or lost.")
     grid = Grid.of(cells, _MAX_ROWS, _MAX_NETWORKS, notes)
     notes += [f"{link}." for link in grid.links] + content.caveats(cells, timed=True)
-    notes += captions.warm_windows(cells)
+    notes += warm_windows(cells)
     colours = {label: look.colour for label, look in style.looks(cells).items()}
     tiles = {question: _tiles(found, grid, colours) for question, found in questions.items()}
     yield Sketch("winners", "Who wins where", notes, lambda: _draw(tiles, grid, notes))
 
 
-def _tiles(winners: pd.DataFrame, grid: Grid, colours: dict[str, str]) -> dict[tuple[int, int], _Tile]:
-    columns = {(link["network"], link["link_type"]): column for column, link in enumerate(grid.links.values())}
+def _tiles(found: Sequence[Contest], grid: Grid, colours: dict[str, str]) -> dict[tuple[int, int], _Tile]:
     tiles: dict[tuple[int, int], _Tile] = {}
-    for found in rows_of(winners):
-        row = grid.rows.get((found["circuit"], found["batch"]))
-        column = columns.get((found["network"], found["link_type"]))
-        if row is None or column is None:
-            continue
-        if (column, row) in tiles:
+    for each in (each for each in found if grid.has(each.place)):
+        at = list(grid.links).index(each.place.heading), grid.rows[content.row_name(each.place)]
+        if at in tiles:
             # Unlike machines, or unlike circuits of one name, are never compared.
-            tile = _Tile("see the tables", style.BAND)
-        elif pd.isna(found["winner"]):
-            tile = _Tile("not measured" if pd.isna(found["fastest"]) else "no winner", style.BAND)
+            tiles[at] = _Tile("see the tables", style.BAND)
+        elif not each.winner:
+            tiles[at] = _Tile("no winner" if each.fastest else "not measured", style.BAND)
         else:
-            lead = "" if pd.isna(found["ratio"]) else f"  {_factor(found['ratio'])}\N{MULTIPLICATION SIGN}"
-            tile = _Tile(found["winner"] + "*" * found["lower_bound"] + lead, colours[found["winner"]])
-        tiles[column, row] = tile
+            lead = f"  {_factor(each.lead.estimate)}\N{MULTIPLICATION SIGN}" if each.lead else ""
+            tiles[at] = _Tile(f"{each.winner.label}{'*' if each.lower_bound else ''}{lead}", colours[each.winner.label])
     return tiles
 
 
@@ -77,9 +72,7 @@ def _factor(ratio: float) -> str:
     """Two digits, and more for a narrow lead, which would otherwise read as 1."""
     if ratio < 1.005:
         return "<1.01"
-    if ratio < 9.95:
-        return f"{ratio:.2f}" if ratio < 1.995 else f"{ratio:.1f}"
-    return f"{float(f'{ratio:.2g}'):,.0f}"
+    return f"{ratio:.2f}" if ratio < 1.995 else factor(ratio)
 
 
 def _draw(questions: dict[str, dict[tuple[int, int], _Tile]], grid: Grid, notes: Sequence[str]) -> Figure:
@@ -96,7 +89,7 @@ def _draw(questions: dict[str, dict[tuple[int, int], _Tile]], grid: Grid, notes:
     all_axes = figure.subplots(1, len(questions), width_ratios=widths)
     for axes, (question, tiles), inches in zip(all_axes, questions.items(), widths, strict=True):
         axes.set(xlim=(-0.5, len(links) - 0.5), ylim=(len(names) - 0.5, -0.5), frame_on=False)
-        networks = [style.wrapped(link["network"], int(14 * inches / len(links))) for link in links]
+        networks = [style.wrapped(link.network, int(14 * inches / len(links))) for link in links]
         axes.set_xticks(range(len(links)), networks)
         axes.set_yticks(*((range(len(names)), names) if axes is all_axes[0] else ([], [])))
         axes.tick_params(length=0, labeltop=True, labelbottom=False)

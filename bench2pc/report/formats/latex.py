@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from pylatexenc.latexencode import unicode_to_latex
 
-from bench2pc.report.table import Table
+from bench2pc.report.table import Item, Table
 
 # Widths are in digits. LaTeX chooses the largest type in which a table's line fits the page's.
 # In the standard classes, the shortest fits at \footnotesize and the longest at \tiny.
@@ -70,7 +70,10 @@ def _known(character: str) -> str | None:
 
 
 def _character(character: str) -> str:
-    return _known(character) or rf"\benchCharacter{{{ord(character):04X}}}{{{character * character.isprintable()}}}"
+    return (
+        _known(character)
+        or rf"\benchCharacter{{{ord(character):04X}}}{{{character if character.isprintable() else ''}}}"
+    )
 
 
 @functools.lru_cache(maxsize=4096)
@@ -120,12 +123,12 @@ class _Column:
 
 
 def _column(table: Table, place: int) -> _Column:
-    entries, is_text = {row[place] for row in table.rows}, place < table.text_columns
+    entries, is_text = {str(row[place]) for row in table.rows}, place < table.text_columns
     words = (word for entry in (table.header[place], *entries) for word in entry.split())
     longest = max((_width(piece) for word in words for piece in _pieces(word)), default=1.0)
     lines = entries if is_text else (line for entry in entries for line in _BEFORE_REMARK.split(entry, 1))
     widest, heading = max(map(_width, lines), default=0.0), _width(table.header[place])
-    least = max(min(longest, _LONGEST_WORD), min(widest, _NARROWEST_TEXT) * is_text)
+    least = max(min(longest, _LONGEST_WORD), min(widest, _NARROWEST_TEXT) if is_text else 0)
     natural = max(least, min(widest, 60.0), min(heading, 13.0))
     return _Column(place, is_text, least, natural, max([heading, *map(_width, entries)]))
 
@@ -171,7 +174,7 @@ class _Layout:
 
     def opening(self) -> list[str]:
         kinds = (
-            "rl"[each.is_text] if self.is_plain else f"p{{{self.share(width)}}}"
+            ("l" if each.is_text else "r") if self.is_plain else f"p{{{self.share(width)}}}"
             for each, width in zip(self.columns, self.widths, strict=True)
         )
         return [
@@ -181,13 +184,13 @@ class _Layout:
             rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}",
         ]
 
-    def row(self, entries: Sequence[str]) -> tuple[str, int]:
+    def row(self, items: Sequence[Item]) -> tuple[str, int]:
         """With its height."""
         if self.is_plain:
-            return " & ".join(_unbroken(entries[each.place]) for each in self.columns) + r" \\", 1
+            return " & ".join(_unbroken(str(items[each.place])) for each in self.columns) + r" \\", 1
         cells, height = [], 1
         for column, width in zip(self.columns, self.widths, strict=True):
-            words = entries[column.place]
+            words = str(items[column.place])
             # A number's remark moves to the next line as a whole.
             lines = [words] if column.is_text or _width(words) <= width else _BEFORE_REMARK.split(words, 1)
             # Rounding must not break the widest word of a column that has no room to spare.
@@ -227,16 +230,18 @@ def body(table: Table) -> str:
     in_float = _height(notes, _SHORTEST_LINE) <= _PAGE_LINES // 2
     may_be_narrow = len(table.rows) + len(set(table.groups)) + _height(notes, _COLUMN_LINE) < _PAGE_LINES - 1
     layouts = [_Layout(columns, may_be_narrow) for columns in _panels(table)]
-    parts = [(layout, part) for layout in layouts for part in layout.parts(table, notes * in_float)]
+    parts = [(layout, part) for layout in layouts for part in layout.parts(table, notes if in_float else "")]
     paragraph, lines = rf"\par\smallskip{{\footnotesize\raggedright\noindent {text(notes)}\par}}", []
     for number, (layout, tabular) in enumerate(parts, 1):
-        kind, part = "table" + "*" * (not layout.is_narrow), f", part {number} of {len(parts)}" * (len(parts) > 1)
-        caption = rf"\caption{{{text(table.title + part)}}}" + rf"\label{{tab:{table.name}}}" * (number == 1)
-        ending = [paragraph] * (in_float and number == len(parts))
-        lines += [rf"\begin{{{kind}}}[tp]", caption, *tabular, *ending, rf"\end{{{kind}}}"]
+        kind = "table" if layout.is_narrow else "table*"
+        title = f"{table.title}, part {number} of {len(parts)}" if len(parts) > 1 else table.title
+        label = rf"\label{{tab:{table.name}}}" if number == 1 else ""
+        ending = [paragraph] if in_float and number == len(parts) else []
+        lines += [rf"\begin{{{kind}}}[tp]", rf"\caption{{{text(title)}}}{label}", *tabular, *ending, rf"\end{{{kind}}}"]
         # LaTeX holds only so many floats at a time.
-        lines += [r"\clearpage"] * (number % _MOST_WAITING == 0)
-    return "\n".join([*lines, *[paragraph] * (not in_float)]) + "\n"
+        if number % _MOST_WAITING == 0:
+            lines.append(r"\clearpage")
+    return "\n".join(lines if in_float else [*lines, paragraph]) + "\n"
 
 
 def fragment(table: Table) -> str:
@@ -245,7 +250,7 @@ def fragment(table: Table) -> str:
 
 
 def for_pasting(floats: str) -> str:
-    return _CHARACTER * (r"\benchCharacter" in floats) + floats
+    return _CHARACTER + floats if r"\benchCharacter" in floats else floats
 
 
 def document(*bodies: str) -> str:

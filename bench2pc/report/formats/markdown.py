@@ -32,8 +32,10 @@ def document(*tables: Table) -> str:
     for table in tables:
         parts.append(f"## {_line(table.title)}")
         for heading, rows in table.sections():
-            parts += [f"### {_line(heading)}"] * bool(heading)
-            lines = [list(map(_line, row)) for row in rows]
+            if heading:
+                parts.append(f"### {_line(heading)}")
+            lines = [[_line(str(item)) for item in row] for row in rows]
             parts.append(markdown_table(list(map(_line, table.header)), lines, table.text_columns))
-    notes = dict.fromkeys(_line(note) for table in tables for note in table.notes)
-    return "\n\n".join([*parts, *["\n".join(notes)] * bool(notes)]) + "\n"
+    if notes := dict.fromkeys(_line(note) for table in tables for note in table.notes):
+        parts.append("\n".join(notes))
+    return "\n\n".join(parts) + "\n"

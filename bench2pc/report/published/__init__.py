@@ -3,8 +3,7 @@
 Everything here is empty for a run that has no cell of the thesis.
 """
 
-from bench2pc.report.published.comparison import beside
 from bench2pc.report.published.findings import claims
 from bench2pc.report.published.layout import tables
 
-__all__ = ["beside", "claims", "tables"]
+__all__ = ["claims", "tables"]

@@ -1,56 +1,54 @@
 """Each measured value beside the published one."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import pandas as pd
-
-from bench2pc.report import captions, tables
+from bench2pc.cells import rows
+from bench2pc.cells.cell import Cell, Value
+from bench2pc.report import notes
 from bench2pc.report.published import matching, thesis
 
 COLUMNS = (
     *("thesis_circuit", "link", "metric", "circuit", "network", "link_type", "backend", "enclave_mode", "label"),
-    *("status", "n", "measured", "measured_low", "measured_high", "lower_bound_ms", "timeout_s"),
+    *("status", "n", "lower_bound_ms", "timeout_s", "measured", "measured_low", "measured_high"),
     *("table", "published_status", "published", "measured_over_published", "mishaps"),
 )
 
 
-def beside(summary: pd.DataFrame) -> pd.DataFrame:
-    """A row for each measure of each cell that the thesis has too. `metric` names a column of the summary.
+class Beside(NamedTuple):
+    circuit: thesis.Circuit
+    link: str
+    measured: Value
+    published: thesis.Value
 
-    Only `sgx`, `aby-yao` and `aby-gmw` have published values. `measured` is the median of the ok trials.
-    """
-    found = [match for match in matching.matches(summary) if match.cell["backend"] in thesis.BACKENDS]
-    return pd.DataFrame([row for match in found for row in _rows(match)], columns=COLUMNS)
+    @property
+    def cell(self) -> Cell:
+        return self.measured.cell
+
+    def data(self) -> rows.Data:
+        ours, theirs = self.measured, self.published
+        values = (
+            *(str(self.circuit), self.link, ours.measure, *rows.fields(self.cell, *COLUMNS[3:13]).values()),
+            *(ours.result, ours.interval.low, ours.interval.high),
+            *(theirs.table, "timeout" if math.isnan(theirs.number) else "ok", theirs.number),
+            *(ours.result / theirs.number, notes.mishaps(self.cell)),
+        )
+        return dict(zip(COLUMNS, values, strict=True))
 
 
-def _rows(match: matching.Match) -> Iterator[dict[str, Any]]:
-    cell, backend = match.cell, match.cell["backend"]
-    size = thesis.SIZE_COLUMN[backend]
-    values = {
-        "total_ms": thesis.value("total_ms", backend, match.circuit, match.link),
-        size: thesis.value(size, backend, match.circuit),
-        "one_time_ms": thesis.value("one_time_ms", backend, link=match.link),
-    }
-    if backend == thesis.SGX:
-        values["load_ms"] = thesis.value("enclave_load_ms", backend, match.circuit)
-        values["evaluate_ms"] = thesis.value("enclave_evaluate_ms", backend, match.circuit)
-    for metric, value in values.items():
-        measured = cell[metric] if cell["status"] == "ok" else math.nan
-        yield {name: cell[name] for name in COLUMNS if name in cell} | {
-            "thesis_circuit": str(match.circuit),
-            "link": match.link,
-            "metric": metric,
-            "label": captions.backend(cell),
-            "measured": measured,
-            **{
-                f"measured_{end}": math.nan if math.isnan(measured) else cell.get(f"{metric}_{end}", math.nan)
-                for end in ("low", "high")
-            },
-            "mishaps": tables.mishaps(cell),
-            "table": value.table,
-            "published_status": "timeout" if math.isnan(value.number) else "ok",
-            "published": value.number,
-            "measured_over_published": measured / value.number,
-        }
+def beside(cells: Sequence[Cell]) -> Iterator[Beside]:
+    """Each measure of each cell that the thesis has too. Only `sgx`, `aby-yao` and `aby-gmw` have published values."""
+    for circuit, link, cell in matching.matches(cells):
+        if (backend := cell.backend) in thesis.BACKENDS:
+            size = thesis.SIZE_COLUMN[backend]
+            values = {
+                "total_ms": thesis.value("total_ms", backend, circuit, link),
+                size: thesis.value(size, backend, circuit),
+                "one_time_ms": thesis.value("one_time_ms", backend, link=link),
+            }
+            if backend == thesis.SGX:
+                values |= {
+                    name: thesis.value(f"enclave_{name}", backend, circuit) for name in ("load_ms", "evaluate_ms")
+                }
+            yield from (Beside(circuit, link, cell[name], value) for name, value in values.items())

@@ -1,23 +1,29 @@
 """The thesis's claims (sections 5.5.3, 5.5.4 and 6), each judged on a run's trials of ABY and the enclave."""
 
 import math
-import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import pandas as pd
 
 from bench2pc.base.units import format_number
-from bench2pc.report import captions, frames, tables
-from bench2pc.report.frames import Cell
+from bench2pc.cells import contests
+from bench2pc.cells.cell import Cell
+from bench2pc.cells.contests import Ratio
+from bench2pc.cells.measures import BYTES, TIME
+from bench2pc.cells.rows import Data
+from bench2pc.report import notes
 from bench2pc.report.published import matching, reasons, thesis
-from bench2pc.report.published.matching import OURS, TODAY
-from bench2pc.report.published.reasons import Contest
+from bench2pc.report.published.matching import OURS, Pair, Pairs
 from bench2pc.report.published.thesis import GMW, SGX, YAO, Circuit
-from bench2pc.report.published.verdicts import CHANGES, HOLDS, NOT_MEASURED, NOT_SEPARATED, TOLERANCE, Ratio
-from bench2pc.report.statistics import CLEAR_FACTOR
+from bench2pc.report.published.verdicts import (
+    CHANGES,
+    HOLDS,
+    NOT_MEASURED,
+    NOT_SEPARATED,
+    TOLERANCE,
+    described,
+    verdict,
+)
 
 COLUMNS = (
     *("claim", "published", "measured", "verdict", "why", "own_code", "enclave_mode", "link_type"),
@@ -61,81 +67,66 @@ _PRIVATE = (
 )
 
 
-class _Run:
-    def __init__(self, trials: pd.DataFrame, found: list[matching.Match]) -> None:
-        self.pairs = matching.Pairs(found)
-        measures = ("total_ms", "one_time_payload_bytes", *thesis.SIZE_COLUMN.values())
-        self._samples = {name: frames.samples(trials, name) for name in measures}
-
-    def _median(self, cell: Cell, column: str) -> float:
-        return float(statistics.median(self._samples[column].get(frames.key(cell), [math.nan])))
-
-    def with_one_time(self, cell: Cell) -> float:
-        return self._median(cell, "payload_bytes") + self._median(cell, "one_time_payload_bytes")
-
-    def best_today(self, circuit: Circuit, links: Sequence[str], column: str) -> tuple[Cell, Cell] | None:
-        pairs = filter(None, (self.pairs.get(rival, circuit, *links) for rival in TODAY))
-        return min(pairs, key=lambda pair: self._median(pair[0], column), default=None)
-
-    def ratio(self, rival: Cell, enclave: Cell, columns: Sequence[str] = ("total_ms", "total_ms")) -> Ratio:
-        above, below = self._samples[columns[0]][frames.key(rival)], self._samples[columns[1]][frames.key(enclave)]
-        return Ratio.of(
-            above, below, CLEAR_FACTOR if "total_ms" in columns else 1, list(map(frames.pilot, (rival, enclave)))
-        )
-
-
-def claims(trials: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+def claims(cells: Sequence[Cell]) -> list[Data]:
     """A row for each claim. The ratios are the rival's cost over the enclave's, with their 95% intervals.
 
     `ratio` and the verdict are of ABY, as in the thesis. `own_code` and `own_ratio` are of our `yao` and `gmw`,
     and `today` and `today_ratio` of whichever of today's protocols costs least there.
     """
-    if not (found := matching.matches(summary)):
-        return pd.DataFrame(columns=COLUMNS)
-    run = _Run(trials, found)
-    rows = [*(_factor(each, run) for each in _BOOLEAN), _elsewhere(run), *(_factor(each, run) for each in _PRIVATE)]
-    blank = {"measured": "", "own_code": "", "today": "", "enclave_mode": run.pairs.mode}
-    return pd.DataFrame([blank | row for row in rows], columns=COLUMNS)
+    if not (found := matching.matches(cells)):
+        return []
+    pairs = Pairs(found)
+    rows = [
+        *(_factor(each, pairs) for each in _BOOLEAN),
+        _elsewhere(pairs),
+        *(_factor(each, pairs) for each in _PRIVATE),
+    ]
+    return [{"measured": "", "own_code": "", "today": "", "enclave_mode": pairs.mode} | row for row in rows]
 
 
-def _factor(claim: Claim, run: _Run) -> dict[str, Any]:
+def _ratio(pair: Pair, measures: Sequence[str] = (TIME, TIME)) -> Ratio:
+    found = contests.ratio(pair.rival[measures[0]], pair.enclave[measures[1]])
+    assert found
+    return found
+
+
+def _in_columns(ratio: Ratio, words: str, prefix: str = "") -> Data:
+    numbers = {f"{prefix}ratio": ratio.estimate, f"{prefix}low": ratio.low, f"{prefix}high": ratio.high}
+    return {words: described(ratio), "link_type": ratio.above.cell.link_type, **numbers}
+
+
+def _factor(claim: Claim, pairs: Pairs) -> Data:
     links = [claim.link] if claim.link else list(thesis.LINKS)
-    columns = ["total_ms" if claim.link else thesis.SIZE_COLUMN[backend] for backend in (claim.rival, SGX)]
-    row = {"claim": claim.words, "published": format_number(claim.published), "published_ratio": claim.published}
-
-    def described(rival: Cell, enclave: Cell, ratio: Ratio) -> str:
-        bound = ", an upper bound" if claim.link and captions.lacks_hardware(enclave) else ""
-        return f"{captions.backend(rival)} / {captions.backend(enclave)}: {ratio}{bound}"
-
-    if own := run.pairs.get(OURS[claim.rival], claim.circuit, *links):
-        ratio = run.ratio(*own, columns)
-        row |= {"own_code": described(*own, ratio), "link_type": own[0]["link_type"]}
-        row |= {"own_ratio": ratio.estimate, "own_low": ratio.low, "own_high": ratio.high}
-    if best := run.best_today(claim.circuit, links, columns[0]):
-        ratio = run.ratio(*best, columns)
-        row |= {"today": described(*best, ratio), "link_type": best[0]["link_type"]}
-        row |= {"today_ratio": ratio.estimate, "today_low": ratio.low, "today_high": ratio.high}
-        if not claim.link and not math.isnan(in_all := run.with_one_time(best[0]) / run.with_one_time(best[1])):
-            row["today"] = f"{row['today']}, or {format_number(in_all)} in payload with one-time traffic"
-    if not (pair := run.pairs.get(claim.rival, claim.circuit, *links)):
+    measures = [TIME if claim.link else thesis.SIZE_COLUMN[backend] for backend in (claim.rival, SGX)]
+    row: Data = {"claim": claim.words, "published": format_number(claim.published), "published_ratio": claim.published}
+    if own := pairs.get(OURS[claim.rival], claim.circuit, *links):
+        row |= _in_columns(_ratio(own, measures), "own_code", "own_")
+    if best := pairs.best_today(measures[0], claim.circuit, *links):
+        row |= _in_columns(_ratio(best, measures), "today", "today_")
+        theirs, ours = (
+            cell[BYTES].median + cell["one_time_payload_bytes"].median for cell in (best.rival, best.enclave)
+        )
+        if not claim.link and not math.isnan(theirs / ours):
+            row["today"] += f", or {format_number(theirs / ours)} in payload with one-time traffic"
+    if not (pair := pairs.get(claim.rival, claim.circuit, *links)):
         where = f"{claim.circuit}, on {' or '.join(str(thesis.LINKS[link]) for link in links)}"
         return row | {"verdict": NOT_MEASURED, "why": f"It needs ok trials of both {claim.rival} and sgx: {where}."}
-    ratio = run.ratio(*pair, columns)
-    why = reasons.time(claim.circuit, claim.link, *pair) if claim.link else reasons.size(claim.circuit, *pair)
-    verdict = ratio.verdict(*claim.band or (claim.published / TOLERANCE, claim.published * TOLERANCE))
-    if verdict == CHANGES:
+    ratio, why = _ratio(pair, measures), reasons.time(pair) if claim.link else reasons.size(pair)
+    found = verdict(ratio, *claim.band or (claim.published / TOLERANCE, claim.published * TOLERANCE))
+    if found == CHANGES:
         if ratio.estimate > claim.published:
             why = f"The enclave's lead is larger than published. {why}"
-        elif ratio.verdict(1, math.inf) == HOLDS:
+        elif verdict(ratio, 1, math.inf) == HOLDS:
             why = f"The enclave's lead is smaller than published. {why}"
         else:
             why = f"The data shows no lead for the enclave. {why}"
-    why += "".join(f" Only ok trials count: {words}." for words in map(tables.mishaps, pair) if words)
-    row |= {"measured": described(*pair, ratio), "verdict": verdict, "why": why, "link_type": pair[0]["link_type"]}
-    return row | {"ratio": ratio.estimate, "low": ratio.low, "high": ratio.high}
+    why += "".join(
+        f" Only ok trials count: {words}." for words in map(notes.mishaps, (pair.rival, pair.enclave)) if words
+    )
+    return row | _in_columns(ratio, "measured") | {"verdict": found, "why": why}
 
 
-def _elsewhere(run: _Run) -> dict[str, Any]:
+def _elsewhere(pairs: Pairs) -> Data:
     every = [(circuit, link) for circuit in thesis.circuits() for link in thesis.LINKS]
     others = [place for place in every if thesis.time_ms(YAO, *place) < thesis.time_ms(SGX, *place)]
     row = {
@@ -143,33 +134,28 @@ def _elsewhere(run: _Run) -> dict[str, Any]:
         "published": f"Yao in {len(others)} of {len(every)} cells",
     }
 
-    def contests(rival: str) -> list[Contest]:
-        return [Contest(*place, *pair) for place in others if (pair := run.pairs.get(rival, *place))]
-
-    def tally(held: Sequence[Contest], rival: str = "") -> tuple[Counter[str], str]:
-        counts = Counter(run.ratio(each.rival, each.enclave).verdict(0, 1) for each in held)
-        return counts, (
-            f"{rival or held[0].rival['backend']} in {counts[HOLDS]}, {captions.backend(held[0].enclave)} in "
-            f"{counts[CHANGES]} and neither in {counts[NOT_SEPARATED]}, "
-            f"with {len(held)} of those {len(others)} measured"
+    def tally(held: Sequence[Pair], column: str, rival: str) -> Counter[str]:
+        counts = Counter(verdict(_ratio(each), 0, 1) for each in held)
+        row["link_type"] = held[0].rival.link_type
+        row[column] = (
+            f"{rival} in {counts[HOLDS]}, {held[0].enclave.label} in {counts[CHANGES]} and neither in "
+            f"{counts[NOT_SEPARATED]}, with {len(held)} of those {len(others)} measured"
         )
+        return counts
 
-    if own := contests(OURS[YAO]):
-        row |= {"own_code": tally(own)[1], "link_type": own[0].rival["link_type"]}
-    if best := [
-        Contest(*place, *pair) for place in others if (pair := run.best_today(place[0], place[1:], "total_ms"))
-    ]:
-        row |= {"today": tally(best, "the best of them")[1], "link_type": best[0].rival["link_type"]}
-    if not (held := contests(YAO)):
+    if own := [pair for place in others if (pair := pairs.get(OURS[YAO], *place))]:
+        tally(own, "own_code", OURS[YAO])
+    if best := [pair for place in others if (pair := pairs.best_today(TIME, *place))]:
+        tally(best, "today", "the best of them")
+    if not (held := [pair for place in others if (pair := pairs.get(YAO, *place))]):
         why = f"It needs ok trials of both {YAO} and sgx on the thesis's circuits and links."
         return row | {"verdict": NOT_MEASURED, "why": why}
-    counts, measured = tally(held)
+    counts, why = tally(held, "measured", YAO), reasons.elsewhere(held)
     # The share is of all the cells, so that a part of the matrix decides only what the rest could not overturn.
     if counts[HOLDS] >= NEARLY_ALL * len(others):
-        verdict = HOLDS
-    elif len(others) - counts[CHANGES] < NEARLY_ALL * len(others):
-        verdict = CHANGES
-    else:
-        verdict = NOT_SEPARATED if len(held) == len(others) else NOT_MEASURED
-    why = "Too few of its cells were measured to decide. " * (verdict == NOT_MEASURED) + reasons.elsewhere(held)
-    return row | {"measured": measured, "verdict": verdict, "why": why, "link_type": held[0].rival["link_type"]}
+        return row | {"verdict": HOLDS, "why": why}
+    if len(others) - counts[CHANGES] < NEARLY_ALL * len(others):
+        return row | {"verdict": CHANGES, "why": why}
+    if len(held) == len(others):
+        return row | {"verdict": NOT_SEPARATED, "why": why}
+    return row | {"verdict": NOT_MEASURED, "why": f"Too few of its cells were measured to decide. {why}"}

@@ -1,33 +1,33 @@
 """The comparison with the thesis as tables. A column is either measured or published, and says which."""
 
-import math
+import statistics
 from collections.abc import Callable, Sequence
-from typing import Any
 
-import pandas as pd
-
-from bench2pc.base.units import format_number, format_time
+from bench2pc.base.groups import distinct, grouped
+from bench2pc.base.units import format_time
+from bench2pc.cells.cell import Cell
+from bench2pc.cells.contests import CLEAR_FACTOR
+from bench2pc.cells.measures import TIME
+from bench2pc.cells.rows import Data
 from bench2pc.records.intervals import LEAST_FOR_RATIO
-from bench2pc.report import captions
-from bench2pc.report.frames import medians_of, rows_of
+from bench2pc.report import notes, show, words
 from bench2pc.report.published import matching, thesis
-from bench2pc.report.published.comparison import beside
+from bench2pc.report.published.comparison import Beside, beside
 from bench2pc.report.published.findings import NEARLY_ALL, claims
 from bench2pc.report.published.verdicts import TOLERANCE
-from bench2pc.report.statistics import CLEAR_FACTOR
-from bench2pc.report.table import Table
-from bench2pc.report.tables import no_number
+from bench2pc.report.show import Entry
+from bench2pc.report.table import Line, Table
 
 _YAO_AND_GMW = "The thesis's Yao and GMW are ABY's."
 
 
-def tables(trials: pd.DataFrame, summary: pd.DataFrame) -> list[Table]:
+def tables(cells: Sequence[Cell]) -> list[Table]:
     """The claims first, then the values side by side. Only those that the run has cells for."""
-    if not (found := matching.matches(summary)):
+    if not (found := matching.matches(cells)):
         return []
-    values = beside(summary)
+    values = list(beside(cells))
     made = [
-        _claims(claims(trials, summary), found),
+        _claims(claims(cells), [match.cell for match in found]),
         *(_time(values, link) for link in thesis.LINKS),
         _bytes(values),
         _enclave(values),
@@ -37,147 +37,144 @@ def tables(trials: pd.DataFrame, summary: pd.DataFrame) -> list[Table]:
     return [table for table in made if table.rows]
 
 
-def _source(values: pd.DataFrame) -> str:
-    numbers = sorted(set(values["table"]), key=lambda number: int(number.partition(".")[2]))
-    return f"Published: table{'s' * (len(numbers) > 1)} {', '.join(numbers)} of {thesis.SOURCE}."
+def _conditions(cells: Sequence[Cell], of_times: bool = True) -> list[str]:
+    said = [f"Link type: {', '.join(distinct(cell.link_type for cell in cells))}.", *notes.backends(cells)]
+    if of_times and any(cell.lacks_hardware for cell in cells):
+        said.append(f"{notes.LOWER_BOUND}.")
+    return said + notes.closing_handshakes(cells) if of_times else said
 
 
-def _conditions(cells: pd.DataFrame) -> list[str]:
-    return [f"Link type: {', '.join(cells['link_type'].unique())}.", *captions.caveats(cells)]
+def _closing(values: Sequence[Beside], of_times: bool = True) -> list[str]:
+    numbers = sorted({each.published.table for each in values}, key=lambda number: int(number.partition(".")[2]))
+    source = f"Published: {'tables' if len(numbers) > 1 else 'table'} {', '.join(numbers)} of {thesis.SOURCE}."
+    return [source, *_conditions([each.cell for each in values], of_times)]
 
 
-def _time_conditions(cells: pd.DataFrame) -> list[str]:
-    simulated = any(map(captions.lacks_hardware, medians_of(cells)))
-    bound = ["Without SGX hardware, the enclave's compute time is only a lower bound."] * simulated
-    return _conditions(cells) + bound + captions.closing_handshakes(cells)
-
-
-def _claims(judged: pd.DataFrame, found: Sequence[matching.Match]) -> Table:
-    columns = {"claim": "claim", "verdict": "verdict", "published": "published", "measured": "measured with ABY"}
-    if judged["own_code"].any():
-        columns["own_code"] = "measured with our own code, not ABY"
-    if judged["today"].any():
-        columns["today"] = "left against the best of today's protocols"
-    columns["why"] = "why"
-    rows = [[f"{place}. {row[0]}", *row[1:]] for place, row in enumerate(judged[list(columns)].to_numpy().tolist(), 1)]
-    notes = [
+def _claims(judged: Sequence[Data], cells: Sequence[Cell]) -> Table:
+    columns = {
+        "verdict": "verdict",
+        "published": "published",
+        "measured": "measured with ABY",
+        "own_code": "measured with our own code, not ABY",
+        "today": "left against the best of today's protocols",
+        "why": "why",
+    }
+    shown = [name for name in columns if name == "measured" or any(claim[name] for claim in judged)]
+    lines = (
+        Line("", {"claim": f"{place}. {claim['claim']}"}, {columns[name]: claim[name] for name in shown})
+        for place, claim in enumerate(judged, 1)
+    )
+    said = [
         f"A ratio is the other protocol's cost over the enclave's, with its 95% interval. {_YAO_AND_GMW} So every "
         f"verdict is on aby-yao and aby-gmw. Published ratios are recomputed from the tables of {thesis.SOURCE}.",
         f"A factor holds if our whole interval is within a factor of {TOLERANCE} of it, and changes if none of it is. "
         f"Four orders of magnitude is 10,000 to 100,000, and nearly every cell is {NEARLY_ALL:.0%} of them. With fewer "
         f"than 3 trials, the extremes stand in for the interval, for times widened {CLEAR_FACTOR}-fold each way.",
-        *_time_conditions(pd.DataFrame([match.cell for match in found])),
+        *_conditions(cells),
     ]
-    return Table("published-claims", "The thesis's claims", list(columns.values()), rows, len(columns), notes)
+    return Table.of("published-claims", "The thesis's claims", lines, said)
 
 
-def _published(row: Any) -> str:
-    return "timeout" if math.isnan(row["published"]) else captions.number(row["published"], row["metric"])
+def _measured(each: Beside) -> Entry:
+    cell, value = each.cell, each.measured
+    if not value.ok:
+        return show.missing(cell) if value.measure == TIME or cell.is_ok else Entry(instead=cell.status)
+    remarks = (f"n = {cell.n}" if cell.n < LEAST_FOR_RATIO else "", notes.mishaps(cell))
+    return Entry(value.median, words.digits(value.measure), remarks=["; ".join(filter(None, remarks))])
 
 
-def _measured(row: Any) -> str:
-    if math.isnan(row["measured"]):
-        return no_number(row) if row["metric"] == "total_ms" or row["status"] == "ok" else str(row["status"])
-    few = f"n = {row['n']}" if row["n"] < LEAST_FOR_RATIO else ""
-    return captions.flagged(captions.number(row["measured"], row["metric"]), (few, row["mishaps"]), "; ")
+def _side_by_side(
+    name: str, title: str, values: Sequence[Beside], what: Callable[[str], str], said: list[str]
+) -> Table:
+    """A row for each circuit. Each published column, whose measure `what` names, is followed by its measured ones.
 
-
-def _side_by_side(values: pd.DataFrame, heading: Callable[[Any], str]) -> tuple[list[str], list[list[str]]]:
-    """A row for each circuit. Each published column, named by `heading`, is followed by its measured ones.
-
-    Where several cells are the same one of the thesis, each is shown.
+    Where several cells are the same one of the thesis, each has a row.
     """
-    columns: dict[str, dict[str, None]] = {}
-    entries: dict[str, dict[str, dict[str, None]]] = {}
-    for row in rows_of(values):
-        published = f"{heading(row)}, published"
-        measured = f"{heading(row).replace(row['backend'], row['label'], 1)}, measured"
-        columns.setdefault(heading(row), {published: None})[measured] = None
-        entry = entries.setdefault(row["thesis_circuit"], {})
-        entry[published] = {_published(row): None}
-        entry.setdefault(measured, {})[_measured(row)] = None
-    order = sorted(columns, key=lambda name: thesis.BACKENDS.index(name.split()[0]))
-    header = [name for group in order for name in columns[group]]
-    rows = [[circuit, *("; ".join(entry.get(name, ())) for name in header)] for circuit, entry in entries.items()]
-    return ["circuit", *header], rows
+    columns, lines = dict[tuple[int, str], list[str]](), []
+    for each in values:
+        measure, keys = what(each.measured.measure), {"circuit": str(each.circuit)}
+        theirs, ours = f"{each.cell.backend}{measure}, published", f"{each.cell.label}{measure}, measured"
+        columns.setdefault((thesis.BACKENDS.index(each.cell.backend), measure), [theirs]).append(ours)
+        published = Entry(each.published.number, words.digits(each.measured.measure), instead="timeout")
+        lines.append(Line("", keys, {theirs: published, ours: _measured(each)}))
+    order = [column for key in sorted(columns, key=lambda key: key[0]) for column in columns[key]]
+    return Table.of(name, title, lines, said, columns=order)
 
 
-def _first_link(values: pd.DataFrame) -> pd.DataFrame:
+def _first_link(values: Sequence[Beside], *measures: str) -> list[Beside]:
     """For a measure that the thesis gives once for both links: the cells on LAN, or on WAN if LAN has no number."""
-    rank = values["measured"].isna() * 2 + (values["link"] != "LAN")
-    return values[
-        rank == rank.groupby([values[name] for name in ("thesis_circuit", "label", "metric")]).transform("min")
-    ]
+
+    def rank(each: Beside) -> tuple[bool, bool]:
+        return not each.measured.ok, each.link != "LAN"
+
+    wanted = (each for each in values if each.measured.measure in measures)
+    alike = grouped(wanted, lambda each: (each.circuit, each.cell.label, each.measured.measure)).values()
+    return [each for own in alike for each in own if rank(each) == min(map(rank, own))]
 
 
-def _time(values: pd.DataFrame, link: str) -> Table:
-    values = values[(values["metric"] == "total_ms") & (values["link"] == link)]
-    notes = [
+def _time(values: Sequence[Beside], link: str) -> Table:
+    values = [each for each in values if each.measured.measure == TIME and each.link == link]
+    said = [
         f"Measured values are medians of total_ms, and published ones means. {_YAO_AND_GMW}",
         "The published time of sgx was added up from separate measurements of its two parties, on SGX hardware. "
         "For Boolean circuits it includes polling, and is an average over their structures and kinds.",
         f"A published timeout is after {format_time(thesis.TIMEOUT_S)}. A skipped cell was not run.",
-        _source(values),
-        *_time_conditions(values),
+        *_closing(values),
     ]
     title = f"Time beside the thesis's on {link} ({thesis.LINKS[link]}), in ms"
-    return Table(f"published-time-{link.lower()}", title, *_side_by_side(values, lambda row: row["backend"]), 1, notes)
+    return _side_by_side(f"published-time-{link.lower()}", title, values, lambda _: "", said)
 
 
-def _bytes(values: pd.DataFrame) -> Table:
-    values = _first_link(values[values["metric"].isin(thesis.SIZE_COLUMN.values())])
-    notes = [
+def _bytes(values: Sequence[Beside]) -> Table:
+    values = _first_link(values, *thesis.SIZE_COLUMN.values())
+    said = [
         "As in the thesis, sgx is counted with its headers (wire_bytes), and ABY as payload (payload_bytes). "
         f"Measured values are medians on LAN, or on WAN where LAN has none. {_YAO_AND_GMW}",
-        _source(values),
-        *_conditions(values),
+        *_closing(values, of_times=False),
     ]
-    columns = _side_by_side(
-        values, lambda row: f"{row['backend']} {'with headers' if row['metric'] == 'wire_bytes' else 'payload'}"
-    )
-    return Table("published-bytes", "Traffic beside the thesis's, in bytes", *columns, 1, notes)
+    what = {"wire_bytes": " with headers", "payload_bytes": " payload"}
+    return _side_by_side("published-bytes", "Traffic beside the thesis's, in bytes", values, what.__getitem__, said)
 
 
-def _enclave(values: pd.DataFrame) -> Table:
-    values = _first_link(values[values["metric"].isin(("load_ms", "evaluate_ms"))])
-    notes = [
+def _enclave(values: Sequence[Beside]) -> Table:
+    values = _first_link(values, "load_ms", "evaluate_ms")
+    said = [
         "The published values are from SGX hardware at 1.1 GHz, with paging, and are averages over the kinds of gate. "
         "The published load leaves out reading the file, which ours includes. "
         "Measured values are medians on LAN, or on WAN where LAN has none.",
-        _source(values),
-        *_time_conditions(values),
+        *_closing(values),
     ]
-    columns = _side_by_side(values, lambda row: f"{row['backend']} {row['metric'].removesuffix('_ms')}")
-    return Table("published-enclave", "The enclave's steps beside the thesis's, in ms", *columns, 1, notes)
+    title = "The enclave's steps beside the thesis's, in ms"
+    return _side_by_side("published-enclave", title, values, lambda name: f" {name.removesuffix('_ms')}", said)
 
 
-def _one_time(values: pd.DataFrame) -> Table:
-    values = values[values["metric"] == "one_time_ms"].dropna(subset="measured")
-    rows = [
-        [str(label), str(link), format_number(cells["published"].iloc[0]), format_number(cells["measured"].median())]
-        for (label, link), cells in values.groupby(["label", "link"], sort=False)
-    ]
-    notes = [
+def _one_time(values: Sequence[Beside]) -> Table:
+    values = [each for each in values if each.measured.measure == "one_time_ms" and each.measured.ok]
+    lines = []
+    for own in grouped(values, lambda each: (each.cell.label, each.link)).values():
+        first, median = own[0], statistics.median(each.measured.median for each in own)
+        keys = {"backend": show.backend(first.cell), "link": first.link}
+        lines.append(Line("", keys, {"published": Entry(first.published.number), "measured": Entry(median)}))
+    said = [
         "Measured values are medians over the cells' medians of one_time_ms, which includes connecting. "
         "The published attestation called Intel's attestation service over Wi-Fi. Ours calls no service, and without "
         "SGX hardware its evidence is not a real quote.",
-        _source(values),
-        *_time_conditions(values),
+        *_closing(values),
     ]
     title = "Attestation and base OTs beside the thesis's, in ms"
-    return Table("published-one-time", title, ["backend", "link", "published", "measured"], rows, 2, notes)
+    return Table.of("published-one-time", title, lines, said)
 
 
 def _universal(found: Sequence[matching.Match]) -> Table:
     rows = []
     for circuit, cell in {match.circuit: match.cell for match in found if match.circuit.is_universal}.items():
         switches, universal = thesis.universal_parts(circuit)
-        counts = (circuit.size, switches + universal, cell["gates"], switches + 3 * universal, cell["and_gates"])
-        rows.append([f"{count:,.0f}" for count in counts])
+        counts = (circuit.size, switches + universal, cell.gates, switches + 3 * universal, cell.and_gates)
+        rows.append(list(map(show.whole, counts)))
     header = ["n", "gates, published", "gates, ours", "ANDs, published", "ANDs, ours"]
-    notes = [
+    said = [
         "Both are Valiant's construction, from different compilers. A switch counts as one AND, and a universal gate "
         "as three.",
         f"Published: table 5.1 of {thesis.SOURCE}.",
     ]
-    return Table("published-universal", "Universal circuits beside the thesis's", header, rows, 0, notes)
+    return Table("published-universal", "Universal circuits beside the thesis's", header, rows, 0, said)

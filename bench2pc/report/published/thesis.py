@@ -65,7 +65,9 @@ def value(metric: str, backend: str = "", circuit: Circuit | None = None, link: 
     """The enclave's values are often averages over the kinds of gate, or over both Boolean structures too."""
     if circuit is None:
         return _values()[metric, backend, "", "", "", link.lower()]
-    shapes = [(circuit.structure, circuit.kind), (circuit.structure, ""), *[("", "")] * (not circuit.is_universal)]
+    shapes = [(circuit.structure, circuit.kind), (circuit.structure, "")]
+    if not circuit.is_universal:
+        shapes.append(("", ""))
     keys = [(metric, backend, *shape, str(circuit.size), link.lower()) for shape in shapes]
     return _values()[next((key for key in keys if key in _values()), keys[0])]
 

@@ -2,30 +2,25 @@
 // The page's state is its address's query: the chosen names of each axis, and `sort=table,column,direction`.
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const state = new URLSearchParams(location.search);
-const KEY_COLUMNS = ["backend", "circuit", "workload", "function", "network", "view"];
 const boxes = all("#filters input");
 
+// A name that stands for a box's choice has the box's `data-key`.
 function filter() {
-  const unwanted = new Map(KEY_COLUMNS.map((name) => [name, new Set()]));
+  const unwanted = new Set(), isUnwanted = (element) => unwanted.has(element.dataset.key);
   for (const box of boxes) {
     const chosen = state.getAll(box.name);
     box.checked = chosen.includes(box.value);
     box.closest("details").querySelector("small").textContent = chosen.length || "all";
-    if (chosen.length && !box.checked) JSON.parse(box.dataset.words).forEach((each) => unwanted.get(box.name).add(each));
+    if (chosen.length && !box.checked) unwanted.add(box.dataset.key);
   }
-  unwanted.set("workload", unwanted.get("circuit")).set("function", unwanted.get("circuit"));
   for (const table of all("table")) {
-    const heads = all("th[scope]", table), names = heads.map((head) => head.textContent);
-    const gone = names.map((name) => unwanted.get("backend").has(name) || unwanted.get("view").has(name));
-    heads.forEach((head, place) => (head.hidden = gone[place]));
-    const rows = [...table.tBodies[0].rows];
+    const heads = all("th[scope]", table), rows = [...table.tBodies[0].rows];
+    heads.forEach((head) => (head.hidden = isUnwanted(head)));
     for (const row of rows) {
-      const cells = [...row.cells];
-      row.hidden = cells.some((cell, place) => unwanted.get(names[place])?.has(cell.textContent));
-      cells.forEach((cell, place) => (cell.hidden = gone[place]));
+      row.hidden = [...row.cells].some(isUnwanted);
+      [...row.cells].forEach((cell, place) => (cell.hidden = heads[place].hidden));
     }
-    const heading = table.querySelector(".group")?.textContent.split("; ") ?? [];
-    table.hidden = heading.some((each) => unwanted.get("network").has(each)) || rows.every((row) => row.hidden);
+    table.hidden = isUnwanted(table) || rows.every((row) => row.hidden);
   }
 }
 
@@ -80,7 +75,7 @@ const actions = {
     changed(sort);
   },
   clear() {
-    KEY_COLUMNS.forEach((name) => state.delete(name));
+    boxes.forEach((box) => state.delete(box.name));
     changed(filter);
   },
 };

@@ -1,0 +1,68 @@
+"""The cells that a model is fitted to, or checked against."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from bench2pc.advisor.demand import Demand
+from bench2pc.base.errors import UserError
+from bench2pc.base.networks import REAL, Shape
+from bench2pc.cells.cell import Cell, measured
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A backend in one mode and with one set of options. Each gets a model of its own."""
+
+    label: str
+    whole_process: bool
+    # One of its cells, which says all else about it.
+    cell: Cell = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A measured cell, in the model's terms."""
+
+    cell: Cell
+    contender: Contender
+    demand: Demand
+    shape: Shape
+
+
+def samples_of(cells: Iterable[Cell]) -> tuple[list[Sample], Counter[str]]:
+    """Those that the model can describe, and how many `ok` trials were left out for each reason."""
+    found, left_out = [], Counter[str]()
+    for cell in measured(cells):
+        if not (reason := _beyond_the_model(cell)) and cell.shape and (demand := Demand.of_cell(cell)):
+            found.append(Sample(cell, Contender(cell.label, cell.is_whole_process, cell), demand, cell.shape))
+        else:
+            left_out[reason or "from a trials.csv or a version without each party's input bits"] += cell.n
+    return found, left_out
+
+
+def require_alike(samples: Iterable[Sample]) -> None:
+    """A backend's model is of one processor, and cannot fit two versions of one cell."""
+    of_contender, of_place = dict[Contender, Cell](), dict[tuple[object, ...], Cell]()
+    for each in samples:
+        cell, first = each.cell, of_contender.setdefault(each.contender, each.cell)
+        twin = of_place.setdefault((each.contender, cell.circuit_hash, each.demand, each.shape), cell)
+        if first.cpu != cell.cpu or twin.processor != cell.processor:
+            unlike = f"on two processors, {(first if first.cpu != cell.cpu else twin).processor} and {cell.processor}"
+        elif twin.code_hash != cell.code_hash:
+            unlike = f"on {cell.circuit} with two versions of the code"
+        else:
+            continue
+        raise UserError(f"{cell.label} was measured {unlike}. A model is of one, so give the results of one")
+
+
+def _beyond_the_model(cell: Cell) -> str | None:
+    if cell.study:
+        return "of a study"
+    if not cell.shape:
+        return "on real hosts" if cell.link_type == REAL else "on an unshaped link"
+    if cell.link_missed:
+        return "on a link that missed its profile"
+    if cell.loss:
+        return "on a link with loss"
+    return None if cell.shape.is_plain else "on a link with an uplink, with jitter or without a rate"

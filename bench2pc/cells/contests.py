@@ -1,0 +1,186 @@
+"""Comparisons between cells: ratios with their intervals, and winners."""
+
+import itertools
+import math
+import statistics
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from bench2pc.base.groups import grouped
+from bench2pc.base.units import count, format_number
+from bench2pc.cells.cell import Cell, Value
+from bench2pc.cells.measures import TIME, is_time
+from bench2pc.records import intervals
+from bench2pc.records.intervals import LEAST_FOR_RATIO
+
+# Times closer than this name no winner, however steady: the order in which processes wake can cause as much.
+LEAST_LEAD = 0.01
+# A rival without an interval is behind only if it is this many times the leader's worst trial.
+CLEAR_FACTOR = 2
+# For each size of a workload, the times of two backends' trials.
+Times = Mapping[int, tuple[Sequence[float], Sequence[float]]]
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Of the geometric means of two cells' `ok` trials. `low` and `high` are NaN unless each has 3 of them."""
+
+    above: Value
+    below: Value
+    estimate: float
+    low: float = math.nan
+    high: float = math.nan
+
+    def __str__(self) -> str:
+        ends = "no interval" if math.isnan(self.low) else f"{format_number(self.low)} to {format_number(self.high)}"
+        return f"{format_number(self.estimate)} ({ends})"
+
+
+def ratio(above: Value, below: Value) -> Ratio | None:
+    """None unless both have values above 0, which were timed in the same way."""
+    if above.cell.timing != below.cell.timing or not all(each.ok and min(each.ok) > 0 for each in (above, below)):
+        return None
+    if not intervals.possible(above.ok, below.ok):
+        return Ratio(above, below, statistics.geometric_mean(above.ok) / statistics.geometric_mean(below.ok))
+    found = intervals.ratio(above.ok, below.ok, (above.cell.pilot or 0, below.cell.pilot or 0))
+    return Ratio(above, below, found.estimate, found.low, found.high)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One measure on one circuit, batch, network and machine."""
+
+    measure: str
+    # One of its cells, which names the circuit and the network.
+    place: Cell
+    # Why there is a winner, or why not.
+    reason: str
+    # The cell with the least median. It is the winner too if the data separates it from every rival.
+    fastest: Cell | None = None
+    winner: Cell | None = None
+    # The next of another backend: the variants and enclave modes of one backend are not each other's rivals.
+    runner_up: Cell | None = None
+    # The runner-up's over the fastest's.
+    lead: Ratio | None = None
+    # The rivals that the fastest is not separated from.
+    tied_with: Sequence[Cell] = ()
+    is_alone: bool = False
+
+    @property
+    def lower_bound(self) -> bool:
+        """Whether the fastest is an enclave that can lose its lead on SGX hardware."""
+        return self.fastest is not None and self.fastest.lacks_hardware and is_time(self.measure)
+
+
+def _fields(cells: Iterable[Cell]) -> Iterator[list[Cell]]:
+    for rivals in grouped(cells, lambda cell: cell.job).values():
+        machines = grouped(rivals, lambda cell: cell.machine)
+        # A cell that was not run names no machine, and is a rival on each.
+        not_run = machines.pop(None, [])
+        for ran in machines.values() or [[]]:
+            yield ran + not_run
+
+
+def _pairs(cells: Iterable[Cell], measure: str) -> Iterator[tuple[Value, Value]]:
+    for field in _fields(cells):
+        yield from itertools.permutations((cell[measure] for cell in field), 2)
+
+
+def ratios(cells: Iterable[Cell], measure: str, over: str | None = None) -> list[Ratio]:
+    """Of each ordered pair of rivals, or only of those whose denominator has the label `over`."""
+    pairs = (pair for pair in _pairs(cells, measure) if over in (None, pair[1].cell.label))
+    return list(filter(None, itertools.starmap(ratio, pairs)))
+
+
+def leads(cells: Iterable[Cell], measure: str) -> Iterator[tuple[Cell, Cell]]:
+    """Each cell with each rival that the data puts behind it."""
+    for one, other in _pairs(cells, measure):
+        comparable = one.ok and (other.ok or other.cell.status in ("timeout", "skipped"))
+        if comparable and one.cell.timing == other.cell.timing and _is_behind(other, one):
+            yield one.cell, other.cell
+
+
+def contests(cells: Iterable[Cell], measure: str) -> list[Contest]:
+    return [_decide(field, measure) for field in _fields(cells)]
+
+
+def _decide(field: Sequence[Cell], measure: str) -> Contest:
+    whole_process = all(cell.is_whole_process for cell in field if cell[measure].ok)
+    alike = [cell for cell in field if cell.is_whole_process == whole_process]
+    if not (ranked := sorted((cell for cell in alike if cell[measure].ok), key=lambda cell: cell[measure].median)):
+        return Contest(measure, field[0], "no backend has an ok trial")
+
+    first = ranked[0]
+    # These have no value, but might have had the least.
+    unknown = ("disturbed", "timeout", "skipped") if is_time(measure) else ("disturbed",)
+    others = [cell for cell in ranked if cell.backend != first.backend]
+    rivals = others + [cell for cell in alike if cell.status in unknown and cell.backend != first.backend]
+    if rivals:
+        doubt = _doubt(first[measure], rivals)
+    elif len(ranked) > 1:
+        doubt = f"only {first.backend} was measured, and its variants are not rivals"
+    else:
+        doubt = f"only {first.label} was measured"
+    tied = [] if doubt else [cell for cell in rivals if not _is_behind(cell[measure], first[measure])]
+    if tied:
+        doubt = f"{first.label} is not separated from {', '.join(cell.label for cell in tied)}"
+
+    reasons = [doubt or "ahead of every other"]
+    if not doubt:
+        reasons += [_without_interval(cell[measure]) for cell in rivals if len(cell[measure].ok) < LEAST_FOR_RATIO]
+        if first.lacks_hardware and is_time(measure):
+            reasons.append("without SGX hardware, its compute time is a lower bound")
+    if absent := [cell for cell in field if cell.is_available and cell.backend != first.backend and cell not in rivals]:
+        reasons.append(f"not compared: {', '.join(_why_absent(cell[measure]) for cell in absent)}")
+    second = others[0] if others else None
+    lead = ratio(second[measure], first[measure]) if second else None
+    return Contest(
+        measure, field[0], "; ".join(reasons), first, None if doubt else first, second, lead, tied, not rivals
+    )
+
+
+def _why_absent(value: Value) -> str:
+    cell = value.cell
+    if value.ok:
+        return f"{cell.label} is {cell.timing}"
+    return f"{cell.label} {'has no such figure' if cell.is_ok else f'ended as {cell.status}'}"
+
+
+def _without_interval(rival: Value) -> str:
+    if rival.ok:
+        return f"{rival.cell.label} has {count(len(rival.ok), 'trial')}"
+    return f"{rival.cell.label} {'timed out' if rival.cell.status == 'timeout' else 'was skipped'}"
+
+
+def _doubt(first: Value, rivals: Sequence[Cell]) -> str | None:
+    """Why `first` cannot be the winner, whatever its lead."""
+    cell = first.cell
+    for status in ("wrong-output", "failed", "timeout", "out-of-memory"):
+        if times := cell.statuses[status]:
+            return f"{cell.label} also had {count(times, 'trial')} with the status {status}"
+    if not cell.output_checked:
+        return f"nobody checked the output of {cell.label}"
+    if len(first.ok) < LEAST_FOR_RATIO:
+        return f"{cell.label} has only {count(len(first.ok), 'trial')}"
+    if disturbed := [each.label for each in rivals if each.status == "disturbed"]:
+        return f"only disturbed trials of {', '.join(disturbed)}"
+    return None
+
+
+def _is_behind(rival: Value, first: Value) -> bool:
+    if rival.cell.status == "skipped":
+        # The bound is one on the whole evaluation, and says nothing of a phase.
+        return first.measure in (TIME, "cold_ms", "steady_ms") and rival.cell.lower_bound_ms > max(first.ok)
+    if rival.cell.status == "timeout":
+        # The timeout covers a whole trial, from the first process start.
+        longest_ms = max(first.cell["wall_ms"].ok + first.cell[TIME].ok)
+        return first.measure in (TIME, "cold_ms") and rival.cell.timeout_s * 1e3 >= CLEAR_FACTOR * longest_ms
+    if (found := ratio(rival, first)) and not math.isnan(found.low):
+        return found.low > (1 + LEAST_LEAD if is_time(first.measure) else 1)
+    return min(rival.ok) > CLEAR_FACTOR * max(first.ok)
+
+
+def overtaken_at(times: Times) -> int | None:
+    """From this size on, every trial of the second backend was quicker than every trial of the first."""
+    unsure = max((size for size, (first, second) in times.items() if max(second) >= min(first)), default=0)
+    return min((size for size in times if size > unsure), default=None)

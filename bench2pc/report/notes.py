@@ -1,0 +1,215 @@
+"""The notes that every table and figure carries, so that none can be mistaken for something else."""
+
+import math
+import statistics
+from collections.abc import Collection, Iterable, Sequence
+
+from bench2pc.base.groups import distinct, firsts, grouped
+from bench2pc.base.tuning import INITIAL_CWND
+from bench2pc.base.units import format_time
+from bench2pc.cells import measures
+from bench2pc.cells.cell import Cell, Flag, available, labels, measured
+from bench2pc.records import traits
+from bench2pc.records.cell import one_party_note
+from bench2pc.records.record import DEFAULT_TOLERANCE
+from bench2pc.report.words import duration, listing, span
+
+_MODES = {
+    "native": "native: the enclave's code ran as an ordinary process, without SGX.",
+    "sgx-sim": "sgx-sim: the enclave ran in Intel's simulator, without SGX hardware.",
+}
+VIEW_MEANINGS = {
+    "cold_ms": "From cold: creating any enclave, connecting, attestation or base OTs, loading, and one evaluation.",
+    "total_ms": "First: one evaluation, once connected.",
+    "steady_ms": "Further: one more on the kept connection.",
+    "online_ms": "Online: the first, less its setup.",
+}
+_MOST_LINKS = 4
+LOWER_BOUND = "Without SGX hardware, the enclave's compute time is only a lower bound"
+
+
+def _backends(cells: Iterable[Cell]) -> str:
+    return listing(distinct(cell.backend for cell in cells))
+
+
+def _said(cells: Iterable[Cell], words: str) -> list[str]:
+    """Of these cells' backends, if there are any."""
+    return [f"{listing(names)}: {words}"] if (names := labels(cells)) else []
+
+
+def caveats(cells: Sequence[Cell]) -> list[str]:
+    """What goes with any number."""
+    return backends(cells) + doubts(cells)
+
+
+def conditions(cells: Sequence[Cell], of_times: bool = True) -> list[str]:
+    """The last notes of a table in the report, which adds the run's `doubts` to every table itself."""
+    return (time_caveats(cells) if of_times else bytes_caveats(cells)) + backends(cells)
+
+
+def closing(cells: Sequence[Cell], of_times: bool = True) -> list[str]:
+    """The same, for a table in which a status can stand in place of a number."""
+    return legend(cells) + conditions(cells, of_times)
+
+
+def backends(cells: Sequence[Cell], own_caveats: bool = True) -> list[str]:
+    """Whose code they are, how their enclaves ran, and whom they resist."""
+    cells = available(cells)
+    lines = [_MODES[mode] for mode in distinct(cell.enclave_mode for cell in cells) if mode in _MODES]
+    credits = {cell.backend: cell.traits.get("credit") for cell in firsts(cells, lambda cell: cell.backend)}
+    # Built-in backends come first, in their own order.
+    credited = filter(credits.get, dict.fromkeys([*traits.built_in_entries(), *credits]))
+    lines += [f"{listing(names)}: {credit}" for credit, names in grouped(credited, credits.get).items()]
+    if own_caveats:
+        lines += distinct(f"{cell.backend}: {cell.caveat}" for cell in cells if cell.caveat)
+    if any(cell.adversary for cell in cells):
+        kinds = grouped(cells, lambda cell: cell.adversary or "not stated")
+        lines.append(f"Adversary: {'; '.join(f'{kind} for {_backends(kinds[kind])}' for kind in sorted(kinds))}.")
+    return lines
+
+
+def doubts(cells: Sequence[Cell]) -> list[str]:
+    """What is known against the numbers themselves."""
+    cells, lines = available(cells), []
+    for network, own in grouped(cells, lambda cell: cell.network).items():
+        if misses := [cell.link_missed for cell in own if cell.link_missed]:
+            which = "some" if len(misses) < len(own) else "all"
+            lines.append(f"link missed: {which} cells on {network} ran on a link where {misses[0]}.")
+    if clocks := [cell["clock_uncertainty_ms"].median for cell in cells if cell.clock_doubt]:
+        most = duration(max(clocks))
+        lines.append(
+            f"clock uncertain: the hosts' clocks could change the time by more than the tolerance, up to {most}."
+        )
+    if names := distinct(cell.circuit for cell in cells if cell.hidden_xors):
+        lines.append(f"{listing(names)}: XORs are spelt with ANDs, which all but an enclave pay for. See recover_xors.")
+    if names := distinct(cell.circuit for cell in cells if cell.one_party_input):
+        lines.append(one_party_note(names))
+    if weaknesses := distinct(each for cell in cells if cell.enclave_mode for each in cell.distinct("tolerated")):
+        lines.append(f"sgx-hw: the parties accepted a platform with these weaknesses: {'; '.join(weaknesses)}.")
+    if raised := [cell.tolerance for cell in cells if cell.tolerance > DEFAULT_TOLERANCE]:
+        amount = "any amount" if math.isinf(max(raised)) else f"up to {max(raised) * 100:g}%"
+        lines.append(f"The tolerance was raised: other programs or a late link may have added {amount} to an ok time.")
+    return lines
+
+
+def legend(cells: Sequence[Cell]) -> list[str]:
+    """Explains the statuses that stand in place of numbers."""
+    lines = []
+    if limits := {cell.timeout_s for cell in cells if cell.statuses["timeout"]}:
+        known = " or ".join(map(format_time, sorted(each for each in limits if each > 0)))
+        lines.append(
+            f"timeout: the trial was ended{known and f' after {known}'}, counted from its first process's start."
+        )
+    if any(cell.status == "disturbed" for cell in cells):
+        lines.append(
+            "disturbed: other programs, the hypervisor or a late link may have slowed every attempt, so the cell has "
+            "no result. trials.csv has each cause."
+        )
+    if any(cell.statuses["skipped"] for cell in cells):
+        lines.append("skipped: not run. Its rounds and bytes alone need the time shown, a computed bound.")
+    return lines
+
+
+def mishaps(cell: Cell) -> str:
+    """Words for a cell whose ok trials are only the survivors, so that its number may flatter it. Else nothing."""
+    others = cell.flags.get(Flag.OTHER_STATUSES)
+    return f"{cell.label} also had {others}" if others and cell.is_ok else ""
+
+
+def time_caveats(cells: Sequence[Cell]) -> list[str]:
+    """What a reader of times needs beside `caveats`."""
+    timed, lines = [cell for cell in cells if cell.n], []
+    if any(cell.lacks_hardware for cell in timed):
+        lines.append(f"{LOWER_BOUND}: it has no memory encryption, no paging and no real transitions.")
+    lines += _said(
+        (cell for cell in timed if cell.is_whole_process),
+        "timed from the programs' start to their end, with connecting and loading. "
+        "That is not compared with a protocol's time.",
+    )
+    return lines + closing_handshakes(timed)
+
+
+def bytes_caveats(cells: Sequence[Cell]) -> list[str]:
+    whole = (cell for cell in cells if cell.n and cell.is_whole_process)
+    return _said(whole, "the bytes include all one-time traffic, which the other backends' leave out.")
+
+
+def closing_handshakes(cells: Sequence[Cell], links: Collection[tuple[str, float]] = ()) -> list[str]:
+    """Each link is a name and a round trip in ms. By default they are those of the cells."""
+    links, lines = links or distinct((cell.network, cell.rtt_ms) for cell in cells if cell.rtt_ms), []
+    for trips, own in grouped(cells, lambda cell: cell.traits.get("closing_round_trips")).items():
+        if trips:
+            sizes = [f"{duration(trips * rtt_ms)} on {name}" for name, rtt_ms in links]
+            if len(sizes) > _MOST_LINKS:
+                sizes = [span([trips * rtt_ms for _, rtt_ms in links], duration)]
+            lines.append(
+                f"{_backends(own)}: an evaluation's online time includes a closing handshake of {trips:g} round "
+                "trips, which the others do not have." + (f" That is {listing(sizes)}." if sizes else "")
+            )
+    return lines
+
+
+def warm_windows(cells: Sequence[Cell]) -> list[str]:
+    """A larger window saves round trips of slow start, which can decide a comparison on a long link."""
+    warm = {cell: window for cell in cells if (window := cell["max_cwnd_at_go"].median) > INITIAL_CWND}
+    return _said(
+        warm,
+        f"one-time traffic had widened TCP's window from {INITIAL_CWND} to as much as "
+        f"{max(warm.values(), default=0):.0f} segments, which can save round trips.",
+    )
+
+
+def of_views(cells: Sequence[Cell], views: Collection[str] = measures.VIEWS) -> list[str]:
+    """What a reader of the time from cold, or of a further evaluation, needs."""
+    lines = []
+    if "cold_ms" in views and (mock := [cell for cell in cells if cell.lacks_hardware and cell["cold_ms"].trials]):
+        lines.append(_mock_attestation(mock))
+    reloading = [cell for cell in cells if "layout" in cell.traits and cell.traits["layout"].get("reloads")]
+    if "steady_ms" in views and (reloading := [cell for cell in reloading if cell["steady_ms"].trials]):
+        words = "a further evaluation includes building the circuit again, which the first has done beforehand."
+        lines.append(f"{_backends(reloading)}: {words}")
+    return lines
+
+
+def _mock_attestation(cells: Sequence[Cell]) -> str:
+    words = "Without SGX hardware the time from cold is a lower bound: attestation is mock"
+    if any(cell.enclave_mode == "native" for cell in cells):
+        words += ", and native creates no enclave"
+    if not (checked := [cell for cell in cells if cell["dcap_verify_ms"].trials]):
+        return f"{words}. This run did not time the check of a real quote."
+    ms, quote, collateral = (
+        statistics.median(cell[f"dcap_{name}"].median for cell in checked)
+        for name in ("verify_ms", "quote_bytes", "collateral_bytes")
+    )
+    return (
+        f"{words}. Checking a real DCAP quote of {quote:,.0f} bytes, against {collateral:,.0f} bytes of collateral, "
+        f"took {duration(ms)} here. Each party would add that, and the host the making of the quote."
+    )
+
+
+def without_further(cells: Sequence[Cell]) -> list[str]:
+    ok = measured(cells)
+    if any(not cell.study for cell in ok) and not any(cell["steady_ms"].trials or cell.steady_detail for cell in ok):
+        return ["No further evaluation was measured. A config asks for them with its key evaluations."]
+    reasons = grouped(ok, lambda cell: cell.steady_detail)
+    return [line for why, own in reasons.items() if why for line in _said(own, f"no further evaluation. {why}")]
+
+
+def of_measures(cells: Sequence[Cell], names: Collection[str]) -> list[str]:
+    """What a reader of just these measures needs beside `caveats`."""
+    lines = [words for view, words in VIEW_MEANINGS.items() if view in names]
+    if any(map(measures.is_time, names)):
+        lines += time_caveats(cells) + warm_windows(cells)
+    if "bytes" in map(measures.unit, names):
+        lines += bytes_caveats(cells)
+    if measures.BYTES in names:
+        lines.append("Bytes are the first evaluation's TCP payload, without one-time traffic.")
+    if "total_ms_per_instance" in names:
+        lines.append("A time per instance is not a latency.")
+    return lines + of_views(cells, names)
+
+
+def setting(cells: Sequence[Cell]) -> str:
+    links = f"Link type: {', '.join(distinct(cell.link_type for cell in cells))}."
+    modes = ", ".join(distinct(cell.enclave_mode for cell in available(cells)))
+    return f"Enclave mode: {modes}. {links}" if modes else links
