@@ -5,12 +5,14 @@ The migration gives them what follows from a backend's name, such as its traits.
 
 import math
 import random
+from dataclasses import replace
 
 from bench2pc.base.networks import PROFILES
-from bench2pc.records import frame
+from bench2pc.cells import gather
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.migration import from_version_1
-from bench2pc.report import frames
+from bench2pc.report import figures, tables
+from bench2pc.report.formats import markdown
 
 NETWORKS = {"lan": (1000, 1), "wan": (100, 100)}
 BACKENDS = ("sgx", "yao", "gmw", "aby-yao", "aby-gmw")
@@ -93,9 +95,19 @@ def matrix(circuits=THESIS, backends=BACKENDS):
     return records
 
 
-def frames_of(records):
-    trials = frame.trials(records)
-    return trials, frames.summary(trials)
+def as_text(table):
+    return replace(table, rows=[list(map(str, row)) for row in table.rows])
+
+
+def comparison(records, measure="total_ms"):
+    """As a run prints it."""
+    return markdown.document(*tables.comparisons(gather.cells(records), measure))
+
+
+def dot_plot(records, path):
+    """The text of its SVG."""
+    figures.save(figures.ordered(gather.cells(records), "total_ms"), path)
+    return path.read_text()
 
 
 def bare_record(backend, status, total_ms, circuit="c"):

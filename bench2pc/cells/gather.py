@@ -32,8 +32,8 @@ _NOT_METRICS = frozenset((*_OF_AN_ATTEMPT, "cpu", "further_evaluate_ms"))
 
 def key(record: Record) -> tuple[Any, ...]:
     """Within one run the names tell the rest, but several runs may give one name to unlike things."""
-    seats = (*record.get("owners", ()), None, *record.get("receivers", ()))
-    return *map(record.get, (*POOLED, *networks.FIELDS, "code_hash")), seats, processor_of(record)
+    seats = (record.get("owners"), record.get("receivers"), record.get("input_groups"))
+    return *map(record.get, (*POOLED, *networks.FIELDS, "code_hash")), repr(seats), processor_of(record)
 
 
 def cells(records: Iterable[Record]) -> list[Cell]:

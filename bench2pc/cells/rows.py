@@ -1,15 +1,15 @@
 """Cells, contests and ratios as rows of plain values, for CSV files, JSON and the API's frames."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bench2pc.base import networks
 from bench2pc.cells.cell import Cell, Value
 from bench2pc.cells.contests import Contest, Ratio
 from bench2pc.cells.gather import SETTINGS
 from bench2pc.cells.measures import BYTES, TIME
-from bench2pc.records.fields import MEASURES, PER_INSTANCE
+from bench2pc.records.fields import COLUMNS, MEASURES, PER_INSTANCE
 from bench2pc.records.record import STATUSES
 from bench2pc.records.traits import IN_COLUMNS
 
@@ -25,11 +25,20 @@ _OPENING = (
     *("cpu", "kernel", "status", "n"),
 )
 _CLOSING = (
-    *("structure", "kind", "size", "gates", "and_gates", "and_depth", "inputs", "programming_bits", "input_bits"),
-    *("outputs", "hidden_xors", "one_party_input", *networks.FIELDS, "measured_link", "link_missed", "clock_doubt"),
-    *("timing", "output_checked", "study", "caveat", "adversary", "backend_version", "steady_detail"),
-    *("stopped_by", "lower_bound_ms", "timeout_s", "tolerance", "pilot"),
+    *("stopped_by", "lower_bound_ms", "timeout_s", "size", "timing", "output_checked", "owners", "receivers", "study"),
+    *("caveat", "link_missed", "tolerance", "steady_detail", "pilot", "programming_bits", "input_bits", "adversary"),
+    *(
+        "backend_version",
+        "uplink_mbit_s",
+        "jitter_ms",
+        "hidden_xors",
+        "measured_link",
+        "clock_doubt",
+        "one_party_input",
+    ),
 )
+# These open trials.csv too. The other measures close a row, so that a new one moves no column.
+_EARLY = [name for name in itertools.takewhile(lambda name: name != "detail", COLUMNS) if name in MEASURES]
 
 
 def fields(cell: Cell, *names: str) -> Data:
@@ -51,8 +60,12 @@ def results(cell: Cell, *measures: str) -> Data:
 
 def spread(value: Value) -> Data:
     least, most = (pick(value.trials, default=math.nan) for pick in (min, max))
-    found = {"mean": value.mean, "std": value.std, "min": least, "max": most, "geomean": value.interval.estimate}
-    return {f"{value.measure}_{name}": number for name, number in found.items()} | ends(value)
+    found = {"mean": value.mean, "std": value.std, "min": least, "max": most}
+    return {f"{value.measure}_{name}": number for name, number in found.items()}
+
+
+def interval(value: Value) -> Data:
+    return {f"{value.measure}_geomean": value.interval.estimate} | ends(value)
 
 
 def steadiness(cell: Cell) -> Data:
@@ -62,18 +75,18 @@ def steadiness(cell: Cell) -> Data:
 def summary(cell: Cell) -> Data:
     """A row of summary.csv."""
     # Most of these are wanted nowhere else, so the cell is not to keep them.
-    values = [Value(cell, name) for name in (*MEASURES, *PER_INSTANCE.values(), *SETTINGS)]
-    row = fields(cell, *_OPENING) | {each.measure: each.median for each in values}
-    row |= spread(cell[TIME]) | spread(cell[BYTES]) | steadiness(cell)
+    values = {name: Value(cell, name) for name in (*SETTINGS, *MEASURES)}
+    row = fields(cell, *_OPENING) | {name: values[name].median for name in _EARLY}
+    row |= spread(cell[TIME]) | spread(cell[BYTES])
     row |= {f"n_{status.replace('-', '_')}": cell.statuses[status] for status in STATUSES}
-    row |= fields(cell, *_CLOSING)
-    row |= {
-        name: parties and " ".join(map(str, parties)) for name, parties in fields(cell, "owners", "receivers").items()
-    }
+    row |= fields(cell, "structure", "kind", "gates", "and_gates", "and_depth", "inputs", "outputs")
+    row |= fields(cell, "bandwidth_mbit_s", "rtt_ms", "loss") | medians(cell, *PER_INSTANCE.values())
+    row |= interval(cell[TIME]) | interval(cell[BYTES]) | steadiness(cell) | fields(cell, *_CLOSING)
+    row |= {name: row[name] and " ".join(map(str, row[name])) for name in ("owners", "receivers")}
     row |= {name: next(iter(cell.distinct(name)), None) for name in ("bytes_from", "tolerated")}
     row |= {name: cell.traits.get(name) for name in IN_COLUMNS}
-    for each in values[: len(MEASURES)]:
-        row |= {f"{each.measure}_geomean": each.interval.estimate} | ends(each)
+    for name, value in values.items():
+        row |= {name: value.median} | (interval(value) if name in MEASURES else {})
     return row
 
 

@@ -76,7 +76,9 @@ def spread(run: Run) -> Table:
         return Line.of(cell, {**opening, **numbers, "95% interval": ends})  # type: ignore[dict-item]
 
     def data(cell: Cell) -> rows.Data:
-        numbers = rows.medians(cell, TIME, BYTES) | rows.spread(cell[TIME]) | rows.spread(cell[BYTES])
+        time, size = cell[TIME], cell[BYTES]
+        numbers = rows.medians(cell, TIME, BYTES) | rows.spread(time) | rows.spread(size)
+        numbers |= rows.interval(time) | rows.interval(size)
         closing = rows.steadiness(cell) | rows.fields(cell, "stopped_by", "lower_bound_ms")
         return rows.fields(cell, *rows.IDENTITY) | numbers | closing
 

@@ -18,10 +18,12 @@ from bench2pc.advisor.usage import Usage
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Network, Shape
 from bench2pc.base.tcp import Link, Pipe
+from bench2pc.cells import gather
 from bench2pc.commands import advise as advise_command
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import stored
 from bench2pc.records.calibration import Calibration
+from bench2pc.records.migration import from_version_1
 from bench2pc.records.traffic import play
 from bench2pc.workloads.circuits import Seats
 
@@ -61,7 +63,7 @@ def test_only_a_window_that_is_used_grows():
 )
 def test_a_layout_has_the_bytes_that_the_backend_sends(trial, backend, workload, seats):
     record = trial(workload, backend, seats=seats)
-    demand = Demand.in_record(record)
+    demand = Demand.of_cell(*gather.cells([record]))
     # The layers of a universal circuit differ in width, and each is rounded up to bytes.
     slack = demand.and_depth if "gmw" in backend and not seats else 4
     predicted = play(backend, LAYOUTS[backend], demand, Link(1, 0), 10).payload_bytes
@@ -80,7 +82,9 @@ def test_a_layout_has_the_bytes_that_the_backend_sends(trial, backend, workload,
 )
 def test_so_has_the_layout_of_a_stream_or_of_several_instances_of_ferret(trial, backend, options, workload, batch):
     record = trial(workload, backend, batch=batch, **options)
-    predicted = play(backend, record["traits"]["layout"], Demand.in_record(record), Link(1, 0), 10).payload_bytes
+    predicted = play(
+        backend, record["traits"]["layout"], Demand.of_cell(*gather.cells([record])), Link(1, 0), 10
+    ).payload_bytes
     assert predicted == pytest.approx(record["payload_bytes"], abs=4)
 
 
@@ -118,8 +122,12 @@ def chatty(**fields):
     return made_up("chatty", lambda rtt, *_: 2 + 3 * rtt, **fields)
 
 
+def fitted(records):
+    return Model.fit(gather.cells(map(from_version_1, records)))
+
+
 def advice_from(records, demand=QUESTION, shape=LINK):
-    return Advice.of(Model.fit(records), "question", demand, shape)
+    return Advice.of(fitted(records), "question", demand, shape)
 
 
 def points(advice, scenario, axis):
@@ -207,14 +215,14 @@ def test_it_says_where_it_extrapolates():
     ]
 
 
-@pytest.mark.parametrize("fields", [{"status": "disturbed"}, {"loss": 0.01}, {"rtt_ms": None}, {"input_groups": None}])
+@pytest.mark.parametrize("fields", [{"status": "disturbed"}, {"loss": 0.01}, {"rtt_ms": None}, {"input_groups": []}])
 def test_trials_that_the_model_cannot_describe_stay_out_of_it(fields):
     others = [record | {"online_ms": 5000} | fields for record in steady() * 2]
     advice = advice_from(steady() + others)
     assert advice.predictions["steady"].values["total_ms"] == pytest.approx(20)
     assert len(advice.model.notes) == ("status" not in fields)
     with pytest.raises(UserError, match="needs ok trials"):
-        Model.fit(others)
+        fitted(others)
 
 
 def test_a_whole_process_time_is_kept_apart_and_never_the_cheapest():
@@ -256,12 +264,12 @@ def test_a_backend_that_cannot_repeat_has_no_further_evaluation_and_connects_eac
 
 
 def test_only_backends_that_resist_the_adversary_are_compared():
-    model = Model.fit(steady() + made_up("sgx", lambda rtt, *_: 99 + rtt, enclave_mode="native"))
+    model = fitted(steady() + made_up("sgx", lambda rtt, *_: 99 + rtt, enclave_mode="native"))
     advice = Advice.of(model.against("malicious"), "question", QUESTION, LINK)
     assert list(advice.predictions) == ["sgx (native)"] and len(model.against("semi-honest").backends) == 2
     assert "do not resist a malicious peer: steady" in advice.notes[0] and "no protocol that does" in advice.notes[1]
     with pytest.raises(UserError, match="no backend in the results resists"):
-        Model.fit(steady()).against("malicious")
+        fitted(steady()).against("malicious")
 
 
 @pytest.fixture
@@ -292,8 +300,8 @@ def saved(folder, records):
 )
 def test_a_validation_fails_where_a_target_is_missed_or_not_shown(advise, tmp_path, change, status):
     # The model expects 70 ms and 1,000 bytes of the new network.
-    fitted, new = saved(tmp_path / "fit", steady()), [each | change for each in steady(networks=[(50, 60)])]
-    found, printed = advise("--results", fitted, "--validate", saved(tmp_path / "new", new + steady()))
+    fit, new = saved(tmp_path / "fit", steady()), [each | change for each in steady(networks=[(50, 60)])]
+    found, printed = advise("--results", fit, "--validate", saved(tmp_path / "new", new + steady()))
     assert (found, "NOT met" in printed) == (status, bool(status))
     assert "Of 48 cells" in printed and "144 cells that are in the fit were not compared" in printed
 
@@ -301,7 +309,7 @@ def test_a_validation_fails_where_a_target_is_missed_or_not_shown(advise, tmp_pa
 def test_cross_validation_does_not_see_the_circuit_that_it_predicts():
     records = steady()
     odd = [each | {"circuit": "odd", "circuit_hash": "odd", "online_ms": 1, "total_ms": 1} for each in records[:3]]
-    found = validation.cross_validate(Model.fit(records + odd)).comparisons
+    found = validation.cross_validate(fitted(records + odd)).comparisons
     assert [each.predicted_total_ms for each in found if each.circuit == "odd"] == pytest.approx([11, 110, 15])
 
 

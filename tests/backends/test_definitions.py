@@ -14,10 +14,11 @@ from bench2pc.backends import runners
 from bench2pc.backends.costs import Stated
 from bench2pc.base.errors import UserError
 from bench2pc.base.tcp import Link
+from bench2pc.cells import gather
 from bench2pc.pipeline import collect
-from bench2pc.records import frame, stored, traits
+from bench2pc.records import stored, traits
 from bench2pc.records.traffic import play
-from bench2pc.report import figures, frames
+from bench2pc.report.figures import style
 from bench2pc.trial.builder import about
 
 # The comparison with the thesis, and the sentences that say what the product is.
@@ -178,5 +179,4 @@ def test_its_words_and_looks_reach_the_report_and_change_without_measuring(proje
     assert len(project.records()) == 1 and first.paths.report_marker != second.paths.report_marker
     results = api.Results(list(collect.each_record(second)))
     assert results.caveats()[1:3] == ["toy: my code.", "toy: it is a toy."]
-    cells = figures.content.labelled(frames.summary(frame.trials(results.records)))
-    assert figures.style.looks(cells) == {"toy": figures.style.Look("#654321", "*")}
+    assert style.looks(gather.cells(results.records)) == {"toy": style.Look("#654321", "*")}

@@ -9,13 +9,14 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import pytest
 from conftest import command, needs_namespaces, toy_backend
+from made_up import dot_plot
 
 from bench2pc import cli
-from bench2pc.compare import cells
+from bench2pc.compare import runs
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import frame, stored
 from bench2pc.records.frame import to_csv
-from bench2pc.report import figures, frames, tables
+from bench2pc.report.formats.markdown import markdown_text
 
 AND = "S 0\nC 1\nA 0 1 2\nO 2\n"
 NAME = "=1+1 <b> a_b&c ../x $(touch ran) `touch ran` {x} $^$ --> é"
@@ -63,20 +64,20 @@ def test_csv_gives_back_every_name_as_it_was(tmp_path):
     names = ["=1+1", "'=1+1", "''=1+1", " -x", "@x", "'x", 'a,"b"', "NA", "007"]
     records = [RECORD | {"circuit": name} for name in names]
     (tmp_path / "trials.csv").write_text(to_csv(frame.trials(records)))
-    assert [key.circuit for key in cells.read(tmp_path).cells] == names
+    assert [key.circuit for key in runs.read(tmp_path).cells] == names
 
 
 def test_figures_draw_names_letter_by_letter_whatever_the_settings(tmp_path):
     names = {"circuit": "$(x)$ <b>", "backend": "_a_b&c", "network": r"\input{../x}"}
     with mpl.rc_context({"text.usetex": True, "svg.fonttype": "none"}):
-        figures.comparison(frames.summary(frame.trials([RECORD | names])), frames.TIME, tmp_path / "time")
+        dot_plot([RECORD | names], tmp_path / "time.svg")
     drawn = set(ElementTree.parse(tmp_path / "time.svg").getroot().itertext())
     assert {"$(x)$ <b>", "_a_b&c", r"\input{../x}: no shaping"} <= drawn
 
 
 def test_a_name_at_the_start_of_a_line_opens_no_heading_or_list():
     names = {"# x": r"\# x", "- x": r"\- x", "1. x": r"1\. x", "1.5-x": "1.5-x"}
-    assert {name: tables.markdown_text(name) for name in names} == names
+    assert {name: markdown_text(name) for name in names} == names
 
 
 @pytest.mark.parametrize(("stem", "name"), [("été".encode(), "été"), (b"a\nb", r"a\nb"), (b"\xe9", r"\udce9")])

@@ -129,7 +129,7 @@ def test_trials_after_the_last_finished_run_are_announced(tmp_path):
     [
         (None, "has no trials.jsonl.gz"),
         (b"not gzip", "is damaged"),
-        (gzip.compress(b""), "holds no trials"),
+        (gzip.compress(b"", mtime=0), "holds no trials"),
         ({"total_ms": "fast"}, "total_ms is 'fast'"),
         ({"payload_bytes": 1.5}, "payload_bytes is 1.5"),
         ({"batch": 0}, "batch is 0"),

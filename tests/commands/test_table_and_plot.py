@@ -10,7 +10,8 @@ from conftest import command, compiled, needs_latex
 from made_up import cell, circuit
 
 from bench2pc import api
-from bench2pc.report.figures import content, curves
+from bench2pc.cells import gather
+from bench2pc.report.figures import curves
 
 CIRCUIT = circuit("parallel", "and", 100)
 
@@ -72,8 +73,7 @@ def test_a_sweep_is_a_curve_with_its_crossing_also_in_the_report():
 
 def test_lines_that_only_noise_tells_apart_do_not_cross():
     records = [each for rtt, ms in ((1, 199), (10, 201)) for each in at(rtt, "yao", 200) + at(rtt, "gmw", ms)]
-    cells = content.labelled(api.Results(records).summary())
-    assert list(curves.crossings(cells.assign(x=cells["rtt_ms"]), "total_ms")) == []
+    assert list(curves.crossings({each: each.rtt_ms for each in gather.cells(records)}, "total_ms")) == []
 
 
 def test_variants_of_one_backend_do_not_cancel_its_win():

@@ -5,12 +5,13 @@ import struct
 
 import pytest
 from conftest import command, needs_namespaces
+from made_up import RECORD
 
 from bench2pc import config
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import UNLIMITED, Network, Shape
+from bench2pc.cells import gather
 from bench2pc.records.calibration import Calibration
-from bench2pc.report import captions
 from bench2pc.testbed.local import topology
 
 MOBILE = Shape(50_000_000, 0.06, uplink_bit_s=10_000_000, jitter_s=0.01)
@@ -52,7 +53,10 @@ def test_a_bad_profile_names_its_cause(tmp_path, entry, cause):
     [(MOBILE, "50 Mbit/s down, 10 Mbit/s up, 60 ms ± 10 ms"), (Shape(UNLIMITED, 0.08), "no rate limit, 80 ms")],
 )
 def test_a_record_keeps_the_whole_profile(shape, words):
-    assert captions.network({"network": "n", "link_type": "netem", **shape.as_row()}) == f"n: {words}, netem"
+    assert (
+        gather.cells([RECORD | {"network": "n", "link_type": "netem", **shape.as_row()}])[0].heading
+        == f"n: {words}, netem"
+    )
     link = Calibration(Network("n", shape), "netem", 0, shape.rtt_s * 1e3, goodput_mbit_s=47.8)
     assert Calibration.from_json(link.to_json()) == link and link.misses == []
 

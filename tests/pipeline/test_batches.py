@@ -6,7 +6,7 @@ import random
 import pandas as pd
 import pytest
 from conftest import awkward_circuit, command, needs_aby, needs_namespaces, toy_backend
-from made_up import MIXED_STATUSES, bare_record
+from made_up import MIXED_STATUSES, bare_record, comparison, dot_plot
 from projects import AND, Project
 
 from bench2pc import backends, config
@@ -15,9 +15,8 @@ from bench2pc.base.errors import UserError
 from bench2pc.base.networks import PROFILES
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.pipeline import estimate
-from bench2pc.records import frame, journal
+from bench2pc.records import journal
 from bench2pc.records.traffic import Sizes
-from bench2pc.report import figures, frames, tables
 from bench2pc.trial import measures
 from bench2pc.workloads.circuits import Seats
 
@@ -183,24 +182,20 @@ def test_a_batch_that_a_function_turns_out_too_large_for_is_refused_before_any_t
 
 def test_tables_and_figures_say_what_is_a_batch_and_what_an_instance(tmp_path):
     records = [bare_record("sgx", "ok", 2), bare_record("sgx", "ok", 4) | {"batch": 100_000}]
-    summary = frames.summary(frame.trials(records))
-    text = tables.comparison(summary, frames.TIME)
+    text = comparison(records)
     rows = [[cell.strip() for cell in line.split("|")[2:-1]] for line in text.splitlines() if line.startswith("| c ")]
     assert rows == [["1", "2.00"], ["100,000", "4.00"], ["1", "2.00"], ["100,000", "0.0000400"]]
     assert [line for line in text.splitlines() if line.startswith("## ")] == [
         "## Time of a whole batch, in ms (total_ms)",
         "## Time per instance, in ms (total_ms_per_instance)",
     ]
-    assert " 320 |" in tables.comparison(summary, frames.BYTES)
-    figures.comparison(summary, frames.TIME, tmp_path / "time")
-    drawn = (tmp_path / "time.svg").read_text()
+    assert " 320 |" in comparison(records, "payload_bytes")
+    drawn = dot_plot(records, tmp_path / "time.svg")
     assert "c, batch of 100,000" in drawn and "a whole batch" in drawn and "one evaluation" not in drawn + text
 
 
-def test_a_summary_without_batches_is_of_single_evaluations():
-    summary = frames.summary(frame.trials(MIXED_STATUSES))
-    text = tables.comparison(summary.drop(columns=["batch", "total_ms_per_instance"]), frames.TIME)
-    assert text == tables.comparison(summary, frames.TIME)
+def test_a_table_without_batches_is_of_single_evaluations():
+    text = comparison(MIXED_STATUSES)
     assert "one evaluation" in text and "batch" not in text
 
 

@@ -14,9 +14,9 @@ from projects import Project
 from bench2pc import config
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import PROFILES
+from bench2pc.cells import gather
 from bench2pc.pipeline import collect, measure, policy, selection, stopping
-from bench2pc.records import frame, journal, stored
-from bench2pc.report import frames
+from bench2pc.records import journal, stored
 from bench2pc.testbed.local.client import LocalTestbed
 from bench2pc.trial import calibration
 from bench2pc.workloads.circuits import Stats
@@ -85,7 +85,7 @@ def test_a_cell_that_stops_early_has_its_pilot_left_out_of_its_interval(project,
     assert [each.get("pilot") for each in records] == [None] * 5 + [3]
     times = [each | {"total_ms": math.exp(step)} for each, step in zip(records, (0, 0, 0, 1, -1, 0), strict=True)]
     # The last three have 3 degrees of freedom, for which Student's t is 3.182.
-    high = frames.summary(frame.trials(times))["total_ms_high"].item()
+    high = gather.cells(times)[0]["total_ms"].interval.high
     assert math.log(high) == pytest.approx(3.182 * math.sqrt(2 / 3 / 6), rel=1e-3)
 
 

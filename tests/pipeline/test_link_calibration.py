@@ -6,11 +6,12 @@ from dataclasses import replace
 import made_up
 import pandas as pd
 import pytest
-from bench2pc.advisor.cells import cells_of
 from projects import Project
 
 from bench2pc import api
+from bench2pc.advisor.samples import samples_of
 from bench2pc.base.networks import PROFILES
+from bench2pc.cells import gather
 from bench2pc.pipeline import links
 from bench2pc.records.calibration import Calibration
 from bench2pc.report import render
@@ -82,4 +83,4 @@ def test_every_place_that_shows_a_time_says_that_its_link_missed(tmp_path):
     assert miss in " ".join(results.caveats())
     with pytest.warns(UserWarning, match=miss):
         results.medians()
-    assert cells_of(records)[1]["on a link that missed its profile"] == 8
+    assert samples_of(gather.cells(records))[1]["on a link that missed its profile"] == 8

@@ -10,9 +10,9 @@ from conftest import ROOT, needs_namespaces, toy_backend
 from projects import Project
 
 from bench2pc.base.errors import UserError
+from bench2pc.cells import gather
 from bench2pc.pipeline import collect, set_aside
-from bench2pc.records import frame, provenance
-from bench2pc.report import frames
+from bench2pc.records import provenance
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_another_enclave_mode_is_another_cell(project):
 @pytest.mark.parametrize(
     ("name", "old", "new", "counts"),
     [
-        ("report/tables.py", "import pandas", "import os, pandas", False),
+        ("report/tables.py", "import Counter", "import Counter, deque", False),
         ("records/intervals.py", "0.95", "0.9", False),
         ("pipeline/progress.py", "15", "16", False),
         ("testbed/conductor.py", "# `go` names", "# Another comment.\n# `go` names", False),
@@ -102,7 +102,7 @@ def test_records_from_before_the_newer_fields_still_open(project, monkeypatch):
     (project.results / "records/old.jsonl").write_text(f'{json.dumps(old)}\n{{"schema_version": 0}}\n{{"torn')
     (note,) = set_aside.notes(plan)
     assert "2 of the records" in note and "harness_hash" in note
-    assert list(frames.summary(frame.trials([old])).n) == [1]
+    assert [cell.n for cell in gather.cells([old])] == [1]
 
 
 def cpuinfo(*cores):

@@ -2,6 +2,7 @@ import math
 import random
 
 import pytest
+from scipy import stats
 
 from bench2pc.records import intervals
 
@@ -43,3 +44,19 @@ def test_too_few_values_are_refused():
     for sample in ([1, 2], [0, 1, 2]):
         with pytest.raises(ValueError, match="at least 3 positive"):
             intervals.ratio(sample, [1, 2, 3])
+
+
+def test_intervals_agree_with_scipys():
+    above, below = [10, 12, 17, 11], [3, 2.9, 3.05]
+    logarithms = [list(map(math.log, sample)) for sample in (above, below)]
+    for ours, test in (
+        (intervals.geometric_mean(above), stats.ttest_1samp(logarithms[0], 0)),
+        (intervals.ratio(above, below), stats.ttest_ind(*logarithms, equal_var=False)),
+    ):
+        assert [ours.low, ours.high] == pytest.approx([math.exp(end) for end in test.confidence_interval(0.95)])
+
+
+def test_the_interval_of_three_trials_holds_the_truth_19_times_in_20():
+    noise = random.Random(1)
+    found = [intervals.geometric_mean([noise.lognormvariate(0, 0.3) for _ in range(3)]) for _ in range(4000)]
+    assert sum(each.low <= 1 <= each.high for each in found) / len(found) == pytest.approx(0.95, abs=0.012)

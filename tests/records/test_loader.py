@@ -9,12 +9,13 @@ import sys
 import tracemalloc
 
 import pytest
-from bench2pc.advisor.cells import cells_of
 from conftest import ROOT, needs_namespaces, toy_backend
 from projects import Project
 
 from bench2pc import api, cli
+from bench2pc.advisor.samples import samples_of
 from bench2pc.base.errors import UserError
+from bench2pc.cells import gather
 from bench2pc.pipeline import done, policy
 from bench2pc.records import frame, journal, loader, spreadsheet, stored
 from bench2pc.records.frame import to_csv
@@ -157,7 +158,7 @@ def test_whatever_the_loader_lets_through_can_be_analysed(odd):
     for name in Record.__annotations__:
         with contextlib.suppress(ValueError):
             first = loader.checked(changed(first, {name: odd}))
-            cells_of([first])
+            samples_of(gather.cells([first]))
     assert first != stored.load(RUN)[0]
     assert render.table_files([table for each in render.all_tables(Run([first, *others])).values() for table in each])
 

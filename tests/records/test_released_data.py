@@ -58,11 +58,14 @@ def as_stored(now, before):
 @pytest.mark.parametrize("kept", [stored.FILE, "trials.csv"])
 def test_its_report_has_the_same_numbers_and_every_column_keeps_its_place(release, tmp_path, kept):
     shutil.copy(release / "run" / kept, tmp_path)
-    assert cli.main(["report", str(tmp_path), "-o", str(output := tmp_path / "report")]) == 0
+    output = tmp_path / "report"
+    assert cli.main(["report", str(tmp_path), "-o", str(output)]) == 0
     for name in ("trials.csv", "summary.csv"):
         before, now = (rows((folder / name).read_text()) for folder in (release / "run", output))
         assert [as_stored(*pair) for pair in zip(now, before, strict=True)] == before
-        assert list(now[0])[: len(before[0])] == list(before[0])
+        # What followed `caveat` in summary.csv depended on the run's backends.
+        kept = list(before[0])[: list(before[0]).index("caveat") if name == "summary.csv" else None]
+        assert list(now[0])[: len(kept)] == kept
     # A later release may mark an entry, or add a column or a note.
     before, now = (
         [re.findall(r"\| +([\d,.]+)", line) for line in path.read_text().splitlines() if line.startswith("| ")]

@@ -3,19 +3,21 @@ from xml.etree import ElementTree
 
 import matplotlib as mpl
 import pytest
-from made_up import THESIS, cell, circuit, frames_of, matrix
+from made_up import THESIS, cell, circuit, matrix
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
+from bench2pc.api import colour
 from bench2pc.base.errors import UserError
 from bench2pc.report import figures
+from bench2pc.report.run import Run
 
 SMALL, MIDDLE, LARGE, HUGE = (circuit("sequential", "and", size) for size in (10, 100, 1000, 10_000))
 FILE = {"circuit": "mine", "gates": 7}
 
 
 def drawn(name, records):
-    return figures.figure(name, *frames_of(records))
+    return figures.figure(Run(records), name)
 
 
 def words(figure):
@@ -23,7 +25,7 @@ def words(figure):
 
 
 def points(axes, role, backend):
-    lines = [line for line in axes.lines if line.get_gid() == role and line.get_color() == figures.colour(backend)]
+    lines = [line for line in axes.lines if line.get_gid() == role and line.get_color() == colour(backend)]
     return [tuple(point) for line in lines for point in line.get_xydata().tolist() if not math.isnan(point[1])]
 
 
@@ -41,7 +43,7 @@ def points(axes, role, backend):
     ],
 )
 def test_only_the_figures_that_the_data_supports_are_made(records, more):
-    assert figures.names(*frames_of(records)) == [*more, "time", "bytes"]
+    assert list(figures.sketches(Run(records))) == [*more, "time", "bytes"]
 
 
 def test_an_unknown_figure_is_refused_with_those_that_there_are():
@@ -90,7 +92,7 @@ def test_a_tile_has_a_colour_only_where_the_data_separates_a_winner():
     texts = [text.get_text().replace("\N{MULTIPLICATION SIGN}", "x") for text in axes.texts]
     assert texts == ["sgx (sgx-sim)*  4.0x", "no winner", "yao  1.50x"]
     faces = [to_hex(face).upper() for face in axes.collections[0].get_facecolor()]
-    assert faces == [figures.colour("sgx"), "#F3F3F3", figures.colour("yao")]
+    assert faces == [colour("sgx"), "#F3F3F3", colour("yao")]
 
 
 def test_a_bar_is_split_by_the_phases_shares():
@@ -106,19 +108,19 @@ def test_a_bar_includes_creating_the_enclave_and_has_the_tables_interval():
     phases = {"enclave_create_ms": 60, "one_time_ms": 10, "load_ms": 20, "setup_ms": 0, "online_ms": 10, "pilot": 3}
     records = cell(FILE, "sgx", "lan", [10] * 6, **phases)
     records = [each | {"cold_ms": ms} for each, ms in zip(records, (100, 100.1, 99.9, 70, 130, 100), strict=True)]
-    figure, (row,) = drawn("phases", records), frames_of(records)[1].to_dict("records")
+    figure, interval = drawn("phases", records), Run(records).cells[0]["cold_ms"].interval
     ends = {each.get_gid(): each.get_paths()[0].vertices[:, 0].max() for each in figure.axes[0].collections}
     assert ends == pytest.approx({"enclave_create_ms": 0.6, "one_time_ms": 0.7, "load_ms": 0.9, "online_ms": 1})
-    assert f"100 ms ({row['cold_ms_low']:.1f} to {row['cold_ms_high']:.0f})" in words(figure)
+    assert f"100 ms ({interval.low:.1f} to {interval.high:.0f})" in words(figure)
     assert "creating the enclave" in words(figure)
 
 
 def test_modes_have_shades_of_one_colour_and_differ_in_their_marks():
     records = cell(FILE, "sgx", "lan", [1]) + cell(FILE, "sgx", "lan", [2], enclave_mode="native")
     marks = drawn("time", records).axes[0].lines
-    assert [line.get_color() for line in marks] == [figures.colour("sgx"), "#006448"]
+    assert [line.get_color() for line in marks] == [colour("sgx"), "#006448"]
     assert len({line.get_marker() for line in marks}) == 2
-    assert len({figures.colour(name) for name in ("sgx", "yao", "gmw", "aby-yao", "aby-gmw", "mine")}) == 6
+    assert len({colour(name) for name in ("sgx", "yao", "gmw", "aby-yao", "aby-gmw", "mine")}) == 6
 
 
 def test_the_overview_is_of_the_parallel_and_circuits():
@@ -130,8 +132,8 @@ def test_the_overview_is_of_the_parallel_and_circuits():
 def test_every_figure_is_labelled_keeps_names_as_text_and_is_the_same_each_time(tmp_path, monkeypatch):
     name = "$x$ <b>&"
     records = matrix([SMALL, MIDDLE], ["sgx", "yao", name])
-    trials, summary = frames_of([each | {"network": name} for each in records if each["network"] == "lan"])
-    made = figures.draw_all(trials, summary, tmp_path)
+    run = Run([each | {"network": name} for each in records if each["network"] == "lan"])
+    made = figures.draw_all(run, tmp_path)
     assert len(made) == 7 and len(list(tmp_path.iterdir())) == 21
     for each in made:
         root = ElementTree.parse(tmp_path / f"{each.name}.svg").getroot()
@@ -142,7 +144,7 @@ def test_every_figure_is_labelled_keeps_names_as_text_and_is_the_same_each_time(
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
     (again := tmp_path / "again").mkdir()
     with mpl.rc_context({"text.usetex": True, "lines.linewidth": 9, "savefig.dpi": 20}):
-        figures.draw_all(trials, summary, again)
+        figures.draw_all(run, again)
     assert [path.name for path in again.iterdir() if path.read_bytes() != (tmp_path / path.name).read_bytes()] == []
 
 

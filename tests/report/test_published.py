@@ -4,8 +4,9 @@ from importlib import resources
 from pathlib import Path
 
 import pytest
-from made_up import THESIS, cell, circuit, frames_of, matrix
+from made_up import THESIS, as_text, cell, circuit, matrix
 
+from bench2pc.api import Results
 from bench2pc.report import evidence, published
 from bench2pc.report.figures import content
 from bench2pc.report.published import thesis
@@ -22,13 +23,13 @@ def around(ms, spread=STEADY):
 
 
 def claim(records, words):
-    found = published.claims(*frames_of(records))
+    found = Results(records).claims()
     (row,) = found[found["claim"].str.contains(words)].to_dict("records")
     return row
 
 
 def rows(records, name):
-    (table,) = [table for table in published.tables(*frames_of(records)) if table.name == name]
+    (table,) = [as_text(table) for table in published.tables(Run(records).cells) if table.name == name]
     return {row[0]: dict(zip(table.header, row, strict=True)) for row in table.rows}
 
 
@@ -39,7 +40,7 @@ def test_the_shipped_values_are_the_transcribed_ones():
 
 
 def test_the_published_ratios_are_those_that_the_thesis_states():
-    found = published.claims(*frames_of(cell(WIDE, "sgx", "wan", [100])))
+    found = Results(cell(WIDE, "sgx", "wan", [100])).claims()
     stated = [12_669, 12_976, 1.3, 19, math.nan, 105, 130, 24, 1.5]
     assert list(found["published_ratio"]) == pytest.approx(stated, rel=0.022, nan_ok=True)
     assert found["published"][4] == "Yao in 59 of 62 cells"
@@ -54,11 +55,11 @@ def test_a_run_that_repeats_the_published_values_upholds_every_claim():
                 if not math.isnan(ms := thesis.time_ms(backend, theirs, link)):
                     size = {thesis.SIZE_COLUMN[backend]: thesis.size_bytes(backend, theirs)}
                     records += cell(ours, backend, link.lower(), around(ms), **size)
-    trials, summary = frames_of(records)
-    assert list(published.claims(trials, summary)["verdict"]) == ["holds"] * 9
-    values = published.beside(summary)
+    results = Results(records)
+    assert list(results.claims()["verdict"]) == ["holds"] * 9
+    values = results.beside_thesis()
     compared = values[values["metric"].isin(["total_ms", "payload_bytes", "wire_bytes"])]
-    assert list(compared["measured_over_published"]) == pytest.approx([1] * 2 * len(summary))
+    assert list(compared["measured_over_published"]) == pytest.approx([1] * 2 * len(results.summary()))
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_our_own_code_stands_beside_a_claim_and_never_decides_it():
     row = claim(records, "19 times")
     assert (row["verdict"], row["measured"]) == ("not measured in this run", "") and math.isnan(row["ratio"])
     assert row["own_ratio"] == pytest.approx(19) and row["own_code"].startswith("gmw / sgx (sgx-sim): 19.0")
-    assert set(published.beside(frames_of(records)[1])["backend"]) == {"sgx"}
+    assert set(Results(records).beside_thesis()["backend"]) == {"sgx"}
 
 
 def test_the_best_of_todays_protocols_shows_what_is_left_of_a_claim_and_never_decides_it():
@@ -134,7 +135,7 @@ def test_a_part_of_the_matrix_decides_only_what_the_rest_cannot_overturn(cells, 
 
 def test_cells_match_by_profile_and_circuit_and_not_by_name():
     (record,) = cell(WIDE, "aby-yao", "wan", [3000])
-    values = published.beside(frames_of([record | {"network": "lan", "circuit": "mine"}])[1]).set_index("metric")
+    values = Results([record | {"network": "lan", "circuit": "mine"}]).beside_thesis().set_index("metric")
     assert list(values.loc["total_ms", ["link", "published", "measured", "table"]]) == ["WAN", 3856.143, 3000, "5.27"]
 
 
@@ -158,9 +159,9 @@ def test_cells_match_by_profile_and_circuit_and_not_by_name():
     ],
 )
 def test_a_cell_that_the_thesis_lacks_is_not_compared(change):
-    trials, summary = frames_of([record | change for record in cell(WIDE, "aby-yao", "wan", [3000])])
-    assert published.beside(summary).empty and published.claims(trials, summary).empty
-    assert published.tables(trials, summary) == []
+    results = Results([record | change for record in cell(WIDE, "aby-yao", "wan", [3000])])
+    assert results.beside_thesis().empty and results.claims().empty
+    assert published.tables(Run(results.records).cells) == []
 
 
 @pytest.mark.parametrize("change", [{"cpu": "another"}, {"link_type": "netem"}, {"status": "disturbed"}])
@@ -188,7 +189,7 @@ def test_tables_keep_measured_and_published_values_apart():
 
 
 def test_the_whole_matrix_gives_every_table():
-    made = published.tables(*frames_of(matrix()))
+    made = published.tables(Run(matrix()).cells)
     assert [len(table.rows) for table in made] == [9, 31, 31, 31, 31, 6, 4]
     assert all(len(row) == len(table.header) for table in made for row in table.rows)
     assert all("Felsen" in " ".join(table.notes) for table in made)
@@ -208,11 +209,11 @@ def test_the_survivors_of_a_cell_with_timeouts_never_look_clean():
     assert words in claim(records, "1.3 times faster")["why"]
     assert words in rows(records, "published-time-wan")["parallel, 1,000,000 AND"]["aby-yao, measured"]
     run = Run(records)
-    assert all(words in table.rows[0][1] for table in evidence.ratios(run))
-    assert "time out or go wrong: 1." in " ".join(content.caveats(content.labelled(run.summary), timed=True))
+    assert all(words in str(table.rows[0][1]) for table in evidence.ratios(run))
+    assert "time out or go wrong: 1." in " ".join(content.caveats(run.cells, timed=True))
 
 
 @pytest.mark.parametrize(("receivers", "matched"), [([0, 1], True), ([1], False)])
 def test_a_circuit_with_other_receivers_is_not_the_thesiss(receivers, matched):
-    summary = frames_of(cell(WIDE, "sgx", "wan", [100], owners=[0, 1], receivers=receivers))[1]
-    assert published.beside(summary).empty != matched
+    results = Results(cell(WIDE, "sgx", "wan", [100], owners=[0, 1], receivers=receivers))
+    assert results.beside_thesis().empty != matched

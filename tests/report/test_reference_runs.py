@@ -7,10 +7,13 @@ import pytest
 from conftest import ROOT, stale_tables
 
 from bench2pc import api, config
+from bench2pc.base.groups import grouped
+from bench2pc.cells.cell import measured
+from bench2pc.cells.contests import LEAST_LEAD
+from bench2pc.cells.measures import BYTES, VIEWS
 from bench2pc.records import stored
-from bench2pc.report import captions, frames
+from bench2pc.report import show
 from bench2pc.report.run import Run
-from bench2pc.report.statistics import LEAST_LEAD
 
 RUNS = {
     "thesis": ".",
@@ -23,7 +26,7 @@ RUNS = {
 def test_it_has_every_cell_of_its_config_and_its_tables_are_those_of_its_records(name):
     folder, asked = stored.REFERENCE / RUNS[name], config.load(config.locate(name))
     run = Run(stored.load(folder))
-    cells = list(run.summary[["circuit", "batch", "network", "backend"]].itertuples(index=False, name=None))
+    cells = [(cell.circuit, cell.batch, cell.network, cell.backend) for cell in run.cells]
     assert cells == [
         (workload.name, batch, network.name, backend.name)
         for network in asked.networks
@@ -31,8 +34,8 @@ def test_it_has_every_cell_of_its_config_and_its_tables_are_those_of_its_records
         for batch in workload.batches
         for backend in asked.backends
     ]
-    assert set(run.trials["status"]) <= {"ok", "disturbed", "skipped", "timeout"}
-    assert set(run.trials.loc[run.trials["backend"] == "sgx", "enclave_mode"]) == {"sgx-sim"}
+    assert {status for cell in run.cells for status in cell.statuses} <= {"ok", "disturbed", "skipped", "timeout"}
+    assert {cell.enclave_mode for cell in run.cells if cell.backend == "sgx"} == {"sgx-sim"}
     assert not stale_tables(folder, run), "run `make reference`"
 
 
@@ -53,39 +56,42 @@ def rows_under(page, heading):
 
 @pytest.fixture(scope="module")
 def field():
-    return (
-        api.load(stored.REFERENCE / "field").summary().query("batch == 1 and status == 'ok' and timing == 'protocol'")
-    )
+    cells = measured(Run(stored.load(stored.REFERENCE / "field")).cells)
+    return [cell for cell in cells if cell.batch == 1 and not cell.is_whole_process]
+
+
+def least(cells, measure):
+    return min((cell[measure] for cell in cells if cell[measure].ok), key=lambda value: value.median)
 
 
 def test_the_readme_quotes_it_and_leaves_out_no_better_rival(field):
-    cells, rows = field.query("circuit == 'aes128'"), rows_under("README.md", "| AES-128")
+    cells, rows = [cell for cell in field if cell.circuit == "aes128"], rows_under("README.md", "| AES-128")
     labels = [row[0].strip("`") for row in rows]
     assert {"sgx (sgx-sim)", "aby-yao", "aby-gmw"} < set(labels)
     for label, (_, *quoted) in zip(labels, rows, strict=True):
-        lan, wan = cells[cells["label"] == label].to_dict("records")
+        lan, wan = (cell for cell in cells if cell.label == label)
         times = (
-            " / ".join(captions.at_least(cell, view) + {2: " †", 3: ""}[cell["n"]] for cell in (lan, wan))
-            for view in frames.VIEWS
+            " / ".join(show.result(cell[view]).main + (" †" if cell.n < 3 else "") for cell in (lan, wan))
+            for view in VIEWS
         )
-        assert quoted == [lan["adversary"], *times, captions.number(lan["payload_bytes"], "payload_bytes")]
-    measures = [*frames.VIEWS, "payload_bytes"]
-    for _, rivals in cells[cells["enclave_mode"].isna()].groupby(["network", "adversary"]):
-        shown = rivals[rivals["label"].isin(labels)]
-        assert (shown[measures].min() <= (1 + LEAST_LEAD) * rivals[measures].min()).all()
+        assert quoted == [lan.adversary, *times, str(show.median(lan[BYTES]))]
+    protocols = (cell for cell in cells if not cell.enclave_mode)
+    for rivals in grouped(protocols, lambda cell: (cell.network, cell.adversary)).values():
+        shown = [cell for cell in rivals if cell.label in labels]
+        for measure in (*VIEWS, BYTES):
+            assert least(shown, measure).median <= (1 + LEAST_LEAD) * least(rivals, measure).median
 
 
 def test_the_manual_quotes_what_resisting_a_cheat_costs(field):
     rows = []
     for circuit in ("aes128", "sha256"):
-        for network, column, unit in (
-            ("lan", "total_ms", " ms"),
-            ("wan", "total_ms", " ms"),
-            ("lan", "payload_bytes", ""),
-        ):
-            cells = field[(field["circuit"] == circuit) & (field["network"] == network)]
-            kinds = (cells["adversary"] == "semi-honest", cells["backend"] == "emp-ag2pc", cells["backend"] == "sgx")
-            rows.append([captions.number(cells.loc[kind, column].min(), column) + unit for kind in kinds])
+        for network, measure, unit in (("lan", "total_ms", " ms"), ("wan", "total_ms", " ms"), ("lan", BYTES, "")):
+            cells = [cell for cell in field if (cell.circuit, cell.network) == (circuit, network)]
+            kinds = (
+                [cell for cell in cells if name in (cell.adversary, cell.backend)]
+                for name in ("semi-honest", "emp-ag2pc", "sgx")
+            )
+            rows.append([f"{show.median(least(kind, measure))}{unit}" for kind in kinds])
     assert [row[1:] for row in rows_under("docs/frameworks.md", "| | Best semi-honest")] == rows
 
 

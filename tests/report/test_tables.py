@@ -6,14 +6,18 @@ from html.parser import HTMLParser
 
 import pytest
 from conftest import compiled, needs_latex
-from made_up import THESIS, cell, circuit, matrix
+from made_up import MIXED_STATUSES, THESIS, as_text, bare_record, cell, circuit, comparison, dot_plot, matrix
 
+from bench2pc import studies
+from bench2pc.base.networks import PROFILES
 from bench2pc.records import stored
-from bench2pc.report import opening, page, published, render
+from bench2pc.records.calibration import Calibration
+from bench2pc.report import opening, page, render, tables
 from bench2pc.report.findings import findings
 from bench2pc.report.formats import latex
 from bench2pc.report.run import Run
-from bench2pc.report.table import Table
+from bench2pc.report.show import Entry
+from bench2pc.report.table import Line, Table
 
 CIRCUIT = circuit("sequential", "and", 100)
 NAMES = [
@@ -27,7 +31,7 @@ def ran(backend, times=(None,), **fields):
 
 
 def tables_of(records):
-    return {table.name: table for found in render.all_tables(Run(records)).values() for table in found}
+    return {table.name: as_text(table) for found in render.all_tables(Run(records)).values() for table in found}
 
 
 def row_of(table, *start):
@@ -36,8 +40,7 @@ def row_of(table, *start):
 
 
 def findings_of(records):
-    run = Run(records)
-    found = findings(run, published.claims(run.trials, run.summary))
+    found = findings(Run(records))
     return {each.topic.partition(":")[0]: " ".join((each.lead, *each.details)) for each in found}
 
 
@@ -176,8 +179,8 @@ def test_names_stay_text_on_the_page_and_in_a_spreadsheet(named):
             self.texts.add(data)
 
     sections, parsed = render.all_tables(named), Page()
-    first = findings(named, published.claims(named.trials, named.summary))
-    parsed.feed(html := page.html(named, "<b>", ["<b>"], first, sections, {}))
+    saved = {table.name: ("", "") for found in sections.values() for table in found}
+    parsed.feed(html := page.html(named, "<b>", ["<b>"], sections, {}, {}, saved))
     assert "b" not in parsed.tags and html.count("<script") == 1 and set(NAMES) <= parsed.texts
     for name, content in render.table_files(sections["measured"]).items():
         if name.endswith(".csv"):
@@ -228,17 +231,85 @@ def test_a_whole_process_has_its_own_timer_beside_it_and_wins_nothing():
     assert row_of(found["winners-by-view"], CIRCUIT["circuit"])["first"].startswith("yao")
 
 
-@pytest.mark.parametrize(
-    ("study", "topic", "words"),
-    [
-        ("pfe", "sgx-pfe-garble against a UC (liu) on yao", "On unshaped, it is"),
-        ("hybrid", "hybrid (sgx-sim) against yao: database", "times fewer bytes"),
-        ("teefhe", "teefhe (sgx-sim) against bfv-leveled: multiply-chain", "times faster"),
-        ("iron", "iron (sgx-sim) against pairings: decrypting 1 ciphertext at once", "times slower"),
-        ("iron", "iron (sgx-sim) against pairings: decrypting 1,000 ciphertexts at once", "times faster"),
-    ],
-)
-def test_a_study_opens_with_its_paper_and_its_result_against_the_papers_baseline(study, topic, words):
+@pytest.mark.parametrize("study", studies.installed())
+def test_a_study_opens_with_its_paper_and_its_result_against_the_papers_baseline(study):
     (found,) = opening.of_studies(Run(stored.load(stored.REFERENCE / study)))
-    (finding,) = (each for each in found.findings if each.topic == topic)
-    assert found.paper and found.question and words in " ".join((finding.lead, *finding.details))
+    assert found.paper and found.question and found.findings
+    assert all(" against " in each.topic and re.match("On .*, it is ", each.lead) for each in found.findings)
+
+
+def test_a_studys_result_says_on_which_side_each_case_falls():
+    def side(backend, times, **fields):
+        named = (({"circuit": name}, [ms] * 3) for name, ms in zip("abc", times, strict=True))
+        return Run([each for name, own in named for each in cell(name, backend, "lan", own, **fields)]).cells
+
+    pairs = zip(side("ours", (1, 10, 8)), side("theirs", (4, 10, 4), payload_bytes=1500), strict=True)
+    (found,) = opening.against(("topic", *pair) for pair in pairs)
+    faster, same, slower = "4.00 times faster in 1 case", "about the same in 1 case", "2.00 times slower in 1 case"
+    assert found.lead == f"On lan, it is {faster}, and {same}, and {slower}."
+    assert found.details == ["It sends 3.00 times fewer bytes in 3 cases."]
+
+
+def test_lines_share_a_row_only_if_none_would_be_lost():
+    lines = [
+        Line("", {"name": "a"}, {column: Entry(number)}) for column, number in (("x", 1), ("y", 2), ("y", 2), ("y", 3))
+    ]
+    table = as_text(Table.of("name", "Title", lines, []))
+    assert (table.header, table.text_columns) == (["name", "x", "y"], 1)
+    assert table.rows == [["a", "1.00", "2.00"], ["a", "", "2.00"], ["a", "", "3.00"]]
+
+
+def test_a_table_shows_modes_links_and_what_went_wrong():
+    text = comparison(MIXED_STATUSES)
+    header, _, row = (
+        [each.strip() for each in line.split("|")[1:-1]] for line in text.splitlines() if line.startswith("|")
+    )
+    assert header == ["circuit", "sgx (native)", "yao", "gmw", "other"]
+    assert row == ["c", "2.00 (1 wrong-output)", "15.0 (2 disturbed)", "timeout", "unavailable"]
+    assert all(words in text for words in ("100 Mbit/s, 100 ms, delay-line", "without SGX", "not ABY", "3 disturbed"))
+
+
+def test_names_stay_text_in_markdown_and_in_a_figure(tmp_path):
+    records = [each | {"circuit": r"=1+1 | <b> $\oops$"} for each in MIXED_STATUSES]
+    assert r"=1+1 \| \<b\> \$\\oops\$" in comparison(records, "payload_bytes")
+    drawn = dot_plot(records, tmp_path / "time.svg")
+    assert all(words in drawn for words in (r"$\oops$", "sgx (native)", "delay-line", "gmw: timeout"))
+
+
+def test_a_run_in_which_nothing_was_measured_still_renders(tmp_path):
+    assert "unavailable" in comparison(MIXED_STATUSES[-1:])
+    assert "Unavailable: other" in dot_plot(MIXED_STATUSES[-1:], tmp_path / "time.svg")
+
+
+def test_the_time_table_names_backends_that_start_with_a_warm_window():
+    records = [
+        bare_record(name, "ok", 1) | {"max_cwnd_at_go": window} for name, window in (("yao", 10), ("aby-yao", 46))
+    ]
+    assert "\naby-yao: one-time traffic had widened TCP's window from 10 to as much as 46" in comparison(records)
+
+
+def test_a_run_on_several_nodes_says_so():
+    records = [
+        each | {"node": node, "link": Calibration(PROFILES["lan"], "delay-line", 0.0, 1.0, node=node).to_json()}
+        for each, node in zip(ran("yao", [5, 5.1, 5]), "aab", strict=True)
+    ]
+    run = Run(records)
+    assert [row[0] for row in tables.links(run.links).rows] == ["lan on a", "lan on b"]
+    coverage = findings(run)[-1]
+    assert "Cells with trials from several nodes of one kind: 1." in coverage.details
+
+
+def test_a_whole_processs_bytes_are_said_to_include_its_one_time_traffic():
+    records = ran("yao", [5]) + ran("mine", [9], timing="whole-process", variant="whole-process")
+    assert "mine (whole-process): the bytes include all one-time" in comparison(records, "payload_bytes")
+
+
+def test_the_findings_say_if_circuits_have_different_backends():
+    def rivals(*others):
+        second = (each for name in others for each in cell(circuit("sequential", "xor", 100), name, "lan", [1]))
+        run = Run([*ran("yao", [5]), *ran("gmw", [6]), *second])
+        found = findings(run)
+        return [each.details for each in found if each.topic == "Rivals"]
+
+    assert rivals("gmw", "yao") == []
+    assert rivals("sgx") == [["gmw and yao: 1 circuit.", "sgx: 1 circuit."]]

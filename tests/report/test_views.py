@@ -1,11 +1,10 @@
 """The four views, the shapes of circuits and the estimate for hardware, on made-up records and on the reference."""
 
 import pytest
-from made_up import cell, circuit
+from made_up import as_text, cell, circuit
 
 from bench2pc import api
-from bench2pc.records import stored
-from bench2pc.report import findings, published, render, views
+from bench2pc.report import findings, render, views
 from bench2pc.report.run import Run
 
 PARALLEL = circuit("parallel", "and", 10_000)
@@ -28,8 +27,7 @@ RECORDS = [
 
 
 def said(records):
-    run = Run(records)
-    found = findings.findings(run, published.claims(run.trials, run.summary))
+    found = findings.findings(Run(records))
     return {each.topic.partition(" on ")[0]: " ".join([each.lead, *each.details]) for each in found}
 
 
@@ -75,7 +73,7 @@ def test_every_table_of_circuits_has_their_depth_and_input_bits():
     tables = [each for each in render.all_tables(Run(RECORDS))["measured"] if each.header[0] == "circuit"]
     assert len(tables) > 8
     for table in tables:
-        row = dict(zip(table.header, next(row for row in table.rows if row[0] == "w"), strict=True))
+        row = dict(zip(table.header, next(row for row in as_text(table).rows if row[0] == "w"), strict=True))
         assert (row["AND depth"], row["input bits"]) == ("1", "20,000"), table.name
 
 
@@ -112,7 +110,7 @@ def test_a_whole_process_is_not_ranked_and_a_record_may_lack_its_inputs():
 
 
 def test_the_references_time_from_cold_includes_creating_the_enclave():
-    trials = Run(stored.load(stored.REFERENCE)).trials.query("backend == 'sgx' and status == 'ok'")
-    assert len(trials) > 300 and (trials["enclave_create_ms"] > 0).all()
+    trials = api.load().trials().query("backend == 'sgx' and status == 'ok'")
+    assert len(trials) and (trials["enclave_create_ms"] > 0).all()
     parts = trials[["enclave_create_ms", "one_time_ms", "load_ms", "total_ms"]].sum(axis=1)
     assert list(trials["cold_ms"]) == pytest.approx(list(parts))

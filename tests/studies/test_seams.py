@@ -6,13 +6,12 @@ import subprocess
 import pytest
 from conftest import ROOT, stale_tables
 
-from bench2pc import config, studies
+from bench2pc import api, config, studies
 from bench2pc.backends import runners
 from bench2pc.base import plugins
 from bench2pc.base.errors import UserError
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import stored
-from bench2pc.report import figures
 from bench2pc.report.run import Run
 
 
@@ -80,11 +79,11 @@ def test_each_has_a_config_a_page_and_a_reference_run_whose_tables_are_those_of_
     study, folder = studies.installed()[name], stored.REFERENCE / name
     names = [each.name for each in study.backends]
     assert {each.name for each in config.load(config.locate(name)).backends} >= set(names)
-    assert len(set(map(figures.colour, names))) == len(names)
+    assert len(set(map(api.colour, names))) == len(names)
     assert f"(docs/{name}.md)" in (ROOT / "README.md").read_text()
 
     run = Run(stored.load(folder))
-    assert set(run.trials["enclave_mode"].dropna()) == {"sgx-sim"}
-    assert not set(run.trials["status"]) & {"failed", "wrong-output"}
+    assert {cell.enclave_mode for cell in run.cells} - {None} == {"sgx-sim"}
+    assert not any(cell.statuses.keys() & {"failed", "wrong-output"} for cell in run.cells)
     assert plugins.part(name, "report").tables(run) and list(folder.glob("tables/*"))
     assert not stale_tables(folder, run), "run `make reference`"

@@ -137,10 +137,11 @@ def test_every_table_and_figure_has_the_mark(tmp_path):
 
 
 def test_a_table_to_order_has_the_mark():
-    run = Run(older_records())
-    assert_marked(to_order.text(run, (), "markdown"), "Markdown")
-    assert "one_party_input" in to_order.text(run, (), "csv").splitlines()[0]
-    assert {each["circuit"] for each in to_order.chosen(run, (), ["lonely"], ())} == {"lonely"}
+    cells = Run(older_records()).cells
+    table = to_order.table(cells, ())
+    assert_marked(to_order.text(table, "markdown"), "Markdown")
+    assert "one_party_input" in to_order.text(table, "csv").splitlines()[0]
+    assert {each.circuit for each in to_order.chosen(cells, (), ["lonely"], ())} == {"lonely"}
 
 
 def test_compare_has_the_mark_and_keeps_other_owners_apart(tmp_path, capsys):
