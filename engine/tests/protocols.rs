@@ -2,7 +2,7 @@
 
 mod ideal;
 
-use std::{os::unix::net::UnixStream, thread};
+use std::{os::unix::net::UnixStream, process::Command, thread};
 
 use bench2pc_builtin::{
     Channel, Evaluation, Programmed, ProtocolParty, Schedule,
@@ -244,4 +244,15 @@ fn a_switch_is_one_half_gate_and_no_label() {
         let [garbler, _] = run(&cases);
         assert_eq!([garbler[1] - garbler[0], garbler[2] - garbler[0]], [bytes; 2]);
     }
+}
+
+#[test]
+fn the_program_refuses_to_stream_gmw_before_it_connects() {
+    let flags = ["gmw-silent", "--schedule=stream", "--party=1", "--address=127.0.0.1:0", "--circuit=none"];
+    let done = Command::new(env!("CARGO_BIN_EXE_bench2pc-builtin")).args(flags).output().unwrap();
+    assert_eq!(done.status.code(), Some(1));
+    assert_eq!(
+        String::from_utf8_lossy(&done.stderr),
+        "bench2pc-builtin: gmw-silent has no tables to stream\n"
+    );
 }
