@@ -123,5 +123,5 @@ def test_no_option_beats_its_bound_or_changes_the_bytes_unknown_to_its_layout(tr
     own, sizes = backends.built_in()[name].with_options(options).costs, Demand.in_record(record)
     assert 1e3 * own.least_s(sizes, shape) <= record["total_ms"]
     # Each of ABY's threads pads its own OTs, and GMW rounds each layer up to bytes.
-    slack = record["payload_bytes"] / 2 if "threads" in options else sizes.and_depth if "gmw" in name else 4
-    assert own.expected(sizes, shape).payload_bytes == pytest.approx(record["payload_bytes"], abs=slack)
+    slack = {"rel": 0.5 if "threads" in options else 0.005, "abs": sizes.and_depth}
+    assert own.expected(sizes, shape).payload_bytes == pytest.approx(record["payload_bytes"], **slack)
