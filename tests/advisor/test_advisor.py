@@ -104,13 +104,13 @@ def made_up(backend, online_ms, one_time_ms=10, bytes_per_and=0, networks=((1000
         name = f"{ands} {depth} {first} {second} {outputs}"
         record = {"circuit": name, "circuit_hash": name, "gates": 50_000 // depth + ands, "and_gates": ands}
         record |= {"and_depth": depth, "input_groups": [first, second], "inputs": first + second, "outputs": outputs}
-        record |= {"schema_version": 1, "owners": [0, 1], "receivers": [0, 1], "status": "ok"}
+        record |= {"owners": [0, 1], "receivers": [0, 1], "status": "ok"}
         record |= {"backend": backend, "enclave_mode": None, "max_cwnd_at_go": 10**6}
         record |= {"network": f"{mbit_s} {rtt}", "bandwidth_mbit_s": mbit_s, "rtt_ms": rtt, "loss": 0}
         link = Calibration(Network(record["network"], Shape(round(mbit_s * 1e6), rtt / 1e3)), "delay-line", 0.0, rtt)
         record |= {"link": link.to_json(), "link_type": link.link_type}
         record |= {"setup_ms": 0, "online_ms": ms, "total_ms": ms, "one_time_ms": one_time_ms, "load_ms": 1}
-        records.append(record | {"payload_bytes": size, "one_time_payload_bytes": 0} | fields)
+        records.append(from_version_1(record | {"payload_bytes": size, "one_time_payload_bytes": 0} | fields))
     return records
 
 

@@ -16,12 +16,15 @@ from bench2pc.compare import runs
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import frame, stored
 from bench2pc.records.frame import to_csv
+from bench2pc.records.migration import from_version_1
 from bench2pc.report.formats.markdown import markdown_text
 
 AND = "S 0\nC 1\nA 0 1 2\nO 2\n"
 NAME = "=1+1 <b> a_b&c ../x $(touch ran) `touch ran` {x} $^$ --> é"
 IN_MARKDOWN = r"=1+1 \<b\> a_b\&c ../x \$(touch ran) \`touch ran\` {x} \$^\$ --\> é"
-RECORD = {"circuit": "c", "backend": "b", "network": "n", "status": "ok", "link_type": "veth", "total_ms": 1}
+RECORD = from_version_1(
+    {"circuit": "c", "backend": "b", "network": "n", "status": "ok", "link_type": "veth", "total_ms": 1}
+)
 
 
 @needs_namespaces

@@ -14,7 +14,7 @@ import pytest
 from conftest import BIN, ROOT, command, needs_namespaces
 
 from bench2pc import api, cli
-from bench2pc.records import loader, stored
+from bench2pc.records import loader, stored, traits
 from bench2pc.records.frame import to_csv
 
 
@@ -63,9 +63,10 @@ def test_its_report_has_the_same_numbers_and_every_column_keeps_its_place(releas
     for name in ("trials.csv", "summary.csv"):
         before, now = (rows((folder / name).read_text()) for folder in (release / "run", output))
         assert [as_stored(*pair) for pair in zip(now, before, strict=True)] == before
-        # What followed `caveat` in summary.csv depended on the run's backends.
-        kept = list(before[0])[: list(before[0]).index("caveat") if name == "summary.csv" else None]
-        assert list(now[0])[: len(kept)] == kept
+        # Traits had columns only where a record had them, and in summary.csv that moved all that follows `caveat`.
+        old, new = ([column for column in each[0] if column not in traits.IN_COLUMNS] for each in (before, now))
+        kept = old.index("caveat") if name == "summary.csv" else len(old)
+        assert new[:kept] == old[:kept]
     # A later release may mark an entry, or add a column or a note.
     before, now = (
         [re.findall(r"\| +([\d,.]+)", line) for line in path.read_text().splitlines() if line.startswith("| ")]
