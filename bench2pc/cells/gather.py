@@ -25,7 +25,7 @@ _OF_AN_ATTEMPT = (
     *SETTINGS,
     *("status", "detail", "steady_detail", "repetition", "started_at", "link_missed", "tolerated", "bytes_from"),
     *("pilot", "stopped_by", "timeout_s", "tolerance", "lower_bound_ms", "threads"),
-    *("node", "cores", "kernel", "huge_pages", "link_policy", "role_policy"),
+    *("node", "cores", "kernel", "huge_pages", "link_policy", "role_policy", "load_average"),
 )
 _NOT_METRICS = frozenset((*_OF_AN_ATTEMPT, "cpu", "further_evaluate_ms"))
 

@@ -82,7 +82,7 @@ def summary(cell: Cell) -> Data:
     row |= fields(cell, "structure", "kind", "gates", "and_gates", "and_depth", "inputs", "outputs")
     row |= fields(cell, "bandwidth_mbit_s", "rtt_ms", "loss") | medians(cell, *PER_INSTANCE.values())
     row |= interval(cell[TIME]) | interval(cell[BYTES]) | steadiness(cell) | fields(cell, *_CLOSING)
-    row |= {name: row[name] and " ".join(map(str, row[name])) for name in ("owners", "receivers")}
+    row |= {name: " ".join(map(str, getattr(cell, name) or ())) or None for name in ("owners", "receivers")}
     row |= {name: next(iter(cell.distinct(name)), None) for name in ("bytes_from", "tolerated")}
     row |= {name: cell.traits.get(name) for name in IN_COLUMNS}
     for name, value in values.items():

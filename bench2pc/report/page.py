@@ -14,8 +14,9 @@ from bench2pc.base.groups import distinct
 from bench2pc.base.units import count
 from bench2pc.cells.cell import available, labels
 from bench2pc.cells.measures import VIEWS
-from bench2pc.report import figures, notes, opening, words
+from bench2pc.report import notes, opening, words
 from bench2pc.report.figures import style
+from bench2pc.report.figures.content import Sketch
 from bench2pc.report.findings import findings
 from bench2pc.report.formats import latex
 from bench2pc.report.run import Run
@@ -78,11 +79,10 @@ def html(
     name: str,
     notices: Sequence[str],
     tables: Mapping[str, Sequence[Table]],
-    drawings: Mapping[figures.Drawn, bytes],
-    pdfs: Mapping[figures.Drawn, bytes],
+    drawings: Sequence[tuple[Sketch, bytes, bytes]],
     saved: Saved,
 ) -> str:
-    """`tables` are by section, and `drawings` have each figure's SVG."""
+    """`tables` are by section, and `drawings` have each figure with its SVG and its PDF."""
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -113,8 +113,7 @@ def html(
         tables=tables,
         axes=axes,
         # In an <img>, an SVG can run nothing and shares no id with another.
-        figures={drawn: (base64.b64encode(svg).decode(), _width(svg)) for drawn, svg in drawings.items()},
-        pdfs=pdfs,
+        figures=[(sketch, base64.b64encode(svg).decode(), _width(svg), pdf) for sketch, svg, pdf in drawings],
         saved=saved,
         styles=_source("page.css"),
         script=script,

@@ -120,8 +120,10 @@ def render(
 
     # The figures come first, so that their pixels and the tables are never in memory together.
     with temporary.folder(plots) as drafts, disk.naming(plots):
-        drawn = figures.draw_all(run, drafts)
-        svgs, pdfs = ({each: (drafts / f"{each.name}.{end}").read_bytes() for each in drawn} for end in ("svg", "pdf"))
+        drawings = [
+            (sketch, (drafts / f"{sketch.name}.svg").read_bytes(), (drafts / f"{sketch.name}.pdf").read_bytes())
+            for sketch in figures.draw_all(run, drafts)
+        ]
         written = sorted(draft.name for draft in drafts.iterdir())
         for file in written:
             disk.sync(drafts / file)
@@ -131,7 +133,7 @@ def render(
     files, saved = _write_tables(results / "tables", [each for found in sections.values() for each in found], notices)
 
     _remove_stale(results / _MANIFEST, {"tables": (results / "tables", files), "figures": (plots, written)})
-    disk.write(results / PAGE, page.html(run, name, notices, sections, svgs, pdfs, saved))
+    disk.write(results / PAGE, page.html(run, name, notices, sections, drawings, saved))
 
 
 def _write_tables(folder: Path, found: Sequence[Table], notices: Sequence[str]) -> tuple[list[str], page.Saved]:

@@ -139,7 +139,7 @@ def test_every_figure_is_labelled_keeps_names_as_text_and_is_the_same_each_time(
         root = ElementTree.parse(tmp_path / f"{each.name}.svg").getroot()
         text = " ".join(" ".join(root.itertext()).split())
         assert all(part in text for part in (f"{name}: 1 Gbit/s, 1 ms, delay-line", "sgx (sgx-sim)", "not ABY"))
-        assert ("lower bound" in text) == ("lower bound" in each.caption) == (not each.name.startswith("bytes"))
+        assert ("lower bound" in text) == ("lower bound" in " ".join(each.notes)) == (not each.name.startswith("bytes"))
 
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
     (again := tmp_path / "again").mkdir()

@@ -180,7 +180,7 @@ def test_names_stay_text_on_the_page_and_in_a_spreadsheet(named):
 
     sections, parsed = render.all_tables(named), Page()
     saved = {table.name: ("", "") for found in sections.values() for table in found}
-    parsed.feed(html := page.html(named, "<b>", ["<b>"], sections, {}, {}, saved))
+    parsed.feed(html := page.html(named, "<b>", ["<b>"], sections, [], saved))
     assert "b" not in parsed.tags and html.count("<script") == 1 and set(NAMES) <= parsed.texts
     for name, content in render.table_files(sections["measured"]).items():
         if name.endswith(".csv"):

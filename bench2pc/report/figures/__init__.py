@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -14,13 +13,6 @@ from bench2pc.cells.measures import BYTES, TIME
 from bench2pc.report.figures import curves, dots, overview, phases, scaling, style, wins
 from bench2pc.report.figures.content import Sketch
 from bench2pc.report.run import Run
-
-
-@dataclass(frozen=True)
-class Drawn:
-    name: str
-    title: str
-    caption: str
 
 
 def sketches(run: Run) -> dict[str, Sketch]:
@@ -64,11 +56,11 @@ def save(drawn: Figure, *paths: Path) -> None:
             drawn.savefig(path, metadata=style.METADATA[suffix])
 
 
-def draw_all(run: Run, folder: Path) -> list[Drawn]:
+def draw_all(run: Run, folder: Path) -> list[Sketch]:
     """Writes each figure as `<name>.pdf`, `.svg` and `.png`."""
-    found = sketches(run).values()
+    found = list(sketches(run).values())
     for sketch in found:
         save(_drawn(sketch), *(folder / f"{sketch.name}.{suffix}" for suffix in style.METADATA))
         # A figure's parts refer to each other, so only the collector frees its pixels.
         gc.collect(1)
-    return [Drawn(sketch.name, sketch.title, " ".join(sketch.notes)) for sketch in found]
+    return found

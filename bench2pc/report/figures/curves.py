@@ -5,9 +5,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-
 from bench2pc.base.errors import UserError
 from bench2pc.base.groups import grouped
 from bench2pc.base.networks import FIELDS
@@ -22,7 +19,6 @@ from bench2pc.report.words import factor
 
 AXES = {"gates": "Gates", "rtt_ms": "Round trip, ms", "bandwidth_mbit_s": "Bandwidth, Mbit/s", "batch": "Batch"}
 _MOST_PANELS, _MOST_NAMED, _LEAST_FOR_A_SWEEP = 12, 6, 3
-_RING = {"marker": "o", "markersize": 10, "markerfacecolor": "none", "color": style.INK, "linestyle": ""}
 
 
 class Crossing(NamedTuple):
@@ -104,9 +100,7 @@ def sweeps(cells: Sequence[Cell]) -> Iterator[Sketch]:
 def _sketch(all_panels: Sequence[Panel], looks: dict[str, style.Look], measure: str, against: str) -> Sketch:
     said: list[str] = []
     panels = content.first(all_panels, _MOST_PANELS, "panels", said)
-    cells = [cell for panel in panels for cell in panel.cells]
     met = [list(crossings(panel.places, measure)) for panel in panels]
-    said += [*content.mark_notes(cells, measure), *series.sign_notes(cells, measure)]
     if named := [
         (f"{panel.title.splitlines()[0]}: " if len(panels) > 1 else "")
         + f"{each.ahead_above} overtakes {each.ahead_below} at about {factor(each.x)}."
@@ -114,20 +108,8 @@ def _sketch(all_panels: Sequence[Panel], looks: dict[str, style.Look], measure: 
         for each in own
     ]:
         said += ["A crossing is interpolated between measured points.", *(named if len(named) <= _MOST_NAMED else ())]
-    said += content.measure_notes(cells, measure)
-    quantity = content.quantity(measure, cells)
-
-    def draw() -> Figure:
-        across = min(2 if len(panels) == 4 else 3, len(panels))
-        down = math.ceil(len(panels) / across)
-        keys = series.keys(cells, measure, looks) | ({"crossing": Line2D([], [], **_RING)} if named else {})  # type: ignore[arg-type]
-        figure = style.sheet(1.2 + 2.8 * across, 2.7 * down, keys, said)
-        all_axes = [figure.add_subplot(down, across, place + 1) for place in range(len(panels))]
-        series.draw(all_axes, panels, measure, looks)
-        for place, (axes, rings) in enumerate(zip(all_axes, met, strict=True)):
-            axes.plot([each.x for each in rings], [each.y for each in rings], **_RING, zorder=6, gid="crossings")  # type: ignore[arg-type]
-            axes.set_ylabel("" if place % across else quantity)
-        return figure
-
+    ringed = [panel._replace(rings=[each[:2] for each in own]) for panel, own in zip(panels, met, strict=True)]
     axis = AXES[against].partition(",")[0].lower()
-    return Sketch(f"time-by-{axis.replace(' ', '-')}", f"{quantity} against {axis}", said, draw)
+    return series.sketch(
+        f"time-by-{axis.replace(' ', '-')}", axis, ringed, measure, looks, said, 2 if len(panels) == 4 else 3
+    )

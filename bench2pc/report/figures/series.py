@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, ScaledTranslation
@@ -15,6 +16,7 @@ from bench2pc.cells.cell import Cell, available, labels
 from bench2pc.cells.measures import TIME
 from bench2pc.records.cell import circuit_label, marked_circuit
 from bench2pc.report.figures import content, style
+from bench2pc.report.figures.content import Sketch
 from bench2pc.report.figures.style import Look
 
 _KINDS = {"and": "all AND", "xor": "all XOR", "mixed": "AND and XOR"}
@@ -31,6 +33,13 @@ _SIGNS: dict[str, dict[str, Any]] = {
 }
 # The share of a panel's height that is set aside for cells that have no place on the scale.
 _STRIP = 0.09
+_RING: dict[str, Any] = {
+    "marker": "o",
+    "markersize": 10,
+    "markerfacecolor": "none",
+    "color": style.INK,
+    "linestyle": "",
+}
 
 
 class Panel(NamedTuple):
@@ -40,6 +49,8 @@ class Panel(NamedTuple):
     places: Mapping[Cell, float]
     # Further places that the axis has room for.
     reach: Collection[float] = ()
+    # Where two lines cross.
+    rings: Sequence[tuple[float, float]] = ()
 
     @property
     def cells(self) -> list[Cell]:
@@ -160,6 +171,36 @@ def draw(all_axes: Sequence[Axes], panels: Sequence[Panel], measure: str, looks:
         _panel(axes, panel, measure, looks)
 
 
+def sketch(
+    name: str, against: str, panels: Sequence[Panel], measure: str, looks: dict[str, Look], said: list[str], across: int
+) -> Sketch:
+    """A figure of these panels, with at most so many `across`."""
+    cells = [cell for panel in panels for cell in panel.cells]
+    said = [
+        *content.mark_notes(cells, measure),
+        *sign_notes(cells, measure),
+        *said,
+        *content.measure_notes(cells, measure),
+    ]
+    quantity, across = content.quantity(measure, cells), min(across, len(panels))
+
+    def drawn() -> Figure:
+        down, legend = math.ceil(len(panels) / across), keys(cells, measure, looks)
+        if any(panel.rings for panel in panels):
+            legend["crossing"] = Line2D([], [], **_RING)
+        figure = style.sheet(max(5.5, 0.9 + 2.6 * across), 2.6 * down, legend, said)
+        all_axes = [figure.add_subplot(down, across, place + 1) for place in range(len(panels))]
+        draw(all_axes, panels, measure, looks)
+        for place, axes in enumerate(all_axes):
+            if place % across:
+                axes.tick_params(axis="y", labelleft=False)
+            else:
+                axes.set_ylabel(quantity)
+        return figure
+
+    return Sketch(name, f"{quantity} against {against}", said, drawn)
+
+
 def _size_text(size: float) -> str:
     if size < 1000:
         return f"{size:g}"
@@ -186,6 +227,8 @@ def _panel(axes: Axes, panel: Panel, measure: str, looks: dict[str, Look]) -> No
             axes.plot(xs, line, color=look.colour, linewidth=width, zorder=order, gid="line")
         places = {cell: panel.places[cell] for cell in content.valued(own, measure)}
         content.plot_values(axes, places, measure, look, upright=True)
+    if panel.rings:
+        axes.plot(*zip(*panel.rings, strict=True), **_RING, zorder=6, gid="crossings")
 
     heights = _heights(cells, measure)
     for x, own in grouped(heights, panel.places.__getitem__).items():
