@@ -21,8 +21,9 @@ pub trait ProtocolParty: Sized {
     /// Does the one-time work.
     fn connect(channel: &mut Channel, party: Party) -> Result<Self>;
 
-    /// Does all work of one evaluation that needs only the function. Where the garbler hides the function in a
-    /// universal circuit, that includes the [`Schedule::programming`].
+    /// Does work of one evaluation that needs only the function. Where the garbler hides the function in a
+    /// universal circuit, that includes the [`Schedule::programming`]. A protocol may leave such work to `online`,
+    /// as streaming does with all of it, and three-halves with the OTs that overlap its tables.
     fn setup<'a>(
         &mut self,
         channel: &mut Channel,

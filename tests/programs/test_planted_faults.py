@@ -28,6 +28,7 @@ FAULTS = [
     ("no_tree_shares", FERRET, "self.instance.grow(«self.secret.block()», delta", "number(6)"),
     ("no_ot_is_handed_out", FERRET, "Instance::new(set, «base», &mut self.public)", "self.instance.base.iter().cycle().take(set.base()).copied().collect()"),
     ("each_connection_has", FERRET, "(Prg::new(seed), «Prg::fresh()?»)", "Prg::new(ZERO)"),
+    ("each_connection_has", "ot/extension.rs", "let mut prg = «Prg::fresh()?»;", "Prg::new(crate::block::ZERO)"),
     ("each_connection_has", SOURCE, "Ok(«Prg::fresh()?.block()»)", "Block::splat(6)"),
     ("each_random_ot_has", RANDOM, "self.made += «count as u64»;", "0"),
     ("each_random_ot_has", RANDOM, "as_flattened_mut(), first_tweak + «first as u64»)", "0"),

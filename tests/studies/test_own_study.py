@@ -42,13 +42,9 @@ class Toy(Backend):
 TOY = Toy.from_entry(entries("mine")["toy"], study="mine", accepts=("both",), tags=("insecure",), caveat="a toy.")
 STUDY = Study("Mine", [TOY], [Both], "A paper", "A question?")
 """
-OWN_REPORT = """
-from bench2pc.report.table import Table
-
-
-def tables(run):
-    return [Table("mine", "Mine, beside nothing", ["backend"], [[record["backend"]] for record in run.records])]
-"""
+(OWN_REPORT,) = re.findall(
+    r"```python\n(from bench2pc.study import TIME.*?)```", (ROOT / "docs/studies.md").read_text(), re.S
+)
 # The command line of a checkout whose `studies/` is the one in this folder.
 COMMAND_LINE = """
 import sys
@@ -80,7 +76,7 @@ def test_a_study_that_is_written_as_the_manual_says_runs_and_reports(tmp_path):
     (results := tmp_path / "results").mkdir()
     (results / "trials.jsonl.gz").write_bytes(gzip.compress(f"{json.dumps(record)}\n".encode()))
     done = bench2pc("report", results)
-    assert done.returncode == 0 and "Mine, beside nothing" in (results / "report.html").read_text(), done.stderr
+    assert done.returncode == 0 and "| toy (insecure) |" in (results / "tables/mine.md").read_text(), done.stderr
 
 
 def test_the_names_are_also_where_earlier_studies_import_them():
@@ -106,8 +102,6 @@ def test_loading_the_studies_imports_nothing_slow():
 def test_the_studies_import_only_declared_names():
     found = set()
     for path in ROOT.glob("studies/*/*.py"):
-        if path.stem in ("report", "paper", "share"):
-            continue
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 found |= {f"{getattr(node, 'module', '')}.{each.name}".lstrip(".") for each in node.names}

@@ -39,5 +39,7 @@ pub fn measure(instances: usize) -> Result<Value> {
     let (_, sent) = sender.join().expect("the sender does not panic")?;
     let right = |ot: usize| sent[ot] ^ received[ot] == if low_bit(received[ot]) { delta } else { ZERO };
     ensure!((0..OTS).all(right), "the OTs are not correlated");
+    let ones = received.iter().filter(|&&ot| low_bit(ot)).count();
+    ensure!(ones.abs_diff(OTS / 2) < OTS / 100, "the choices are not random");
     Ok(json!({"ns_per_ot": 1e9 * seconds / (instances * OTS) as f64}))
 }

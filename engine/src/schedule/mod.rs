@@ -139,9 +139,8 @@ impl Schedule {
         } else if bits == stride {
             Cow::Borrowed(input)
         } else {
-            Cow::Owned(Bits::from_fn(self.batch * bits, |index| {
-                input.get(index / bits * stride + index % bits)
-            }))
+            let mut places = (0..self.batch).flat_map(|instance| instance * stride..instance * stride + bits);
+            Cow::Owned(Bits::from_fn(self.batch * bits, |_| places.next().is_some_and(|at| input.get(at))))
         }
     }
 }
