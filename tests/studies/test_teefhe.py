@@ -217,7 +217,7 @@ def test_a_planted_branch_fails_that_check(trial, line, secret):
 
 def divisions(replaced=None):
     """In the image's own object file, which has all its Rust code. The compiler's helpers are files beside it."""
-    library = study_build.library("teefhe", TEEFHE.images[0], replaced)
+    library = study_build.library("teefhe", TEEFHE.software.images[0], replaced)
     listing = subprocess.check_output(["objdump", "-dCr", "--no-show-raw-insn", library], text=True)
     [code] = (part for part in listing.split("file format") if "<teefhe_enclave::key::Key::decrypt>:" in part)
     assert "Key::encrypt>:" in code and "Key::new>:" in code
