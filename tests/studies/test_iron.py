@@ -195,8 +195,8 @@ def _protocol_tests(**environment):
 
 @needs_sdk
 def test_the_signed_enclaves_refuse_the_same_and_restore_their_keys(tmp_path):
-    signed = build.simulator_folder("iron", IRON.images)
-    for image in IRON.images:
+    signed = build.simulator_folder("iron", IRON.software.images)
+    for image in IRON.software.images:
         (tmp_path / image.name).symlink_to(signed / image.name)
         # Another heap makes another MRENCLAVE.
         foreign = enclave.signed(image.name, build.library("iron", image), True, (5,), [ROOT / image.glue[0]])
@@ -207,7 +207,7 @@ def test_the_signed_enclaves_refuse_the_same_and_restore_their_keys(tmp_path):
 @pytest.mark.slow
 @needs_valgrind
 def test_refusals_and_restarts_are_constant_time_too(tmp_path):
-    for image in IRON.images:
+    for image in IRON.software.images:
         for name in (image.name, f"{image.name}-foreign"):
             memcheck_host(build.library("iron", image), tmp_path / name, *MOCK)
     _protocol_tests(IRON_TEST_MEMCHECK=str(tmp_path))
@@ -215,7 +215,7 @@ def test_refusals_and_restarts_are_constant_time_too(tmp_path):
 
 def test_an_image_has_no_mock_and_needs_the_sdks_glue():
     assert b"mock:" in build.program("iron", "bench2pc-iron").read_bytes()
-    for image in IRON.images:
+    for image in IRON.software.images:
         library = build.library("iron", image).read_bytes()
         assert b"local_verify" in library and b"mock" not in library
 

@@ -85,7 +85,7 @@ def test_an_operator_costs_what_an_expert_would_spend(tmp_path, body, out, sign,
     path, draw = module(tmp_path, body, out, sign), random.Random(0)
     assert stats(path)["and_gates"] <= ands
     for _ in range(3):
-        a, b = (draw.getrandbits(32) - 2**31 * bool(sign) >> draw.randrange(20) for _ in "ab")
+        a, b = (draw.getrandbits(32) - (2**31 if sign else 0) >> draw.randrange(20) for _ in "ab")
         assert evaluate(path, a=a, b=b) == {"y": right(a, b)}
 
 
