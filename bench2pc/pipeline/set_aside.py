@@ -23,7 +23,7 @@ def notes(plan: Plan) -> Iterator[str]:
                 )
             if (backend := (str(first.get("backend")), str(first.get("enclave_mode")))) in files:
                 now["runner_files"] = files[backend]
-            changed = ", ".join(name for name, value in now.items() if first.get(name, value) != value)
+            changed = ", ".join(name for name, value in now.items() if first.get(name) != value)
             counts[f"they differ in {changed}" if changed else "the config no longer asks for them"] += len(records)
     for reason, count in counts.items():
         yield f"Set aside: {count} of the records in {plan.paths.results / stored.JOURNALS}, as {reason}."

@@ -39,11 +39,11 @@ def read(path: Path) -> Packed:
 def _decoded(rows: Iterable[list[str]]) -> Iterator[dict[str, Any]]:
     """A spreadsheet may leave an empty row, and `cat` a further header, which may have other columns."""
     header: list[str] = []
-    for row in filter(any, rows):
+    for row in (row for row in rows if "".join(row).strip()):
         if not header or {"total_ms", "payload_bytes", "circuit_hash"} <= set(row):
             header = row
             if missing := [name for name in _REQUIRED if name not in header]:
-                raise ValueError(f"these columns are missing: {', '.join(missing)}")
+                raise ValueError(f"these columns are missing: {', '.join(missing)}. Expected a header with commas")
             continue
         if len(row) != len(header):
             raise ValueError("the row does not have as many fields as the header")

@@ -158,7 +158,7 @@ def test_a_run_keeps_batches_apart_and_opens_records_without_one(tmp_path):
     first = project.trials()
     for path in project.results.glob("records/*"):
         old = [{key: each[key] for key in each.keys() - {"batch", "harness_ms"}} for each in journal.read(path)]
-        path.write_text("".join(json.dumps(each) + "\n" for each in old))
+        path.write_text("".join(json.dumps(each | {"schema_version": 1}) + "\n" for each in old))
 
     done = project.run(batch=[1, 8])
     assert set(first.started_at) < set(project.trials().started_at)

@@ -14,6 +14,7 @@ from bench2pc.base.networks import PROFILES
 from bench2pc.cells import gather
 from bench2pc.pipeline import links
 from bench2pc.records.calibration import Calibration
+from bench2pc.records.migration import from_version_1
 from bench2pc.report import render
 from bench2pc.testbed.launch import Observation, Starvation, addresses
 from bench2pc.trial.calibration import calibrate
@@ -67,7 +68,7 @@ def test_a_stored_link_is_used_only_if_it_met_its_profile_and_still_does(tmp_pat
 def test_every_place_that_shows_a_time_says_that_its_link_missed(tmp_path):
     slow = Calibration(LAN, "delay-line", 0.0, 1.0, 1.0, 164.0).to_json()
     records = [
-        each | {"link": slow if each["network"] == "lan" else made_up.LINK}
+        from_version_1(each | {"link": slow if each["network"] == "lan" else made_up.LINK})
         for each in made_up.matrix(made_up.THESIS[12:13], ["sgx", "yao"])
     ]
     miss = "the goodput is 164.0 Mbit/s"
