@@ -77,7 +77,7 @@ def test_a_program_that_is_rebuilt_during_a_trial_stops_the_run(project, monkeyp
         project.measure(monkeypatch, backends=[toy])
     assert len(project.records()) == 1
     assert list(set_aside.notes(project.plan())) == [
-        f"Set aside: 1 of the records in {project.plan().results}/records, as they differ in runner_files."
+        f"Set aside: 1 of the records in {project.plan().paths.results}/records, as they differ in runner_files."
     ]
 
 
