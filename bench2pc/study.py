@@ -13,7 +13,7 @@ from bench2pc.studies import Study, entries
 from bench2pc.workloads.circuits import Case, CircuitFile, Seats, Stats
 from bench2pc.workloads.integers import check_range, to_bits, to_numbers
 from bench2pc.workloads.sources import is_universal
-from bench2pc.workloads.study_source import StudyFile, StudySource
+from bench2pc.workloads.study_source import StudyFile, StudySource, ranged
 
 _LAZY = {
     "bench2pc.cells": ("rows",),
@@ -60,5 +60,5 @@ __all__ = [
     "BYTES", "FAINT", "MIB", "TIME", "Backend", "Bench", "Case", "Cell", "CircuitFile", "Entry", "Finding", "Image",
     "Line", "Role", "Row", "Run", "Seats", "Sketch", "Stats", "Study", "StudyFile", "StudySource", "Table", "Times",
     "UnavailableError", "against", "amount", "check_range", "entries", "is_universal", "median", "notes",
-    "overtaken_at", "published_rows", "ratio", "rows", "sheet", "show", "to_bits", "to_numbers",
+    "overtaken_at", "published_rows", "ranged", "ratio", "rows", "sheet", "show", "to_bits", "to_numbers",
 ]  # fmt: skip

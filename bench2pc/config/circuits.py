@@ -4,6 +4,8 @@ import functools
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 from bench2pc import studies
 from bench2pc.base.units import parse_count
@@ -30,13 +32,7 @@ def read_workloads(document: Document, cells_per_circuit: int, backends: Sequenc
     # All cells are counted before any circuit file is read.
     entries, cells, usual_batches = [], 0, _batches(document, ()) or {1: ()}
     for place in document.each("circuits"):
-        axes = {key: document.each(*place, key) for key in _listed_keys(document.get(place))}
-        if "file" in (entry := document.get(place)):
-            axes |= {
-                _PARAMETER + str(name): document.each(*place, "parameters", name)
-                for name in entry.get("parameters", ())
-            }
-        batches = _batches(document, place) or usual_batches
+        axes, batches = _axes(document, place), _batches(document, place) or usual_batches
         cells += math.prod(map(len, axes.values())) * len(batches) * cells_per_circuit
         if cells > MAX_CELLS:
             raise document.error(
@@ -60,11 +56,13 @@ def read_workloads(document: Document, cells_per_circuit: int, backends: Sequenc
     return tuple(workloads.values())
 
 
-def _listed_keys(entry: Mapping[str, object]) -> list[str]:
-    """Those that may have a list of values."""
-    if "workload" in entry:
-        return ["workload", *(key for key in entry if key not in _NOT_PARAMETERS)]
-    return [key for key in _LISTS if key in entry]
+def _axes(document: Document, place: Place) -> dict[str, list[Place]]:
+    """Each key that may have a list of values, with the places of its values."""
+    if "workload" in (entry := document.get(place)):
+        keys = ["workload", *(key for key in entry if key not in _NOT_PARAMETERS)]
+        return {key: document.each(*place, key) for key in keys}
+    parameters = {_PARAMETER + name: document.each(*place, "parameters", name) for name in entry.get("parameters", ())}
+    return {key: document.each(*place, key) for key in _LISTS if key in entry} | parameters
 
 
 def _chosen(document: Document, place: Place, backends: Sequence[str]) -> tuple[str, ...] | None:
@@ -85,7 +83,7 @@ def _task(document: Document, place: Place, places: Mapping[str, Place]) -> Stud
         check_keys(family, keys, *task.keys())
     values = {key: document.parse(places[key], functools.partial(task.read, key)) for key in keys}
     with document.blaming(place):
-        return task.parse(values)
+        return task(**values)
 
 
 def _batches(document: Document, parent: Place) -> dict[int, Place]:
@@ -111,21 +109,8 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> Ci
     with document.blaming(blamed):
         if "file" in values:
             first, *more = map(document.file, document.each(*places["file"]))
-            reading = Reading(
-                tuple(each.absolute() for each in more),
-                str(values["top"]) if "top" in values else None,
-                tuple(
-                    (key.removeprefix(_PARAMETER), _as_text(value))
-                    for key, value in values.items()
-                    if key.startswith(_PARAMETER)
-                ),
-                str(values["optimise"]) if "optimise" in values else None,
-                tuple(map(int, values.get("inputs", ()))),
-                bool(values.get("recover_xors")),
-            )
-            function = UserFile.read(
-                first, document.file(places["programming"]) if "programming" in places else None, reading
-            )
+            programming = document.file(places["programming"]) if "programming" in places else None
+            function = UserFile.read(first, programming, _reading(values, more))
         elif "function" in values:
             # In a list of functions, the width is for those that have one.
             ignored = values["function"] in FIXED_WIDTH and places["function"] != (*place, "function")
@@ -143,8 +128,15 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> Ci
     return function
 
 
-def _as_text(value: object) -> str:
-    return str(int(value) if isinstance(value, bool) else value)
+def _reading(values: Mapping[str, Any], more: Sequence[Path]) -> Reading:
+    parameters = tuple(
+        (key.removeprefix(_PARAMETER), str(int(value) if isinstance(value, bool) else value))
+        for key, value in values.items()
+        if key.startswith(_PARAMETER)
+    )
+    top, optimise = (str(values[key]) if key in values else None for key in ("top", "optimise"))
+    inputs, recovers = tuple(map(int, values.get("inputs", ()))), bool(values.get("recover_xors"))
+    return Reading(tuple(each.absolute() for each in more), top, parameters, optimise, inputs, recovers)
 
 
 def _seats(document: Document, place: Place, source: CircuitSource) -> Seats | None:

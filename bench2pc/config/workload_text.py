@@ -77,7 +77,7 @@ def _built_in(name: str, parameters: str) -> CircuitSource:
 
     if name not in (*STRUCTURES, *FUNCTIONS, "universal"):
         task = studies.tasks()[name]
-        return task.parse(parsed(*task.keys()))
+        return task(**{key: task.read(key, value) for key, value in parsed(*task.keys()).items()})
     if name in FUNCTIONS:
         values = parsed([], ["bits", "optimise"])
         return Function(name, parse_count(values["bits"]) if "bits" in values else None, values.get("optimise", "size"))

@@ -48,7 +48,7 @@ class Port(NamedTuple):
 
     def shown(self, bits: str) -> str:
         """In decimal, which `str` refuses past 4,300 digits."""
-        words = _split(bits, self.elements or 1)
+        words = split(bits, self.elements or 1)
         numbers = (int(own[::-1] or "0", 2) - ((self.signed and own.endswith("1")) << len(own)) for own in words)
         return ",".join(f"{Decimal(number):f}" for number in numbers)
 
@@ -202,9 +202,7 @@ class CircuitFile:
         if self.stats.no_numbers and any(value.strip("01") for value in values):
             raise UserError(f"{self.name}: {self.stats.no_numbers}")
         if any("=" in value for value in values) and len(values) % batch == 0:
-            values = [
-                each for instance in _split(values, batch) for each in _by_name(instance, self.stats.named_inputs)
-            ]
+            values = [bits for instance in split(values, batch) for bits in _by_name(instance, self.stats.named_inputs)]
         wanted = self.stats.given_groups
         if batch > 1 and len(values) != batch * len(wanted):
             raise UserError(
@@ -213,7 +211,7 @@ class CircuitFile:
             )
         widths = itertools.chain(wanted * batch, itertools.repeat(0))
         inputs = [_bits(number, value, next(widths)) for number, value in enumerate(values, 1)]
-        for number, instance in enumerate(_split(inputs, batch)):
+        for number, instance in enumerate(split(inputs, batch)):
             if (sizes := [len(bits) for bits in instance]) != wanted:
                 where = f" in instance {number}" if batch > 1 else ""
                 raise UserError(
@@ -278,9 +276,9 @@ class CircuitFile:
         return "".join(itertools.chain.from_iterable(zip(*itertools.compress(columns, owned), strict=True)))
 
 
-def _split(inputs: _Parts, batch: int) -> Iterator[_Parts]:
-    each = len(inputs) // batch
-    return (inputs[instance * each : (instance + 1) * each] for instance in range(batch))
+def split(whole: _Parts, count: int) -> Iterator[_Parts]:
+    each = len(whole) // count
+    return (whole[part * each : (part + 1) * each] for part in range(count))
 
 
 def _by_name(values: Sequence[str], ports: Sequence[Port]) -> list[str]:

@@ -5,18 +5,24 @@ import json
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from bench2pc.base.digests import fingerprint
 from bench2pc.base.errors import UserError
 from bench2pc.base.units import parse_count
 from bench2pc.records import provenance
-from bench2pc.workloads.circuits import Case, CircuitFile, Seats, Stats
+from bench2pc.workloads.circuits import Case, CircuitFile, Seats, Stats, split
+from bench2pc.workloads.integers import check_range
 
 # The family of every circuit file.
 CIRCUIT = "circuit"
+
+
+def ranged(least: int, most: int, default: Any = MISSING) -> Any:
+    """A parameter of a `StudySource` that is refused outside this range."""
+    return field(default=default, metadata={"range": (least, most)})
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,11 @@ class StudySource(ABC):
     # Whether `write` makes a circuit file, which any backend for circuits can then run.
     is_circuit: ClassVar[bool] = False
 
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if "range" in each.metadata:
+                check_range(each.name, getattr(self, each.name), *each.metadata["range"])
+
     @classmethod
     def keys(cls) -> tuple[list[str], list[str]]:
         """The parameters that must be given, and the others."""
@@ -39,10 +50,6 @@ class StudySource(ABC):
     def read(cls, key: str, value: object) -> int | str:
         """A parameter as the user wrote it."""
         return str(value) if any(each.name == key and each.type is str for each in fields(cls)) else parse_count(value)
-
-    @classmethod
-    def parse(cls, values: Mapping[str, object]) -> Self:
-        return cls(**{key: cls.read(key, value) for key, value in values.items()})
 
     @property
     def name(self) -> str:
@@ -61,9 +68,12 @@ class StudySource(ABC):
         """The file that `{circuit}` names. By default it has the family, as `workload`, and the parameters."""
         path.write_text(json.dumps({"workload": self.family, **asdict(self)}))
 
-    @abstractmethod
     def stats(self, path: Path) -> Stats:
-        """`Stats.of(path)` for a circuit file, and `uncounted` for a workload that has no gates to count."""
+        """Without a circuit file, the sizes are those of a drawn instance. Override it if drawing one is slow."""
+        if self.is_circuit:
+            return Stats.of(path)
+        inputs = self.draw(random.Random(0))
+        return self.uncounted([len(bits) for bits in inputs], len(self.evaluate(inputs)))
 
     def uncounted(self, input_groups: Sequence[int], outputs: int) -> Stats:
         digest = hashlib.sha256(self.name.encode()).hexdigest()
@@ -99,19 +109,16 @@ class StudyFile(CircuitFile):
         return self._evaluated([bits for _ in range(batch) for bits in self.task.draw(chance)], batch)
 
     def _evaluated(self, inputs: Sequence[str], batch: int) -> Case:
-        each = len(inputs) // batch
         try:
-            outputs = [self.task.evaluate(inputs[number * each : (number + 1) * each]) for number in range(batch)]
+            return Case(tuple(inputs), "".join(map(self.task.evaluate, split(inputs, batch))), batch)
         except ValueError as error:
             raise UserError(f"{self.name}: {error}") from None
-        return Case(tuple(inputs), "".join(outputs), batch)
 
     def expected_for(self, case: Case, output: object) -> str:
         if not isinstance(output, str) or len(output) != len(case.expected) or output.strip("01"):
             return case.expected
-        each, width, right = len(case.inputs) // case.batch, self.stats.outputs, []
-        for number in range(case.batch):
-            given, own = (bits[number * width : (number + 1) * width] for bits in (output, case.expected))
-            inputs = case.inputs[number * each : (number + 1) * each]
-            right.append(given if given != own and self.task.is_also_right(inputs, given) else own)
-        return "".join(right)
+        inputs, outputs = split(case.inputs, case.batch), split(output, case.batch)
+        return "".join(
+            given if given != own and self.task.is_also_right(instance, given) else own
+            for instance, given, own in zip(inputs, outputs, split(case.expected, case.batch), strict=True)
+        )

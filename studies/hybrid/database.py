@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench2pc.study import Seats, Stats, check_range, to_bits, to_numbers
+from bench2pc.study import Seats, Stats, ranged, to_bits, to_numbers
 
 from .workload import Workload
 
@@ -25,15 +25,10 @@ def query(index: int, value: int | None = None) -> int:
 class Database(Workload):
     family = "database"
     seats = Seats(receivers=(1,))
-    entries: int
-    queries: int
+    entries: int = ranged(1, 1 << 17)
+    queries: int = ranged(1, 1 << 16)
     # The last queries are the sensitive ones. The paper has this share of them.
-    sensitive_percent: int = 5
-
-    def __post_init__(self) -> None:
-        check_range("entries", self.entries, 1, 1 << 17)
-        check_range("queries", self.queries, 1, 1 << 16)
-        check_range("sensitive_percent", self.sensitive_percent, 1, 100)
+    sensitive_percent: int = ranged(1, 100, default=5)
 
     def stats(self, path: Path) -> Stats:
         return self.uncounted([ENTRY_BITS * self.entries, QUERY_BITS * self.queries], ENTRY_BITS * self.queries)

@@ -3,9 +3,8 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from bench2pc.study import Stats, check_range, to_bits, to_numbers
+from bench2pc.study import ranged, to_bits, to_numbers
 
 from .workload import Workload
 
@@ -13,13 +12,7 @@ from .workload import Workload
 @dataclass(frozen=True)
 class Millionaires(Workload):
     family = "millionaires"
-    bits: int
-
-    def __post_init__(self) -> None:
-        check_range("bits", self.bits, 1, 1 << 22)
-
-    def stats(self, path: Path) -> Stats:
-        return self.uncounted([self.bits] * 2, 1)
+    bits: int = ranged(1, 1 << 22)
 
     def and_gates(self, hybrid: bool) -> int:
         return self.bits

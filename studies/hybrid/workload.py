@@ -1,12 +1,10 @@
 """What the three workloads share. Alice is party 0 and Bob party 1, and each has one input group."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 
 from bench2pc.study import StudySource
 
 
-@dataclass(frozen=True)
 class Workload(StudySource):
     study = "hybrid"
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from bench2pc.study import Stats, StudySource, check_range, to_bits, to_numbers
+from bench2pc.study import StudySource, ranged, to_bits, to_numbers
 
 TAG_BITS, PAYLOAD_BITS = 24, 32
 
@@ -36,7 +36,6 @@ class _Gates:
         return header + "".join(self._lines)
 
 
-@dataclass(frozen=True)
 class Functionality(StudySource):
     study = "iron"
     is_circuit = True
@@ -51,9 +50,6 @@ class Functionality(StudySource):
         self.build(gates := _Gates(self.widths))
         path.write_text(gates.text(self.outputs))
 
-    def stats(self, path: Path) -> Stats:
-        return Stats.of(path)
-
 
 @dataclass(frozen=True)
 class Ibe(Functionality):
@@ -65,10 +61,7 @@ class Ibe(Functionality):
     family = "ibe"
     widths = (TAG_BITS + PAYLOAD_BITS,)
     outputs = 1 + PAYLOAD_BITS
-    tag: int = 0x123456
-
-    def __post_init__(self) -> None:
-        check_range("tag", self.tag, 0, (1 << TAG_BITS) - 1)
+    tag: int = ranged(0, (1 << TAG_BITS) - 1, default=0x123456)
 
     def build(self, gates: _Gates) -> None:
         (wires,) = gates.groups
@@ -86,7 +79,6 @@ class Ibe(Functionality):
         return "1" + bits[TAG_BITS:] if bits[:TAG_BITS] == to_bits([self.tag], TAG_BITS) else "0" * self.outputs
 
 
-@dataclass(frozen=True)
 class Ore(Functionality):
     """Whether the first unsigned integer is smaller than the second."""
 
@@ -111,7 +103,6 @@ class Ore(Functionality):
         return str(int(first < second))
 
 
-@dataclass(frozen=True)
 class Dnf3(Functionality):
     """Whether the three strings have a 1 in the same place."""
 

@@ -3,12 +3,12 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from bench2pc.study import Stats, check_range, to_bits, to_numbers
+from bench2pc.study import ranged, to_bits, to_numbers
 
-from .workload import RINGS, Workload
+from .workload import Needs, Workload
 
+RINGS = (2048, 4096, 8192, 16384, 32768)
 MODULUS = 65537
 INPUT_BITS, OUTPUT_BITS = 16, 17
 # The longest chain that each ring holds without a refresh.
@@ -29,27 +29,13 @@ class MultiplyChain(Workload):
     """`x * y^depth`, by one multiplication after another. Each client is a compute node with a chain of its own."""
 
     family = "multiply-chain"
-    depth: int
-    clients: int = 1
-
-    def __post_init__(self) -> None:
-        check_range("depth", self.depth, 1, 100_000)
-        check_range("clients", self.clients, 1, 64)
+    depth: int = ranged(1, 100_000)
+    clients: int = ranged(1, 64, default=1)
 
     @property
-    def least_ring(self) -> int:
-        return 4096
-
-    @property
-    def leveled_ring(self) -> int | None:
-        return next((ring for ring, depth in LEVELED_DEPTHS.items() if self.depth <= depth), None)
-
-    @property
-    def multiplications(self) -> int:
-        return self.depth * self.clients
-
-    def stats(self, path: Path) -> Stats:
-        return self.uncounted([INPUT_BITS * self.clients] * 2, OUTPUT_BITS * self.clients)
+    def needs(self) -> Needs:
+        leveled_ring = next((ring for ring, depth in LEVELED_DEPTHS.items() if self.depth <= depth), None)
+        return Needs(4096, leveled_ring, multiplications=self.depth * self.clients, refreshes=self.depth)
 
     def draw(self, chance: random.Random) -> Sequence[str]:
         return _draw(chance, self.clients)
@@ -63,29 +49,12 @@ class Power(Workload):
     """`x * y^exponent` by squaring: the result of a chain, in the least depth."""
 
     family = "power"
-    exponent: int
-
-    def __post_init__(self) -> None:
-        check_range("exponent", self.exponent, 1, 100_000)
+    exponent: int = ranged(1, 100_000)
 
     @property
-    def depth(self) -> int:
-        return self.exponent.bit_length()
-
-    @property
-    def least_ring(self) -> int:
-        return 4096
-
-    @property
-    def leveled_ring(self) -> int | None:
-        return MultiplyChain(self.depth).leveled_ring
-
-    @property
-    def multiplications(self) -> int:
-        return self.depth - 1 + self.exponent.bit_count()
-
-    def stats(self, path: Path) -> Stats:
-        return self.uncounted([INPUT_BITS] * 2, OUTPUT_BITS)
+    def needs(self) -> Needs:
+        depth = self.exponent.bit_length()
+        return MultiplyChain(depth).needs._replace(multiplications=depth - 1 + self.exponent.bit_count())
 
     def draw(self, chance: random.Random) -> Sequence[str]:
         return _draw(chance, 1)
@@ -100,27 +69,16 @@ class BasicOperations(Workload):
 
     family = "basic-operations"
     ring: int
-    rounds: int = 5
+    rounds: int = ranged(1, 100, default=5)
 
     def __post_init__(self) -> None:
         if self.ring not in RINGS:
             raise ValueError(f"ring must be one of {', '.join(map(str, RINGS))}")
-        check_range("rounds", self.rounds, 1, 100)
+        super().__post_init__()
 
     @property
-    def least_ring(self) -> int:
-        return self.ring
-
-    @property
-    def leveled_ring(self) -> int | None:
-        return None
-
-    @property
-    def multiplications(self) -> int:
-        return 3 * self.rounds
-
-    def stats(self, path: Path) -> Stats:
-        return self.uncounted([INPUT_BITS * self.rounds] * 2, 3 * OUTPUT_BITS * self.rounds)
+    def needs(self) -> Needs:
+        return Needs(self.ring, None, multiplications=3 * self.rounds, refreshes=self.rounds)
 
     def draw(self, chance: random.Random) -> Sequence[str]:
         return _draw(chance, self.rounds)

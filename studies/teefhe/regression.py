@@ -4,11 +4,10 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from bench2pc.study import Stats, check_range, to_bits
+from bench2pc.study import ranged, to_bits
 
-from .workload import Workload
+from .workload import Needs, Workload
 
 RECORDS, COVARIATES = 500, 5
 WEIGHT_BITS = 48
@@ -31,26 +30,14 @@ class LogisticRegression(Workload):
     """The inputs are each record's covariates, and the labels. The output is the intercept, and each weight."""
 
     family = "logistic-regression"
-    iterations: int = 3
-
-    def __post_init__(self) -> None:
-        check_range("iterations", self.iterations, 1, 4)
+    iterations: int = ranged(1, 4, default=3)
 
     @property
-    def least_ring(self) -> int:
-        return 4096 if self.iterations <= 2 else 8192
-
-    @property
-    def leveled_ring(self) -> int | None:
-        return 2048 << self.iterations
-
-    @property
-    def multiplications(self) -> int:
-        """Nine rotations take about as long as two."""
-        return (1 + COVARIATES) * (4 * self.iterations - 1)
-
-    def stats(self, path: Path) -> Stats:
-        return self.uncounted([RECORDS * COVARIATES, RECORDS], (1 + COVARIATES) * WEIGHT_BITS)
+    def needs(self) -> Needs:
+        # Nine rotations take about as long as two multiplications.
+        multiplications = (1 + COVARIATES) * (4 * self.iterations - 1)
+        least_ring = 4096 if self.iterations <= 2 else 8192
+        return Needs(least_ring, 2048 << self.iterations, multiplications, refreshes=multiplications // 3)
 
     def draw(self, chance: random.Random) -> Sequence[str]:
         """The covariates are fair coins, and the labels follow a logistic model with drawn weights."""

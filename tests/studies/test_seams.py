@@ -46,6 +46,21 @@ def test_a_bad_entry_names_its_line_and_cause(tmp_path, circuit, cause):
         load(tmp_path, circuit)
 
 
+@pytest.mark.parametrize(
+    ("workload", "groups", "outputs"),
+    [
+        ("millionaires:bits=70", (70, 70), 1),
+        ("multiply-chain:depth=2,clients=3", (48, 48), 51),
+        ("power:exponent=5", (16, 16), 17),
+        ("basic-operations:ring=2048,rounds=2", (32, 32), 102),
+        ("logistic-regression", (2500, 500), 288),
+    ],
+)
+def test_a_workload_that_states_no_sizes_has_those_of_its_instances(tmp_path, workload, groups, outputs):
+    stats = parse_workload(workload).make(tmp_path / "workload").stats
+    assert (stats.input_groups, stats.outputs, stats.counted) == (groups, outputs, False)
+
+
 def test_a_configs_own_backend_may_have_the_name_of_a_studys(tmp_path):
     roles = "[{name: a, party: 0, listens: 1, command: [x]}, {name: b, party: 1, connects: [a], command: [x]}]"
     (backend,) = load(tmp_path, "{function: adder}", f"[{{name: hybrid, roles: {roles}}}]").backends

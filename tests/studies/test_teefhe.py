@@ -154,9 +154,9 @@ def planned(tmp_path, task, *options):
 def test_the_refusals_agree_with_the_programs_plans(tmp_path):
     depths = [depth + more for depth in LEVELED_DEPTHS.values() for more in (0, 1)]
     for task in [*map(MultiplyChain, depths), *map(LogisticRegression, range(1, 5))]:
-        assert planned(tmp_path, task) == planned(tmp_path, task, "--modulus=fixed") == task.leveled_ring
-        assert planned(tmp_path, task, "--ring=auto") == task.least_ring
-        assert bool(LEVELED.refusal(task)) == (task.leveled_ring is None)
+        assert planned(tmp_path, task) == planned(tmp_path, task, "--modulus=fixed") == task.needs.leveled_ring
+        assert planned(tmp_path, task, "--ring=auto") == task.needs.least_ring
+        assert bool(LEVELED.refusal(task)) == (task.needs.leveled_ring is None)
         smallest = TEEFHE.with_options({"ring": 4096})
         assert bool(smallest.refusal(task)) == (planned(tmp_path, task, "--ring=4096") is None)
 
