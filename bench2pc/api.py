@@ -324,7 +324,7 @@ def _config_entry(source: CircuitSource) -> dict[str, Any]:
         entry = {"file": str(source.path), "programming": source.programming and str(source.programming)}
         entry |= source.reading.as_keys
     elif isinstance(source, StudySource):
-        return {"workload": source.family, **asdict(source)}
+        return {"workload": source.family} | {key: value for key, value in asdict(source).items() if value is not None}
     elif isinstance(source, Universal):
         entry = {"universal": source.construction, "gates": source.function, "seed": source.seed}
     else:

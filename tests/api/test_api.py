@@ -81,6 +81,8 @@ def test_bad_input_names_its_cause(reference, call, cause):
         "adder:bits=8,optimise=depth",
         "random:kind=and,gates=9,seed=4",
         "universal:construction=liu,gates=9,seed=2",
+        "dijkstra:nodes=20",
+        "ibe:tag=0",
     ],
 )
 def test_a_benchmark_is_a_config_of_that_very_circuit(monkeypatch, workload):
