@@ -1,5 +1,6 @@
 """Reads a config and checks all of it, its circuit files too, before anything runs."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -62,30 +63,13 @@ def locate(name: str) -> Path:
     return Path(name)
 
 
-def parse_timeout(value: object) -> float:
-    if not 0 < (seconds := units.parse_time(value)) <= MAX_TIMEOUT_S:
-        raise ValueError("a timeout must be above 0, and at most 168 h")
-    return seconds
+def _above_zero(parse: Callable[[object], float], most: float, rule: str) -> Callable[[object], float]:
+    def checked(value: object) -> float:
+        if not 0 < (number := parse(value)) <= most:
+            raise ValueError(rule)
+        return number
 
-
-def _parse_precision(value: object) -> float:
-    if not 0 < (share := units.parse_share(value)) <= 1:
-        raise ValueError("a precision must be above 0%, and at most 100%")
-    return share
-
-
-def _parse_budget(value: object) -> float:
-    if (seconds := units.parse_time(value)) <= 0:
-        raise ValueError("a budget must be above 0")
-    return seconds
-
-
-def _parse_tolerance(value: object) -> float | None:
-    if str(value).lower() == "off":
-        return None
-    if not 0 < (share := units.parse_share(value)) <= 1:
-        raise ValueError("a tolerance must be above 0% and at most 100%, or else off")
-    return share
+    return checked
 
 
 def _parse_quiet_wait(value: object) -> float:
@@ -94,15 +78,17 @@ def _parse_quiet_wait(value: object) -> float:
     return seconds
 
 
+parse_timeout = _above_zero(units.parse_time, MAX_TIMEOUT_S, "a timeout must be above 0, and at most 168 h")
+_parse_tolerance = _above_zero(units.parse_share, 1, "a tolerance must be above 0% and at most 100%, or else off")
 # Each optional key, with its field of a `Config` and its parser.
 _SETTINGS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     **{key: (key, int) for key in ("repetitions", "seed", "attempts")},
     **{key: (key, str) for key in ("captures", "shaper")},
     "retry_failed": ("retry_failed", bool),
     "timeout": ("timeout_s", parse_timeout),
-    "precision": ("precision", _parse_precision),
-    "budget": ("budget_s", _parse_budget),
-    "tolerance": ("tolerance", _parse_tolerance),
+    "precision": ("precision", _above_zero(units.parse_share, 1, "a precision must be above 0%, and at most 100%")),
+    "budget": ("budget_s", _above_zero(units.parse_time, math.inf, "a budget must be above 0")),
+    "tolerance": ("tolerance", lambda value: None if str(value).lower() == "off" else _parse_tolerance(value)),
     "quiet_wait": ("quiet_wait_s", _parse_quiet_wait),
     "evaluations": ("evaluations", batches.parse_evaluations),
 }
@@ -157,6 +143,5 @@ def _backends(document: Document, modes: Sequence[str]) -> tuple[Backend, ...]:
 
 
 def _attestation(document: Document) -> Attestation:
-    entry = document.data["attestation"]
     collateral = document.file(("attestation", "collateral")).absolute()
-    return Attestation(collateral, tuple(map(str, entry.get("tolerate", ()))))
+    return Attestation(collateral, tuple(map(str, document.data["attestation"].get("tolerate", ()))))

@@ -30,7 +30,7 @@ def suggestion(word: object, choices: Sequence[str]) -> str:
 class Document:
     def __init__(self, path: Path, overrides: Mapping[str, Any]) -> None:
         # Each step of a run imports this package for its plan, and reads no config.
-        from jsonschema import Draft202012Validator
+        from jsonschema import Draft202012Validator, FormatChecker
 
         self.path = path
         self.data = reader.read(path)
@@ -38,7 +38,7 @@ class Document:
             self.data.update(overrides)
         schema = json.loads(bundled.path("configs/schema.json").read_text())
         # An unknown key comes first, because a misspelt key is also a missing one.
-        errors = Draft202012Validator(schema).iter_errors(self.data)
+        errors = Draft202012Validator(schema, format_checker=FormatChecker()).iter_errors(self.data)
         if error := min(errors, key=lambda error: error.validator != "additionalProperties", default=None):
             raise self._explain(error)
 

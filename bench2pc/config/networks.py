@@ -1,8 +1,6 @@
 """A config's networks: profiles, sweeps of them, and real hosts."""
 
-import ipaddress
 import itertools
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -56,8 +54,6 @@ def _sweep(document: Document, name: str) -> Iterator[Network]:
     """Every combination. The values that come from lists are added to the name."""
     entry = document.get(place := ("networks", name))
     axes = {key: document.each(*place, key) for key in _KEYS if key in entry}
-    if math.prod(map(len, axes.values())) > MAX_NETWORKS:
-        raise document.error(place, f"a config may have {MAX_NETWORKS:,} networks")
     for places in itertools.product(*axes.values()):
         values = {key: document.parse(at, _KEYS[key][1]) for key, at in zip(axes, places, strict=True)}
         try:
@@ -85,13 +81,4 @@ def _hosts(document: Document, place: Place) -> tuple[tuple[str, Host], ...]:
             value = tuple((str(each), str(text)) for each, text in value.items()) if key == "env" else str(value)
             if details.setdefault(name, {}).setdefault(key, value) != value:
                 raise document.error((*place, site, key), f"{name} has another {key} above")
-        if "address" in entry:
-            document.parse((*place, site, "address"), _check_address)
     return tuple((site, Host(**details[name], ssh_config=ssh_config)) for site, name in names.items())
-
-
-def _check_address(text: str) -> None:
-    try:
-        ipaddress.IPv4Address(text)
-    except ValueError:
-        raise ValueError("expected an IPv4 address, such as 192.0.2.7") from None
