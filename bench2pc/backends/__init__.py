@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import msgspec
 
-from bench2pc.backends.commands import LIST_PLACEHOLDERS, Command, check_placeholders, command_of
+from bench2pc.backends.commands import LIST_PLACEHOLDERS, Command, check_placeholders
 from bench2pc.backends.costs import Costs
 from bench2pc.backends.parts import Choices, Description, Option, Role, Scope, Software
 from bench2pc.backends.whole_process import INPUT_PLACEHOLDERS, TIMING, WholeProcess
@@ -48,21 +48,19 @@ class Backend:
 
         Raises ValueError for what no schema sees.
         """
-        entry = json.loads(json.dumps(entry))  # Plain values, without the YAML reader's own types.
-        roles = [
-            {"machine": role["name"]} | role | {"command": command_of(role["command"])}
-            for role in entry.get("roles", ())
-        ]
-        build = entry.get("build", {}) | {"commands": list(map(command_of, entry.get("build", {}).get("commands", ())))}
-        keys = {**entry, "build": build, "version": command_of(entry.get("version", ()))}
+        # Plain values, without the YAML reader's own types. In `words` a number is text, as a command needs it.
+        entry = json.loads(text := json.dumps(entry))
+        words = json.loads(text, parse_int=str, parse_float=str)
+        roles = [{"machine": role["name"]} | role for role in words.get("roles", ())]
+        keys = {**entry, "build": words.get("build", {}), "version": words.get("version", ())}
         keys["traits"] = traits.in_entry(entry)
         keys |= {
             each.name: more.pop(each.name) for part in _PARTS.values() for each in fields(part) if each.name in more
         }
         own: dict[str, Any] = {
             "name": entry["name"],
-            "roles": msgspec.convert(roles, tuple[Role, ...]),
-            "prepare": tuple(map(command_of, entry.get("prepare", ()))),
+            "roles": msgspec.convert(roles, tuple[Role, ...], strict=False),
+            "prepare": tuple(map(tuple, words.get("prepare", ()))),
             "format": entry.get("format"),
             "enclave": entry.get("enclave", False),
             "whole_process": WholeProcess.from_entry(entry),
@@ -122,10 +120,8 @@ class Backend:
     def variant(self) -> str | None:
         """Its tags, any option that is not at its default, and any other timing. It goes with the name."""
         options = [f"{name}={value}" for name, value in self.choices.chosen_options.items()]
-        return (
-            ", ".join([*self.description.tags, *options, *(self.whole_process.labels if self.whole_process else ())])
-            or None
-        )
+        timing = self.whole_process.labels if self.whole_process else ()
+        return ", ".join([*self.description.tags, *options, *timing]) or None
 
     @property
     def timing(self) -> str:
@@ -142,15 +138,13 @@ class Backend:
         parties = sorted(role.party for role in self.roles if role.party is not None)
         if parties != list(range(max(2, len(parties)))):
             raise ValueError("exactly one role must have `party: 0`, and one `party: 1`")
+        own_programs = (*self.software.build.program_names, *self.software.packages)
         known = {
             *_PLACEHOLDERS,
             *self.software.build.placeholders,
             *(["enclave_mode", *LIST_PLACEHOLDERS] if self.enclave else []),
             *(f"address[{name}]" for name in names),
-            *(
-                f"program[{name}]"
-                for name in (*_shared_programs(), *self.software.build.program_names, *self.software.packages)
-            ),
+            *(f"program[{name}]" for name in (*_shared_programs(), *own_programs)),
             *(f"option[{name}]" for name in self.options),
         }
         of_a_party = {"party", "peer", *(INPUT_PLACEHOLDERS if self.whole_process else ())}
@@ -193,11 +187,7 @@ def built_in() -> Mapping[str, Backend]:
     return {name: Backend.from_entry(entry, bundled.path("")) for name, entry in traits.built_in_entries().items()}
 
 
-def built_in_makers() -> dict[str, Backend]:
-    """By the programs that their builds make, which any other backend may use too."""
-    return {name: backend for backend in built_in().values() for name in backend.software.build.program_names}
-
-
 def _shared_programs() -> list[str]:
+    """Any backend may use our own, and those that a built-in backend's build makes."""
     builds = (entry.get("build", {}) for entry in traits.built_in_entries().values())
     return [*programs.INSTALLED, *(Path(each).name for build in builds for each in build.get("programs", ()))]

@@ -1,17 +1,13 @@
 """Commands with placeholders. Each word stays one argument, and no shell sees it."""
 
 import string
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 # Each of these must be a whole word, and stands for any number of words.
 LIST_PLACEHOLDERS = ("enclave_host_options", "enclave_party_options")
 
 Command = tuple[str, ...]
-
-
-def command_of(words: Iterable[object]) -> Command:
-    return tuple(map(str, words))
 
 
 def placeholders(command: Sequence[str]) -> Iterator[str]:

@@ -13,20 +13,13 @@ from typing import Any
 
 from bench2pc.backends.builds import enclave as build
 from bench2pc.backends.builds import study as study_build
-from bench2pc.base import programs
+from bench2pc.base import bundled, programs
 from bench2pc.base.digests import file_sha256
 from bench2pc.base.errors import UnavailableError, UserError
 
 MODES = ("native", "sgx-sim", "sgx-hw")
-WEAKNESSES = (
-    "sw-hardening-needed",
-    "configuration-needed",
-    "configuration-and-sw-hardening-needed",
-    "smt",
-    "dynamic-platform",
-    "cached-keys",
-    "out-of-date",
-)
+_SCHEMA = json.loads(bundled.path("configs/schema.json").read_text())
+WEAKNESSES: list[str] = _SCHEMA["properties"]["attestation"]["properties"]["tolerate"]["items"]["enum"]
 DEVICE = Path("/dev/sgx_enclave")
 
 
@@ -88,11 +81,9 @@ def fresh_quote(images: Path) -> dict[str, str]:
     """Has this machine's hardware make a quote, and returns what it claims."""
     with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
         try:
-            printed = programs.run("sgx2pc", "quote", f"--from-images={images}", Path(scratch, "quote"))
+            return dict(json.loads(programs.run("sgx2pc", "quote", f"--from-images={images}", Path(scratch, "quote"))))
         except UserError as error:
             raise UnavailableError(f"This machine cannot make a quote: {error}") from None
-    claims: dict[str, str] = json.loads(printed)
-    return claims
 
 
 def check_quoting_without_a_route(images: Path, patience_s: float = 15) -> None:

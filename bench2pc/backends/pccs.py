@@ -33,8 +33,7 @@ def platform_of(quote: Path | None) -> dict[str, str]:
     if quote is None:
         enclaves.check("sgx-hw")
         return enclaves.fresh_quote(build.host_folder(simulated=False))
-    claims: dict[str, str] = json.loads(programs.run("sgx2pc", "quote", "--", quote))
-    return claims
+    return dict(json.loads(programs.run("sgx2pc", "quote", "--", quote)))
 
 
 def fetch(url: str, fmspc: str, ca: str, cacert: Path | None = None) -> dict[str, str]:
@@ -48,14 +47,13 @@ def fetch(url: str, fmspc: str, ca: str, cacert: Path | None = None) -> dict[str
     tcb, tcb_headers = _get(f"{base}/tcb?fmspc={fmspc}", context)
     identity, identity_headers = _get(f"{base}/qe/identity", context)
     try:
+        identity_chain = _chain(identity_headers, "SGX-Enclave-Identity-Issuer-Chain")
         return {
             "pck_crl": crl.hex(),
             "pck_crl_issuer_chain": _chain(crl_headers, "SGX-PCK-CRL-Issuer-Chain"),
-            "root_ca_crl": _root_crl(
-                base, context, _chain(identity_headers, "SGX-Enclave-Identity-Issuer-Chain")
-            ).hex(),
+            "root_ca_crl": _root_crl(base, context, identity_chain).hex(),
             "tcb_info_issuer_chain": _chain(tcb_headers, "TCB-Info-Issuer-Chain"),
-            "qe_identity_issuer_chain": _chain(identity_headers, "SGX-Enclave-Identity-Issuer-Chain"),
+            "qe_identity_issuer_chain": identity_chain,
             **_signed("tcb_info", tcb.decode(), "tcbInfo"),
             **_signed("qe_identity", identity.decode(), "enclaveIdentity"),
         }
@@ -67,10 +65,8 @@ def _trusting(cacert: Path | None) -> ssl.SSLContext:
     if cacert is None:
         return ssl.create_default_context()
     try:
-        context, certificates = (
-            ssl.create_default_context(cafile=cacert),
-            x509.load_pem_x509_certificates(cacert.read_bytes()),
-        )
+        context = ssl.create_default_context(cafile=cacert)
+        certificates = x509.load_pem_x509_certificates(cacert.read_bytes())
     except (OSError, ValueError) as error:
         raise UserError(f"--cacert {cacert}: expected a certificate in PEM form: {error}") from None
     # The PCCS's installer makes a self-signed certificate with no extension, and so with no host name. It is pinned.

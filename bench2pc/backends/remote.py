@@ -1,9 +1,8 @@
 """A backend as it is installed on real hosts. The harness asks, and each host's agent answers."""
 
-from collections.abc import Sequence
+import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from bench2pc.backends import Backend, enclaves, runners
 from bench2pc.backends.enclaves import Attestation
@@ -40,8 +39,10 @@ def resolve(
         answers[session] = answer = session.ask("resolve", question=wire.packed(question))
         if answer["unavailable"]:
             return replace(runner, unavailable=f"On {session.name}: {answer['unavailable']}")
-    if backend.whole_process and (reason := _uncountable(backend, sessions)):
-        return replace(runner, unavailable=reason)
+    for machine, _ in backend.uplinks if backend.whole_process else ():
+        if not (host := sessions[machine]).facts["captures"] or list(sessions.values()).count(host) > 1:
+            need = f"{host.name} must allow a capture, and run no role but {machine}"
+            return replace(runner, unavailable=f"A whole process takes its sockets' counters with it, so {need}.")
     of_enclave = answers.get(testbed.sites.get("enclave"), {}).get("values", {})  # type: ignore[arg-type]
     values = {
         "program": {name: programs.installed(name) for name in programs.INSTALLED},
@@ -63,17 +64,6 @@ def resolve(
     )
 
 
-def _uncountable(backend: Backend, sessions: dict[str, Any]) -> str | None:
-    hosts: Sequence[Any] = list(sessions.values())
-    for machine, _ in backend.uplinks:
-        if not sessions[machine].facts["captures"] or hosts.count(sessions[machine]) > 1:
-            return (
-                f"A whole process takes its sockets' counters with it, so {sessions[machine].name} must allow a "
-                f"capture, and run no role but {machine}."
-            )
-    return None
-
-
 def answer(host: Host, message: wire.Message) -> wire.Message:
     backend, is_built_in, mode, attestation, builds = wire.unpacked(message["question"])
     directory = bundled.path("") if is_built_in else Path(host.directory or backend.config_dir).expanduser().absolute()
@@ -82,11 +72,7 @@ def answer(host: Host, message: wire.Message) -> wire.Message:
     backend = replace(backend, config_dir=directory)
     # The harness sends the collateral to the parties, so it need not be here.
     attestation = attestation and replace(attestation, is_elsewhere=True)
-    runner = runners.resolve(backend, mode, attestation) if builds else runners.survey([backend], [mode])[0]
-    values = {
-        name: {key: str(path) for key, path in each.items()} if name in _OF_A_HOST[:2] else each
-        for name, each in runner.values.items()
-    }
-    values["config_dir"] = str(directory)
+    runner = runners.resolve(backend, mode, attestation, builds)
+    values = json.loads(json.dumps({**runner.values, "config_dir": directory}, default=str))
     made = {"files": dict(runner.files), "version": runner.version, "compilers": runner.compilers}
     return {"unavailable": runner.unavailable, "values": values, **made}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bench2pc.backends import Backend, built_in_makers, enclaves
+from bench2pc.backends import Backend, built_in, enclaves
 from bench2pc.backends.builds import cache, declared, study
 from bench2pc.backends.commands import LIST_PLACEHOLDERS, Command, fill, placeholders
 from bench2pc.backends.enclaves import Attestation
@@ -107,90 +107,80 @@ def _used(backend: Backend) -> set[str]:
     return {name for command in backend.commands for name in placeholders(command)}
 
 
-def _programs(backend: Backend) -> list[str]:
-    return [match[1] for name in _used(backend) if (match := re.fullmatch(r"program\[(.*)\]", name))]
-
-
-def _probe(backend: Backend, enclave_mode: str) -> Runner:
-    """Looks for what the backend needs, and builds nothing."""
-    runner, used = Runner(backend, enclave_mode if backend.enclave else None), _used(backend)
-    try:
-        for maker in filter(None, (backend, *(_maker(backend, name) for name in _programs(backend)))):
-            maker.software.build.installations()
-        if backend.software.packages:
-            cache.require_tools("cargo")
-        if backend.software.images and enclave_mode == "sgx-hw":
-            raise UnavailableError("A study's enclaves run in native and sgx-sim only.")
-        if used & set(LIST_PLACEHOLDERS):
-            enclaves.check(enclave_mode)
-            enclaves.store_bypass_options(enclave_mode, backend.options)
-        if backend.software.version:
-            values = {"config_dir": backend.config_dir.absolute(), "installed": backend.software.build.installations()}
-            runner = replace(
-                runner, version=cache.run(*fill(backend.software.version, values), cwd=backend.config_dir).strip()
-            )
-    except UnavailableError as error:
-        return replace(runner, unavailable=str(error))
-    return runner
+def _programs(backend: Backend) -> dict[str, Backend | None]:
+    """Those that its commands name, each with the backend whose build makes it, if any does."""
+    makers = {name: each for each in (*built_in().values(), backend) for name in each.software.build.program_names}
+    named = (match[1] for name in _used(backend) if (match := re.fullmatch(r"program\[(.*)\]", name)))
+    return {name: makers.get(name) for name in named}
 
 
 def survey(backends: Iterable[Backend], enclave_modes: Sequence[str]) -> list[Runner]:
-    """Says which are unavailable. It builds nothing, so the runners cannot be run."""
-    return [_probe(*pair) for pair in in_modes(backends, enclave_modes)]
+    return [resolve(*pair, builds=False) for pair in in_modes(backends, enclave_modes)]
 
 
-def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None = None) -> Runner:
-    """Finds the backend's programs, and builds those that need it. The mode counts only if it has an enclave."""
-    runner, used = _probe(backend, enclave_mode), _used(backend)
-    if runner.unavailable:
-        return runner
+def resolve_all(backends: Iterable[Backend], enclave_modes: Sequence[str]) -> list[Runner]:
+    return [resolve(*pair) for pair in in_modes(backends, enclave_modes)]
+
+
+def resolve(backend: Backend, enclave_mode: str, attestation: Attestation | None = None, builds: bool = True) -> Runner:
+    """Finds the backend's programs, and builds those that need it. The mode counts only if it has an enclave.
+
+    Without `builds` the runner only says whether it is unavailable, and cannot be run.
+    """
+    runner = Runner(backend, enclave_mode if backend.enclave else None)
     try:
-        values: dict[str, Any] = {
-            "program": {name: _program(backend, name) for name in _programs(backend)},
-            "installed": backend.software.build.installations(),
-            "option": backend.options,
-            "config_dir": backend.config_dir,
-            "enclave_mode": runner.enclave_mode,
-        }
-        paths = dict(_named_files(backend, values))
-        files = {word: file_sha256(path) for word, path in paths.items()} | _dependencies(backend, values)
-        built = [paths[word] for role in backend.roles for word in role.command if word in paths]
-        if used & set(LIST_PLACEHOLDERS):
-            enclave = enclaves.prepare(enclave_mode, attestation, backend.study, backend.software.images)
-            host = enclave.host_options + enclaves.store_bypass_options(enclave_mode, backend.options)
-            values |= {"enclave_host_options": host, "enclave_party_options": enclave.party_options}
-            files |= enclave.files
-            built += enclave.libraries
+        runner = replace(runner, version=_probe(backend, enclave_mode))
+        return _built(runner, enclave_mode, attestation) if builds else runner
     except UnavailableError as error:
         return replace(runner, unavailable=str(error))
+
+
+def _probe(backend: Backend, enclave_mode: str) -> str | None:
+    """Raises UnavailableError unless the machine has what the backend needs, and returns the backend's version."""
+    software = backend.software
+    values = {"config_dir": backend.config_dir.absolute(), "installed": software.build.installations()}
+    for maker in filter(None, _programs(backend).values()):
+        maker.software.build.installations()
+    if software.packages:
+        cache.require_tools("cargo")
+    if software.images and enclave_mode == "sgx-hw":
+        raise UnavailableError("A study's enclaves run in native and sgx-sim only.")
+    if _used(backend) & set(LIST_PLACEHOLDERS):
+        enclaves.check(enclave_mode)
+        enclaves.store_bypass_options(enclave_mode, backend.options)
+    return cache.run(*fill(software.version, values), cwd=backend.config_dir).strip() if software.version else None
+
+
+def _built(runner: Runner, enclave_mode: str, attestation: Attestation | None) -> Runner:
+    backend = runner.backend
+    values: dict[str, Any] = {
+        "program": {name: _program(backend, name, maker) for name, maker in _programs(backend).items()},
+        "installed": backend.software.build.installations(),
+        "option": backend.options,
+        "config_dir": backend.config_dir,
+        "enclave_mode": runner.enclave_mode,
+    }
+    paths = dict(_named_files(backend, values))
+    files = {word: file_sha256(path) for word, path in paths.items()} | _dependencies(backend, values)
+    built = [paths[word] for role in backend.roles for word in role.command if word in paths]
+    if _used(backend) & set(LIST_PLACEHOLDERS):
+        enclave = enclaves.prepare(enclave_mode, attestation, backend.study, backend.software.images)
+        host = enclave.host_options + enclaves.store_bypass_options(enclave_mode, backend.options)
+        values |= {"enclave_host_options": host, "enclave_party_options": enclave.party_options}
+        files |= enclave.files
+        built += enclave.libraries
     return replace(runner, values=values, files=files, paths=paths, compilers=compilers.of(built))
 
 
-def _maker(backend: Backend, program: str) -> Backend | None:
-    """The backend whose build makes that program."""
-    return backend if program in backend.software.build.program_names else built_in_makers().get(program)
-
-
-def _program(backend: Backend, name: str) -> Path:
+def _program(backend: Backend, name: str, maker: Backend | None) -> Path:
     if backend.study and name in backend.software.packages:
         return study.program(backend.study, name)
-    return (
-        maker.software.build.program(name, maker.config_dir)
-        if (maker := _maker(backend, name))
-        else programs.installed(name)
-    )
+    return maker.software.build.program(name, maker.config_dir) if maker else programs.installed(name)
 
 
 def _dependencies(backend: Backend, values: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        each: declared.digest(each, backend.config_dir, values["installed"]) for each in backend.software.depends_on
-    }
-
-
-def resolve_all(
-    backends: Iterable[Backend], enclave_modes: Sequence[str], attestation: Attestation | None = None
-) -> tuple[Runner, ...]:
-    return tuple(resolve(*pair, attestation) for pair in in_modes(backends, enclave_modes))
+    patterns = backend.software.depends_on
+    return {each: declared.digest(each, backend.config_dir, values["installed"]) for each in patterns}
 
 
 def _named_files(backend: Backend, values: Mapping[str, Any]) -> Iterator[tuple[str, Path]]:

@@ -200,7 +200,7 @@ def test_the_signed_enclaves_refuse_the_same_and_restore_their_keys(tmp_path):
         (tmp_path / image.name).symlink_to(signed / image.name)
         # Another heap makes another MRENCLAVE.
         foreign = enclave.signed(image.name, build.library("iron", image), True, (5,), [ROOT / image.glue[0]])
-        (tmp_path / f"{image.name}-foreign").symlink_to(enclave.with_glue(foreign, simulated=True))
+        (tmp_path / f"{image.name}-foreign").symlink_to(enclave.with_glue({".": foreign}, simulated=True))
     _protocol_tests(IRON_TEST_IMAGES=str(tmp_path))
 
 

@@ -38,7 +38,8 @@ def test_a_signed_enclave_names_its_compilers():
 
 
 def test_every_framework_has_a_command_for_its_version():
-    frameworks = [each for each in backends.built_in().values() if each.build.installed or each.build.commands]
+    every = [each.software for each in backends.built_in().values()]
+    frameworks = [each for each in every if each.build.installed or each.build.commands]
     assert frameworks and all(each.version for each in frameworks)
 
 

@@ -19,15 +19,6 @@ def root() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "bench2pc"
 
 
-def installation(variable: str, landmark: str, remedy: str) -> Path:
-    """The folder that an environment variable names, if it has the file `landmark`."""
-    if not (value := os.environ.get(variable)):
-        raise UnavailableError(remedy)
-    if not Path(value, landmark).exists():
-        raise UnavailableError(f"{variable} is {value}, which has no {landmark}. {remedy}")
-    return Path(value).absolute()
-
-
 def require_tools(*names: str) -> None:
     if missing := [name for name in names if not shutil.which(name)]:
         raise UnavailableError(f"Building it needs {' and '.join(missing)} on PATH.")

@@ -43,12 +43,14 @@ class Build:
 
     def installations(self) -> dict[str, Path]:
         """Raises UnavailableError unless it can be built."""
-        found = {
-            name: cache.installation(name, landmark, self.remedy or f"Set {name} to the folder that has {landmark}.")
-            for name, landmark in self.installed.items()
-        }
+        for name, landmark in self.installed.items():
+            remedy = self.remedy or f"Set {name} to the folder that has {landmark}."
+            if not (folder := os.environ.get(name)):
+                raise UnavailableError(remedy)
+            if not Path(folder, landmark).exists():
+                raise UnavailableError(f"{name} is {folder}, which has no {landmark}. {remedy}")
         cache.require_tools(*self.tools)
-        return found
+        return {name: Path(os.environ[name]).absolute() for name in self.installed}
 
     def program(self, name: str, config_dir: Path) -> Path:
         """It is built again when a source, a command or the place of an installation has changed."""

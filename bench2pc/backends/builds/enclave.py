@@ -11,7 +11,10 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import tomlkit
+
 from bench2pc.backends.builds import cache
+from bench2pc.backends.builds.declared import Build
 from bench2pc.base import bundled
 from bench2pc.base.digests import fingerprint
 from bench2pc.base.errors import UnavailableError
@@ -21,7 +24,6 @@ HEAPS_MIB = (4, 16, 92, 512, 2048)
 # The enclave cannot ask the processor, so this is decided here.
 CPU_FEATURES = ("aes", "pclmulqdq", "avx")
 GLUE = "libglue.so"
-WORKSPACE = "image-workspace"
 
 _CRATES = ("common/circuit-form", "common/enclave-platform", "sgx2pc/core")
 _WARNINGS = ("-O2", "-Wall", "-Wextra", "-Werror")
@@ -30,41 +32,58 @@ _WARNINGS = ("-O2", "-Wall", "-Wextra", "-Werror")
 def sdk() -> Path:
     """Raises UnavailableError unless the enclave can be built."""
     remedy = "Install Intel's SGX SDK by its instructions (https://github.com/intel/linux-sgx), and set SGX_SDK to it."
-    found = cache.installation("SGX_SDK", "bin/x64/sgx_sign", remedy)
-    cache.require_tools("cargo", "cc", "openssl")
-    return found
+    return Build({"SGX_SDK": "bin/x64/sgx_sign"}, remedy, ("cargo", "cc", "openssl")).installations()["SGX_SDK"]
 
 
-def image_sources() -> list[Path]:
-    """What joins any core to the SDK."""
-    parts = ("Cargo.toml", "Cargo.lock", "src", "cpufeatures")
-    return cache.files_in(*(bundled.path("sgx2pc/enclave") / part for part in parts))
+def crate_files(*crates: Path) -> list[Path]:
+    return cache.files_in(*(crate / part for crate in crates for part in ("Cargo.toml", "src")))
 
 
-def _core_sources() -> list[Path]:
-    crates = [bundled.path(crate) / part for crate in _CRATES for part in ("Cargo.toml", "src")]
-    return cache.files_in(bundled.path("Cargo.toml"), *crates)
+def core_library(replaced: Mapping[str, str] | None = None) -> Path:
+    return library("enclave", [bundled.path("Cargo.toml"), *crate_files(*map(bundled.path, _CRATES))], None, replaced)
 
 
-def staged_files(sources: Sequence[Path]) -> dict[Path, bytes]:
-    """Each file of a workspace that builds an image from these files of the checkout."""
-    # Cargo hashes a crate's absolute path into its symbols, unless it lies within the workspace. So the image's
-    # files go to the top of a copy, and the crates that it uses go below.
-    image = bundled.path("sgx2pc/enclave")
-    return {"checkout" / file.relative_to(bundled.path("")): file.read_bytes() for file in sources} | {
-        file.relative_to(image): file.read_bytes().replace(b'path = "../../', b'path = "checkout/')
-        for file in image_sources()
-    }
+def library(name: str, sources: Sequence[Path], crate: str | None, replaced: Mapping[str, str] | None) -> Path:
+    """An image's Rust part, which needs no SDK. A study's `crate` takes the place of the 2PC enclave's core.
 
-
-def compile_in_cache(files: Mapping[Path, bytes], replaced: Mapping[str, str] | None, locked: bool = True) -> Path:
-    """All images are built in one place, so that Cargo compiles what they share once. Call it within `cache.cached`.
-
-    `replaced` has other texts for some files of the checkout, to test the checks with. Unless `locked`, Cargo may drop
-    from the lock file what this image does not use.
+    `replaced` has other texts for some of the `sources`, to test the checks with.
     """
-    workspace = cache.root() / WORKSPACE
-    files = {**files, **{Path("checkout", name): text.encode() for name, text in (replaced or {}).items()}}
+    # What joins any core to the SDK.
+    image = bundled.path("sgx2pc/enclave")
+    joining = [*crate_files(image), *cache.files_in(image / "Cargo.lock", image / "cpufeatures")]
+    # All images are built in one place, so that Cargo compiles what they share once.
+    workspace = cache.root() / "image-workspace"
+
+    def make(_: Path, built: Path) -> None:
+        # Cargo hashes a crate's absolute path into its symbols, unless it lies within the workspace. So the image's
+        # files go to the top of a copy, and the crates that it uses go below.
+        files = {f"checkout/{file.relative_to(bundled.path(''))}": file.read_bytes() for file in sources}
+        files |= {f"checkout/{path}": text.encode() for path, text in (replaced or {}).items()}
+        for file in joining:
+            files[str(file.relative_to(image))] = file.read_bytes().replace(b'path = "../../', b'path = "checkout/')
+        if crate:
+            files |= _manifest_for(crate, files)
+        # Cargo drops from the studies' lock file what this image does not use.
+        shutil.copy(_compile(workspace, files, locked=not crate), built / "core.a")
+        packages = tomlkit.parse((workspace / "Cargo.lock").read_text())["package"]
+        if any(each["name"] == "cpufeatures" and "source" in each for each in packages):
+            raise UnavailableError(f"{name} would ask the processor for its features, which an enclave cannot.")
+
+    inputs = [*sources, *joining, Path(__file__)]
+    return cache.cached(f"{name}-core-{fingerprint(crate, replaced)}", inputs, make) / "core.a"
+
+
+def _manifest_for(crate: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The workspace's manifest with a study's crate as its core, and the studies' versions as its lock file."""
+    manifest, lock = (tomlkit.parse(files[name]) for name in ("Cargo.toml", "checkout/studies/Cargo.lock"))
+    package = tomlkit.parse(bundled.path(f"{crate}/Cargo.toml").read_text())["package"]["name"]
+    manifest["dependencies"]["sgx2pc-core"].update(package=package, path=f"checkout/{crate}")
+    # Cargo would keep the locked version of the crate that the workspace patches.
+    lock["package"] = [each for each in lock["package"] if each["name"] != "cpufeatures"]
+    return {"Cargo.toml": manifest.as_string().encode(), "Cargo.lock": lock.as_string().encode()}
+
+
+def _compile(workspace: Path, files: Mapping[str, bytes], locked: bool) -> Path:
     for name, content in files.items():
         # A file that is there already keeps its time, so that Cargo need not compile it again.
         if not (copy := workspace / name).exists() or copy.read_bytes() != content:
@@ -84,14 +103,6 @@ def compile_in_cache(files: Mapping[Path, bytes], replaced: Mapping[str, str] | 
     return workspace / "target" / target / "release/libsgx2pc_enclave.a"
 
 
-def core_library(replaced: Mapping[str, str] | None = None) -> Path:
-    def make(_: Path, built: Path) -> None:
-        shutil.copy(compile_in_cache(staged_files(_core_sources()), replaced), built / "core.a")
-
-    name = f"enclave-core-{fingerprint(replaced)}" if replaced else "enclave-core"
-    return cache.cached(name, [*_core_sources(), *image_sources(), Path(__file__)], make) / "core.a"
-
-
 def images(simulated: bool) -> Path:
     """The signed enclaves. A party that only wants the MRENCLAVE to pin needs no more than the SDK for this."""
     sdk()
@@ -104,10 +115,11 @@ def signed(name: str, core: Path, simulated: bool, heaps_mib: Sequence[int], glu
     runtime = sorted((home / "lib64").glob("libsgx_t*.a"))
 
     def make(scratch: Path, built: Path) -> None:
-        link(home, core, simulated, scratch, glue)
-        (built / "mrenclaves.json").write_text(
-            json.dumps({heap: sign(home, heap, scratch, built) for heap in heaps_mib})
-        )
+        _link(home, core, simulated, scratch, glue)
+        # Parties pin MRENCLAVE and sealing goes by it too, so the signer does not matter. Its key goes with `scratch`.
+        cache.run("openssl", "genrsa", "-3", "-out", "key.pem", "3072", cwd=scratch)
+        pins = {heap: _sign(home, heap, scratch, built) for heap in heaps_mib}
+        (built / "mrenclaves.json").write_text(json.dumps(pins))
 
     inputs = cache.files_in(core, bundled.path("sgx2pc/enclave/glue"), *glue, *runtime, Path(__file__))
     return cache.cached(f"{name}-{'sgx-sim' if simulated else 'sgx-hw'}-{fingerprint(heaps_mib)[:4]}", inputs, make)
@@ -122,7 +134,7 @@ def _generate_bridges(home: Path, scratch: Path) -> None:
     cache.run(home / "bin/x64/sgx_edger8r", "enclave.edl", cwd=scratch)
 
 
-def link(home: Path, core: Path, simulated: bool, scratch: Path, glue: Sequence[Path] = ()) -> Path:
+def _link(home: Path, core: Path, simulated: bool, scratch: Path, glue: Sequence[Path]) -> None:
     _generate_bridges(home, scratch)
     # Copies, so that no path of the checkout gets into the image.
     further = [Path(shutil.copyfile(file, scratch / file.name)).name for file in glue]
@@ -139,14 +151,10 @@ def link(home: Path, core: Path, simulated: bool, scratch: Path, glue: Sequence[
         "-Wl,--gc-sections,--build-id=none,-z,relro,-z,now,-z,noexecstack,--version-script=enclave.lds",
         cwd=scratch,
     )
-    return scratch / "enclave.so"
 
 
-def sign(home: Path, heap_mib: int, scratch: Path, built: Path) -> str:
-    """Signs what `link` left in `scratch`, and returns the MRENCLAVE."""
-    # Parties pin MRENCLAVE and sealing goes by it too, so the signer does not matter, and its key goes with `scratch`.
-    if not (scratch / "key.pem").exists():
-        cache.run("openssl", "genrsa", "-3", "-out", "key.pem", "3072", cwd=scratch)
+def _sign(home: Path, heap_mib: int, scratch: Path, built: Path) -> str:
+    """Signs what `_link` left in `scratch`, and returns the MRENCLAVE."""
     (scratch / "config.xml").write_text((scratch / "enclave.xml").read_text().format(heap_bytes=hex(heap_mib << 20)))
     cache.run(
         *(home / "bin/x64/sgx_sign", "sign", "-key", "key.pem", "-config", "config.xml", "-enclave", "enclave.so"),
@@ -177,15 +185,18 @@ def compile_glue(home: Path, simulated: bool, scratch: Path) -> Path:
 
 def host_folder(simulated: bool) -> Path:
     """The signed enclaves together with the host's glue: all that `sgx2pc host --images` needs."""
-    return with_glue(images(simulated), simulated)
+    return with_glue({".": images(simulated)}, simulated)
 
 
-def with_glue(enclaves: Path, simulated: bool) -> Path:
+def with_glue(enclaves: Mapping[str, Path], simulated: bool) -> Path:
+    """Has a copy of each folder of signed enclaves under its name, with the host's glue in it."""
     home = sdk()
 
     def make(scratch: Path, built: Path) -> None:
-        shutil.copytree(enclaves, built, dirs_exist_ok=True)
-        shutil.copy(compile_glue(home, simulated, scratch), built)
+        glue = compile_glue(home, simulated, scratch)
+        for name, folder in enclaves.items():
+            shutil.copy(glue, shutil.copytree(folder, built / name, dirs_exist_ok=True))
 
     # The simulator's glue has the SDK's path in it.
-    return cache.cached(f"host-{enclaves.name}-{fingerprint(str(home))}", [], make)
+    key = fingerprint({name: folder.name for name, folder in enclaves.items()}, str(home))
+    return cache.cached(f"host-{min(enclaves.values()).name}-{key}", [], make)
