@@ -1,6 +1,7 @@
 """A config's networks: profiles, sweeps of them, and real hosts."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -54,6 +55,8 @@ def _sweep(document: Document, name: str) -> Iterator[Network]:
     """Every combination. The values that come from lists are added to the name."""
     entry = document.get(place := ("networks", name))
     axes = {key: document.each(*place, key) for key in _KEYS if key in entry}
+    if math.prod(map(len, axes.values())) > MAX_NETWORKS:
+        raise document.error(place, f"a config may have {MAX_NETWORKS:,} networks")
     for places in itertools.product(*axes.values()):
         values = {key: document.parse(at, _KEYS[key][1]) for key, at in zip(axes, places, strict=True)}
         try:
