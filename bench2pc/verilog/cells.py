@@ -160,20 +160,14 @@ class Cells:
         for (kind, _, a, b, s, a_signed, b_signed, cause), (y, place) in self._cells.items():
             signs = f'"parameters":{{"A_SIGNED":{a_signed:d},"B_SIGNED":{b_signed:d}}},' if a_signed or b_signed else ""
             words = f',"cause":{json.dumps(cause)}' if cause else ""
-            ports = ",".join(
-                f'"{name}":{_listed(bits)}' for name, bits in zip("ABSY", (a, b, s, y), strict=True) if bits
-            )
+            ports = json.dumps({name: spelt(bits) for name, bits in zip("ABSY", (a, b, s, y), strict=True) if bits})
             attributes = f'{{"src":{source(place)}{words}}}'
-            yield f'{comma}"":{{"type":"{kind}",{signs}"attributes":{attributes},"connections":{{{ports}}}}}'
+            yield f'{comma}"":{{"type":"{kind}",{signs}"attributes":{attributes},"connections":{ports}}}'
             comma = ",\n"
 
 
 def spelt(bits: Sequence[int]) -> Sequence[int | str]:
     return list(map(_SPELT.get, bits, bits)) if bits and min(bits) <= Z else tuple(bits)
-
-
-def _listed(bits: Bits) -> str:
-    return repr(list(spelt(bits))).replace("'", '"')
 
 
 def check_width(width: int) -> None:

@@ -2,34 +2,22 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
 from pyslang import ast
 
 from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, Z, spelt
-from bench2pc.verilog.expressions import unsupported
+from bench2pc.verilog.expressions import unconverted, unsupported
 from bench2pc.verilog.initial import Initial
-from bench2pc.verilog.limits import RefusalError
+from bench2pc.verilog.limits import RefusalError, is_scope
 from bench2pc.verilog.process import Process
 from bench2pc.verilog.selects import elements, joined
 from bench2pc.verilog.signals import Signals, net_kind
 from bench2pc.verilog.sources import Sources
 
 _Direction, _Block = ast.ArgumentDirection, ast.ProceduralBlockKind
-# The other members of a module declare something, or are for a simulator alone.
-_REFUSED = (ast.NetAliasSymbol, ast.UninstantiatedDefSymbol)
 _CLOCKED = "{} holds state, and a circuit has none"
-
-
-class _Events(NamedTuple):
-    """Of a block that reads more addresses than it waits for."""
-
-    block: Any
-    listed: set[int]
-    unlisted: set[int]
-    # Those that it assigns with `<=`.
-    late: set[int]
 
 
 class Design:
@@ -38,7 +26,8 @@ class Design:
         self._signals = Signals(cells, sources.where)
         self._initial = Initial(cells, self._signals, top, sources.text_of)
         self._initial_blocks: list[Any] = []
-        self._unlisted: list[_Events] = []
+        # Each block that reads more addresses than it waits for: its process, those that it waits for, and the others.
+        self._unlisted: list[tuple[Any, Process, set[int], set[int]]] = []
         self._ports = {port.name: self._port(port) for port in top.body.portList}
         if all(port["direction"] == "input" for port in self._ports.values()):
             raise RefusalError(f"the top module `{top.name}` has no outputs: is another module the `top`?", top)
@@ -50,13 +39,13 @@ class Design:
     def _check_events(self) -> None:
         """A block may read what it does not wait for, if that follows from what it does wait for."""
         operands = self._cells.operands() if self._unlisted else {}
-        for block, listed, unlisted, late in self._unlisted:
-            seen = set(listed)
+        for block, process, seen, unlisted in self._unlisted:
             for address in sorted(unlisted):
                 stack = [address]
                 while stack:
                     if (net := stack.pop()) > Z and net not in seen:
-                        if net not in operands or net in late:
+                        # What the block assigns with `<=` does not follow yet.
+                        if net not in operands or -net in process.state.values:
                             cause = f"the block does not wait for {self._signals.at(address).name}, so it holds state"
                             raise RefusalError(f"{cause}: write `always @*`", block)
                         self._cells.spend(len(operands[net]))
@@ -101,21 +90,30 @@ class Design:
         for member in scope:
             self._cells.place = member
             self._cells.limits.earn()
-            if handler := _HANDLERS.get(type(member)):
-                handler(self, member)
-            elif isinstance(member, _REFUSED):
-                raise unsupported(member)
+            match member:
+                case ast.NetSymbol() if member.initializer:
+                    self._continuously(member, self._signals.addresses(member), member.initializer)
+                case ast.ContinuousAssignSymbol():
+                    self._check_declared(assignment := cast(Any, member.assignment))
+                    self._continuously(member, assignment.left, assignment.right)
+                case ast.InstanceSymbol():
+                    self._instance(member)
+                case ast.PrimitiveInstanceSymbol():
+                    self._gate(member)
+                case ast.ProceduralBlockSymbol():
+                    self._block(member)
+                case _ if is_scope(member):
+                    self._scope(member)
+                # The other members of a module declare something, or are for a simulator alone.
+                case ast.NetAliasSymbol() | ast.UninstantiatedDefSymbol():
+                    raise unsupported(member)
 
-    def _generated(self, block: Any) -> None:
-        if not block.isUninstantiated:
-            self._scope(block)
-
-    def _continuously(self, member: Any, target: Any, bits: Callable[[Process], Bits]) -> None:
-        """`target` is an expression, or addresses."""
+    def _continuously(self, member: Any, target: Any, source: Any) -> None:
+        """`target` is an expression, or addresses. `source` is an expression, or a function of the process."""
         if member.syntax and getattr(member.syntax.parent, "strength", None):
             raise RefusalError("drive strengths are not supported")
         (process := self._process()).is_continuous = True
-        found = bits(process)
+        found = source(process) if callable(source) else process.value(source)
         is_expression = isinstance(target, ast.Expression)
         for addresses, own, mask in process.pieces(target, found) if is_expression else [(target, found, None)]:
             self._cells.place = member
@@ -125,20 +123,10 @@ class Design:
         if process.state.values:
             process.drive()
 
-    def _net(self, net: Any) -> None:
-        if net.initializer:
-            self._continuously(net, self._signals.addresses(net), lambda process: process.value(net.initializer))
-
-    def _assign(self, member: Any) -> None:
-        left, right = member.assignment.left, member.assignment.right
-        self._check_declared(left, right)
-        self._continuously(member, left, lambda process: process.value(right))
-
-    def _check_declared(self, left: Any, right: Any) -> None:
+    def _check_declared(self, assignment: Any) -> None:
         """The standard makes a net of one bit of a name that is not declared. That is harmless only if one bit fits."""
-        if isinstance(left, ast.NamedValueExpression) and getattr(left.symbol, "isImplicit", False):
-            while isinstance(right, ast.ConversionExpression):
-                right = right.operand
+        if isinstance(left := assignment.left, ast.NamedValueExpression) and getattr(left.symbol, "isImplicit", False):
+            right = unconverted(assignment.right)
             if (width := right.effectiveWidth or right.type.bitWidth) > 1:
                 raise RefusalError(f"`{left.symbol.name}` is not declared, and gets {width} bits: is it misspelt?")
 
@@ -158,7 +146,7 @@ class Design:
     def _connect(self, instance: Any, port: Any, outer: Any) -> None:
         is_input, plain = port.direction is _Direction.In, outer
         if isinstance(outer, ast.AssignmentExpression):
-            self._check_declared(outer.left, outer.right)
+            self._check_declared(outer)
             plain = outer.left if isinstance(outer.right, ast.EmptyArgumentExpression) else None
         addresses = None if plain is None or port.internalExpr else self._process().addresses(plain)
         # A variable has only one driver, but the port's net may have several.
@@ -167,7 +155,7 @@ class Design:
         if addresses and self._signals.share(port.internalSymbol, addresses):
             return
         if is_input:
-            self._continuously(instance, self._inner(port), lambda process: process.value(outer))
+            self._continuously(instance, self._inner(port), outer)
         elif port.direction is _Direction.Out:
             self._continuously(instance, outer, lambda _: tuple(self._inner(port)))
         else:
@@ -220,8 +208,7 @@ class Design:
                 for part in event.expr.operands if is_joined else [event.expr]:
                     listed.read(listed.addresses(part) or (ZERO,))
             if unlisted := process.taken() - listed.taken() - process.state.values.keys():
-                late = {-key for key in process.state.values if key < 0}
-                self._unlisted.append(_Events(block, listed.taken(), unlisted, late))
+                self._unlisted.append((block, process, listed.taken(), unlisted))
         return None
 
     def as_json(self) -> Iterator[str]:
@@ -242,15 +229,3 @@ def _by_index(bits: Bits, dimensions: Sequence[Any]) -> Bits:
     bounds, *inner = dimensions
     own = [_by_index(each, inner) for each in elements(bits, len(bits) // bounds.width)]
     return joined(own[::-1] if bounds.left < bounds.right else own)
-
-
-_HANDLERS: dict[type, Callable[[Design, Any], None]] = {
-    ast.NetSymbol: Design._net,
-    ast.ContinuousAssignSymbol: Design._assign,
-    ast.InstanceSymbol: Design._instance,
-    ast.PrimitiveInstanceSymbol: Design._gate,
-    ast.ProceduralBlockSymbol: Design._block,
-    ast.GenerateBlockSymbol: Design._generated,
-    ast.GenerateBlockArraySymbol: Design._scope,
-    ast.InstanceArraySymbol: Design._scope,
-}

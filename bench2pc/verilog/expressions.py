@@ -20,12 +20,13 @@ from bench2pc.verilog.cells import (
     window,
 )
 from bench2pc.verilog.limits import BITS_PER_STEP, RefusalError
-from bench2pc.verilog.selects import SELECTS, Select, elements, joined
+from bench2pc.verilog.selects import SELECTS, Select, Start, elements, joined, select_of
 from bench2pc.verilog.signals import NotBitsError, Signals, width_of
 from bench2pc.verilog.state import State
 
 _Binary, _Unary = ast.BinaryOperator, ast.UnaryOperator
 _NAMES = {ast.NamedValueExpression, ast.HierarchicalValueExpression}
+_Stream = ast.StreamingConcatenationExpression
 _STORED = (ast.VariableSymbol, ast.NetSymbol)
 _STEPS = {_Unary.Preincrement: 1, _Unary.Postincrement: 1, _Unary.Predecrement: -1, _Unary.Postdecrement: -1}
 # The left side's value that settles the result, and that result.
@@ -116,14 +117,14 @@ class Expressions(abc.ABC):
         """Also says whether those are addresses, so that of a large array only the selected bits are read."""
         if type(expression) in SELECTS:
             whole, is_stored = self.view(expression.value)
-            select, has_x = Select.of(expression, self.cells, self._index), expression.type.isFourState
-            if select.start is not None:
-                part = window(whole, select.start, select.width, X if has_x else ZERO)
+            select, has_x = select_of(expression), expression.type.isFourState
+            if isinstance(start := select.start(self.cells, self._index), int):
+                part = window(whole, start, select.width, X if has_x else ZERO)
                 if has_x or not expression.value.type.isFourState:
                     return part, is_stored
                 bits = self.read(part) if is_stored else tuple(part)
             else:
-                bits = select.read(self.cells, self.read(whole) if is_stored else tuple(whole))
+                bits = select.read(self.cells, start, self.read(whole) if is_stored else tuple(whole))
             return bits if has_x else self.cells.defined(bits), False
         if type(expression) not in _NAMES:
             return self.value(expression), False
@@ -149,18 +150,18 @@ class Expressions(abc.ABC):
         bits, is_stored = self.view(expression)
         return self.read(bits) if is_stored else tuple(bits)
 
-    def _target(self, expression: Any) -> tuple[Sequence[int], list[tuple[Select, int]]]:
-        """The addresses that may be written, and the selects within them that the inputs decide, with what they cut."""
+    def _target(self, expression: Any) -> tuple[Sequence[int], list[tuple[Select, Start]]]:
+        """The addresses that may be written, and the selects within them that the inputs decide, with their starts."""
         if type(expression) not in SELECTS:
             addresses, is_stored = self.view(expression)
             if not is_stored:
                 raise unsupported(expression)
             return addresses, []
         addresses, selects = self._target(expression.value)
-        select = Select.of(expression, self.cells, self._index)
-        if select.start is None or selects:
-            return addresses, [(select, width_of(expression.value.type)), *selects]
-        return window(addresses, select.start, select.width, X), []
+        select = select_of(expression)
+        if isinstance(start := select.start(self.cells, self._index), int) and not selects:
+            return window(addresses, start, select.width, X), []
+        return addresses, [(select, start), *selects]
 
     def assign(self, target: Any, bits: Bits, is_later: bool = False) -> None:
         # Every index is worked out before anything is written.
@@ -171,35 +172,23 @@ class Expressions(abc.ABC):
         """The addresses of each part of the target, their bits, and a mask if the inputs decide which are written."""
         if isinstance(target, ast.AssignmentExpression):
             return self.pieces(target.left, self.with_implied(bits, target.right))
-        if isinstance(target, ast.StreamingConcatenationExpression):
-            parts, bits = self._streams(target), bits[len(bits) - target.bitstreamWidth :]
+        if not isinstance(target, (_Stream, ast.ConcatenationExpression, ast.SimpleAssignmentPatternExpression)):
+            (addresses, selects), mask = self._target(target), None
+            for select, start in selects:
+                bits, mask = select.spread(self.cells, start, bits, mask or (ONE,) * len(bits))
+            return [(addresses, bits, mask)]
+        if isinstance(target, _Stream):
+            bits = bits[len(bits) - target.bitstreamWidth :]
             if size := target.sliceSize:
                 bits = joined([block[::-1] for block in elements(bits[::-1], size)])
-        elif isinstance(target, ast.ConcatenationExpression):
-            parts = list(target.operands)
-        elif isinstance(target, ast.SimpleAssignmentPatternExpression):
-            parts = list(target.elements)
-        else:
-            (addresses, selects), mask = self._target(target), None
-            for select, whole in selects:
-                bits, mask = select.spread(self.cells, bits, mask or (ONE,) * len(bits), whole)
-            return [(addresses, bits, mask)]
         pieces = []
-        for part in parts:
-            is_stream = isinstance(part, ast.StreamingConcatenationExpression)
-            width = part.bitstreamWidth if is_stream else width_of(self._source_type(part))
+        for part in _parts(target):
+            # An element of a pattern may convert what it gets.
+            source = unconverted(part.right) if isinstance(part, ast.AssignmentExpression) else part
+            width = part.bitstreamWidth if (is_stream := isinstance(part, _Stream)) else width_of(source.type)
             own, bits = bits[-width:], bits[:-width]
             pieces += self.pieces(part, own if is_stream or part.type.isFourState else self.cells.defined(own))
         return pieces
-
-    @staticmethod
-    def _source_type(part: Any) -> Any:
-        """An element of a pattern on the left may convert what it gets."""
-        if isinstance(part, ast.AssignmentExpression):
-            part = part.right
-            while isinstance(part, ast.ConversionExpression):
-                part = part.operand
-        return part.type
 
     def with_implied(self, bits: Bits, expression: Any) -> Bits:
         self._implied.append(bits)
@@ -275,16 +264,12 @@ class Expressions(abc.ABC):
         return found.pop() if len(found) == 1 and (len(apart) == 1 or "quality" not in expression.op.name) else None
 
     def _either(self, condition: int, *sides: Callable[[], Bits]) -> list[Bits]:
-        """The values if it is 0 and if it is 1. Whatever a side assigns on the way counts only if it is chosen."""
+        """The values if it is 0 and if it is 1."""
         if condition <= ONE:
             return [sides[condition]()] * 2
         found: list[Bits] = []
         select = self.cells.defined((condition,))[0] if condition > Z else X
-        arms = [
-            self.state.arm(lambda side=side: found.append(side()), own)  # type: ignore[misc]
-            for side, own in zip(sides, (-select, select), strict=True)
-        ]
-        self.state.join(arms, lambda words: self.cells.mux(words[0], words[1], select))
+        self.state.branch(select, lambda: found.append(sides[0]()), lambda: found.append(sides[1]()))
         return found
 
     def _conditional(self, expression: Any) -> Bits:
@@ -324,25 +309,12 @@ class Expressions(abc.ABC):
         return bits
 
     def _concatenation(self, expression: Any) -> Bits:
-        is_pattern = isinstance(expression, ast.AssignmentPatternExpressionBase)
         check_width(width := width_of(expression.type))
-        parts = expression.elements if is_pattern else expression.operands
-        bits = joined([self.value(part) for part in parts if not part.type.isVoid][::-1])
+        bits = joined([self.value(part) for part in _parts(expression) if not part.type.isVoid][::-1])
         return bits * (width // len(bits))
-
-    def _replication(self, expression: Any) -> Bits:
-        check_width(width := width_of(expression.type))
-        bits = self.value(expression.concat)
-        return bits * (width // len(bits))
-
-    @staticmethod
-    def _streams(expression: Any) -> list[Any]:
-        if any(stream.withExpr for stream in expression.streams):
-            raise unsupported(expression)
-        return [stream.operand for stream in expression.streams]
 
     def _streaming(self, expression: Any) -> Bits:
-        bits = joined([self.value(part) for part in self._streams(expression)][::-1])
+        bits = joined([self.value(part) for part in _parts(expression)][::-1])
         return joined(elements(bits, expression.sliceSize)[::-1]) if expression.sliceSize else bits
 
     def _call(self, expression: Any) -> Bits:
@@ -355,6 +327,21 @@ class Expressions(abc.ABC):
         if function := operators.SYSTEM_FUNCTIONS.get(expression.subroutineName):
             return function(self.cells, self.value(expression.arguments[0]))
         return self._constant(expression)
+
+
+def _parts(whole: Any) -> list[Any]:
+    """Of a stream, a replication, a pattern or a concatenation. The first is the most significant."""
+    if isinstance(whole, _Stream):
+        if any(stream.withExpr for stream in whole.streams):
+            raise unsupported(whole)
+        return [stream.operand for stream in whole.streams]
+    if isinstance(whole, ast.ReplicationExpression):
+        return [whole.concat]
+    return list(whole.elements if isinstance(whole, ast.AssignmentPatternExpressionBase) else whole.operands)
+
+
+def unconverted(expression: Any) -> Any:
+    return unconverted(expression.operand) if isinstance(expression, ast.ConversionExpression) else expression
 
 
 def only_condition(node: Any) -> Any:
@@ -376,8 +363,8 @@ _HANDLERS: dict[type, Callable[[Expressions, Any], Bits]] = {
     ast.SimpleAssignmentPatternExpression: Expressions._concatenation,
     ast.StructuredAssignmentPatternExpression: Expressions._concatenation,
     ast.ReplicatedAssignmentPatternExpression: Expressions._concatenation,
-    ast.ReplicationExpression: Expressions._replication,
-    ast.StreamingConcatenationExpression: Expressions._streaming,
+    ast.ReplicationExpression: Expressions._concatenation,
+    _Stream: Expressions._streaming,
     ast.CallExpression: Expressions._call,
     ast.MinTypMaxExpression: lambda self, expression: self.value(expression.selected),
     ast.EmptyArgumentExpression: lambda self, _: self._implied[-1],

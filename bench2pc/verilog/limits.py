@@ -17,7 +17,6 @@ _MEMBERS = 5_000_000
 _STEPS = (2_000_000, 2, 10)
 _SECONDS = (8, 1e-5, 1e-4)
 _MEMORY = (1.9e9, 500, 2000)
-_SCOPES = (ast.GenerateBlockSymbol, ast.GenerateBlockArraySymbol, ast.InstanceArraySymbol)
 # Handling this many bits takes as long as a step.
 BITS_PER_STEP = 32
 
@@ -28,6 +27,12 @@ class RefusalError(Exception):
     def __init__(self, cause: str, place: Any = None) -> None:
         super().__init__(cause)
         self.place = place
+
+
+def is_scope(member: Any) -> bool:
+    """Whether it has members that belong to the instance around it."""
+    is_generated = isinstance(member, ast.GenerateBlockSymbol) and not member.isUninstantiated
+    return is_generated or isinstance(member, (ast.GenerateBlockArraySymbol, ast.InstanceArraySymbol))
 
 
 class Limits:
@@ -66,7 +71,7 @@ class Limits:
                     if (body := member.canonicalBody or member.body) not in known:
                         known[body] = count(body)
                     total += known[body]
-                elif isinstance(member, _SCOPES) and not (isinstance(member, _SCOPES[0]) and member.isUninstantiated):
+                elif is_scope(member):
                     total += count(member)
                 total += 1
                 if total > (most := self._effort * _MEMBERS):

@@ -1,7 +1,7 @@
 """One `always` block or continuous assignment: what it reads of the design, and what it drives in the end."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, X, Z
@@ -15,6 +15,14 @@ _STALE = (
     "{} is read before its block assigns it, so it holds state: assign it first. "
     "A value in its declaration is assigned only once, unless it is `automatic`"
 )
+
+
+def _runs(keys: Iterable[Any]) -> Iterator[tuple[Any, slice]]:
+    """Each stretch of equal keys, with its place."""
+    end = 0
+    for key, group in itertools.groupby(keys):
+        start, end = end, end + len(list(group))
+        yield key, slice(start, end)
 
 
 class Process(Statements):
@@ -42,11 +50,7 @@ class Process(Statements):
             return self.unassigned(addresses)
         bits, flags = state.unpacked(held)
         found: list[int] = []
-        for (flag, is_outside), group in itertools.groupby(
-            range(len(bits)), lambda at: (flags[at], addresses[at] <= Z)
-        ):
-            places = list(group)
-            own = slice(places[0], places[-1] + 1)
+        for (flag, is_outside), own in _runs(zip(flags, (each <= Z for each in addresses), strict=True)):
             if is_outside or (flag == ZERO and not signal.is_local):
                 found += self.unassigned(addresses[own])
             else:
@@ -87,9 +91,8 @@ class Process(Statements):
             if state_cause:
                 self.signals.drive(addresses, cells.guard(bits, ZERO, state_cause.format(signal.name)))
                 continue
-            for flag, own in itertools.groupby(range(len(bits)), flags.__getitem__):
-                places = list(own)
-                part = cells.guard(bits[places[0] : places[-1] + 1], flag, _LATCH.format(signal.name))
-                if any(addresses[place] in taken and held[place] != UNSET for place in places):
+            for flag, own in _runs(flags):
+                part = cells.guard(bits[own], flag, _LATCH.format(signal.name))
+                if any(each in taken and now != UNSET for each, now in zip(addresses[own], held[own], strict=True)):
                     part = cells.guard(part, ZERO, _STALE.format(signal.name))
-                self.signals.drive(addresses[places[0] : places[-1] + 1], part)
+                self.signals.drive(addresses[own], part)

@@ -107,11 +107,8 @@ class Signals:
         for signal in self.all:
             if signal.is_local:
                 continue
-            cells.place, kind = signal.place, net_kind(signal.symbol)
-            addresses, bits = (
-                tuple(signal.addresses),
-                tuple(map(self.drivers.get, signal.addresses, itertools.repeat(Z))),
-            )
+            cells.place, kind, addresses = signal.place, net_kind(signal.symbol), tuple(signal.addresses)
+            bits = tuple(map(self.drivers.get, addresses, itertools.repeat(Z)))
             if kind in _SUPPLIED:
                 bits = (_SUPPLIED[kind],) * len(bits)
             elif kind in _PULLED:

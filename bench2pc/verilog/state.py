@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, X
@@ -27,12 +26,11 @@ class Arm(NamedTuple):
     has_jumped: bool = True
 
 
-@dataclass
-class Exit:
+class Exit(NamedTuple):
     """The end of a loop, function or named block, with the arms that have jumped there."""
 
     depth: int
-    arms: list[Arm] = field(default_factory=list)
+    arms: list[Arm]
 
 
 class State:
@@ -55,14 +53,6 @@ class State:
             return held, (ONE,) * len(held)
         bits, assigned = zip(*((each, ONE) if each >= 0 else self._partial[~each] for each in held), strict=True)
         return bits, assigned
-
-    def packed(self, bits: Bits, assigned: Bits) -> Bits:
-        found = list(bits)
-        for place, (bit, flag) in enumerate(zip(bits, assigned, strict=True)):
-            if flag != ONE:
-                self._partial.append((bit, flag))
-                found[place] = UNSET if flag == ZERO else -len(self._partial)
-        return tuple(found)
 
     def write(self, addresses: Sequence[int], held: Iterable[int]) -> None:
         self.cells.spend(len(addresses))
@@ -91,6 +81,15 @@ class State:
         run()
         found, self.path = self._undone(self._open_jumps != jumps), before
         return found
+
+    def branch(self, condition: int, otherwise: Callable[[], object], then: Callable[[], object]) -> None:
+        """Whatever a side assigns counts only if the condition chooses it."""
+        if condition <= ONE:
+            (then if condition else otherwise)()
+            return
+        place, arms = self.cells.place, [self.arm(otherwise, -condition), self.arm(then, condition)]
+        self.cells.place = place
+        self.join(arms, lambda words: self.cells.mux(words[0], words[1], condition))
 
     def _undone(self, has_jumped: bool = True) -> Arm:
         journal = self._journals.pop()
@@ -124,14 +123,19 @@ class State:
         # Most bits of a word are assigned on the same paths, and share one flag.
         columns = list(zip(*flags, strict=True))
         flag = {column: pick([(each,) for each in column])[0] for column in dict.fromkeys(columns)}
-        return self.packed(pick(bits), tuple(map(flag.__getitem__, columns)))
+        found = list(pick(bits))
+        for place, assigned in enumerate(map(flag.__getitem__, columns)):
+            if assigned != ONE:
+                self._partial.append((found[place], assigned))
+                found[place] = UNSET if assigned == ZERO else -len(self._partial)
+        return tuple(found)
 
     @contextmanager
     def exit(self) -> Iterator[Exit]:
         before, jumps = self.path, self._open_jumps
         self.cells.spend(0, _BRANCH_STEPS)
         self._journals.append({})
-        yield (own := Exit(len(self._journals) - 1))
+        yield (own := Exit(len(self._journals) - 1, []))
         self._open_jumps -= len(own.arms)
         if not own.arms:
             journal = self._journals.pop()

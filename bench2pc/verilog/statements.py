@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 from pyslang import ast, syntax
@@ -11,7 +11,7 @@ from pyslang import ast, syntax
 from bench2pc.verilog import cases
 from bench2pc.verilog.cells import ONE, ZERO, Bits, Cells, X, Z, constant, number, resized
 from bench2pc.verilog.constants import bits_of, may_assign, within
-from bench2pc.verilog.expressions import Expressions, only_condition, unsupported
+from bench2pc.verilog.expressions import Expressions, only_condition, unconverted, unsupported
 from bench2pc.verilog.limits import RefusalError
 from bench2pc.verilog.signals import Signals, width_of
 from bench2pc.verilog.state import Exit
@@ -78,10 +78,8 @@ class Statements(Expressions):
     def _jump(self, statement: Any) -> None:
         kind = statement.kind
         if kind is _Kind.Return and statement.expr:
-            self.write(
-                self._local(self._running[-1].returnValVar, self._running[-1].defaultLifetime),
-                self.value(statement.expr),
-            )
+            function = self._running[-1]
+            self.write(self._local(function.returnValVar, function.defaultLifetime), self.value(statement.expr))
         if not (target := self._exits.get(statement.target.symbol if kind is _Kind.Disable else kind)):
             raise RefusalError("`disable` can only leave a block or a task that it stands in")
         self.state.jump(target)
@@ -93,10 +91,8 @@ class Statements(Expressions):
     def _block(self, statement: Any) -> None:
         if statement.blockKind is not ast.StatementBlockKind.Sequential:
             raise unsupported(statement)
-        if (symbol := statement.blockSymbol) is not None and _Kind.Disable in _jumps_in(statement):
-            with self._exit(symbol):
-                self.run(statement.body)
-        else:
+        is_left = (symbol := statement.blockSymbol) is not None and _Kind.Disable in _jumps_in(statement)
+        with self._exit(symbol) if is_left else nullcontext():
             self.run(statement.body)
 
     def _local(self, symbol: Any, lifetime: Any = ast.VariableLifetime.Automatic) -> Sequence[int]:
@@ -114,9 +110,7 @@ class Statements(Expressions):
             self._local(symbol, symbol.lifetime)
 
     def _expression(self, statement: Any) -> None:
-        expression = statement.expr
-        while isinstance(expression, ast.ConversionExpression):
-            expression = expression.operand
+        expression = unconverted(statement.expr)
         if not (isinstance(expression, ast.CallExpression) and expression.isSystemCall):
             self.value(expression)
         elif (name := expression.subroutineName) in _ENDINGS:
@@ -132,8 +126,7 @@ class Statements(Expressions):
     def _assertion(self, statement: Any) -> None:
         """It is no part of the function, but what it assigns on the way is."""
         if may_assign(statement):
-            sides = (functools.partial(self.run, side) for side in (statement.ifFalse, statement.ifTrue))
-            self._branch(statement, self.truth(statement.cond), *sides)
+            self._if(statement, statement.cond)
 
     def system_task(self, call: Any) -> None:
         raise unsupported(call)
@@ -143,16 +136,9 @@ class Statements(Expressions):
         self.check_timing(statement.timing)
         self.run(statement.stmt)
 
-    def _branch(self, place: Any, condition: int, otherwise: Callable[[], None], then: Callable[[], None]) -> None:
-        if condition <= ONE:
-            return then() if condition else otherwise()
-        arms = [self.state.arm(otherwise, -condition), self.state.arm(then, condition)]
-        self.cells.place = place
-        return self.state.join(arms, lambda words: self.cells.mux(words[0], words[1], condition))
-
-    def _if(self, statement: Any) -> None:
+    def _if(self, statement: Any, condition: Any) -> None:
         sides = (functools.partial(self.run, side) for side in (statement.ifFalse, statement.ifTrue))
-        self._branch(statement, self.truth(only_condition(statement)), *sides)
+        self.state.branch(self.truth(condition), *sides)
 
     def _case(self, statement: Any) -> None:
         """`unique`, `priority` and `full_case` are promises that a simulator checks. They change no value."""
@@ -199,11 +185,8 @@ class Statements(Expressions):
                 if goes_on != ONE:
                     self.cells.limits.open_ended = statement
                     end = end or stack.enter_context(self._exit())
-                    self._branch(statement, goes_on, functools.partial(self.state.jump, end), lambda: None)
-                if _Kind.Continue in jumps:
-                    with self._exit(_Kind.Continue):
-                        self.run(body)
-                else:
+                    self.state.branch(goes_on, functools.partial(self.state.jump, end), lambda: None)
+                with self._exit(_Kind.Continue) if _Kind.Continue in jumps else nullcontext():
                     self.run(body)
                 self.cells.place = statement
                 if self.state.path is None:
@@ -261,9 +244,8 @@ class Statements(Expressions):
             addresses = self._local(symbol, lifetime)
             if symbol in given or lifetime is ast.VariableLifetime.Automatic:
                 self.write(addresses, given.get(symbol) or default_value(symbol.type))
-        with ExitStack() as stack:
-            if not _jumps_in(subroutine.body).isdisjoint((_Kind.Return, _Kind.Disable)):
-                stack.enter_context(self._exit(_Kind.Return, subroutine))
+        is_left = not _jumps_in(subroutine.body).isdisjoint((_Kind.Return, _Kind.Disable))
+        with self._exit(_Kind.Return, subroutine) if is_left else nullcontext():
             self._running.append(subroutine)
             self.run(subroutine.body)
             self._running.pop()
@@ -299,7 +281,7 @@ _HANDLERS: dict[type, Callable[[Statements, Any], None]] = {
     ast.VariableDeclStatement: Statements._declaration,
     ast.ExpressionStatement: Statements._expression,
     ast.TimedStatement: Statements._timed,
-    ast.ConditionalStatement: Statements._if,
+    ast.ConditionalStatement: lambda self, statement: self._if(statement, only_condition(statement)),
     ast.CaseStatement: Statements._case,
     ast.ForLoopStatement: Statements._for,
     ast.RepeatLoopStatement: Statements._repeat,
