@@ -14,13 +14,10 @@ from pathlib import Path
 
 from bench2pc.base import locks, temporary, units
 from bench2pc.base.errors import UserError
-from benchmarks.regression import acceptance, base, build, matching, measure
-from benchmarks.regression.decision import Result
+from benchmarks.regression import base, build, measure, workloads
 from benchmarks.regression.report import Report
 from benchmarks.regression.repository import Repository
-from benchmarks.regression.runner import Probe, ProbeError
-
-_BASE, _WORKING = "the base", "the working tree"
+from benchmarks.regression.runner import BASE, WORKING, Probe, WorkingTreeError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -44,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _tell_github(report)
     except (UserError, OSError) as error:
         print(*report.notes, f"regression: {error}", sep="\n", file=sys.stderr)
-        return 1 if isinstance(error, ProbeError) and error.probe.side == _WORKING else 2
+        return 1 if isinstance(error, WorkingTreeError) else 2
     except KeyboardInterrupt:
         print("\nregression: interrupted", file=sys.stderr)
         return 130
@@ -63,18 +60,22 @@ def _gate(options: argparse.Namespace, report: Report) -> None:
             return
     counting = _counts_instructions(options.instructions, note)
 
-    target = Path(os.environ.get("CARGO_TARGET_DIR") or repository.root / "target").resolve()
-    builder = build.Builder(repository.root, target)
+    builder = build.Builder(repository.root)
     # The builds would disturb another's trials, so they wait for the machine too.
-    with locks.machine_to_ourselves(), builder.locked(), temporary.folder(builder.folder) as scratch:
-        old, new = _probes(repository, report.base.commit, builder, scratch, note)
-        differences = matching.differences(old, new, note)
-        accepted = acceptance.accepted(repository, report.base.commit, options.accept, list(differences), note)
+    with locks.machine_to_ourselves(), locks.holding(builder.lock), temporary.folder(builder.folder) as scratch:
+        # Each side has its own probe, so a change is free to alter the APIs that the probe calls.
+        trees = {BASE: repository.committed_files(report.base.commit), WORKING: repository.working_files()}
+        workloads.note_edits(trees[BASE], trees[WORKING], note)
+        old, new = (Probe(side, builder.build(tree, side), scratch) for side, tree in trees.items())
+        if old.program.read_bytes() == new.program.read_bytes():
+            note("The two builds are identical, so any difference is noise.")
+        differences = workloads.differences(old, new, note)
+        accepted = workloads.accepted(repository, report.base.commit, options.accept, list(differences), note)
         for name, reason in differences.items():
             if reason:
-                report.unmatched.append(matching.Unmatched(name, reason, accepted.get(name)))
+                report.unmatched.append(workloads.Unmatched(name, reason, accepted.get(name)))
             else:
-                report.results.append(Result(name, report.threshold, accepted.get(name)))
+                report.results.append(measure.Result(name, report.threshold, accepted.get(name)))
         if counting:
             measure.count_instructions(report.results, old, new)
         measure.time_pairs(report.results, old.time_ms, new.time_ms)
@@ -90,16 +91,6 @@ def _counts_instructions(choice: str, note: base.Note) -> bool:
         raise UserError("counting instructions needs valgrind, which is not on PATH")
     note("Warning: valgrind is not on PATH, so instructions were not counted and time alone decides.")
     return False
-
-
-def _probes(repository: Repository, commit: str, builder: build.Builder, scratch: Path, note: base.Note) -> list[Probe]:
-    """Each side has its own probe, so a change is free to alter the APIs that the probe calls."""
-    trees = {_BASE: repository.committed_files(commit), _WORKING: repository.working_files()}
-    matching.note_edits(trees[_BASE], trees[_WORKING], note)
-    programs = {side: builder.build(tree, side) for side, tree in trees.items()}
-    if programs[_BASE].read_bytes() == programs[_WORKING].read_bytes():
-        note("The two builds are identical, so any difference is noise.")
-    return [Probe(side, program, scratch) for side, program in programs.items()]
 
 
 def _tell_github(report: Report) -> None:

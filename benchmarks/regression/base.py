@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench2pc.base.errors import UserError
-from benchmarks.regression.repository import GitError, Repository
+from benchmarks.regression.repository import Repository
 
 _MAIN_BRANCHES = ("main", "master")
 
@@ -48,13 +48,13 @@ def default(repository: Repository, environment: Mapping[str, str], note: Note) 
     fork = repository.ask("merge-base", "HEAD", *mains) if mains else None
     if fork and fork != head:
         return Base(fork, "the last commit shared with the main branch")
-    if repository.dirty:
+    # Untracked files do not count: a stray log must not turn a commit into its own base.
+    if repository.git("status", "--porcelain", "--untracked-files=no"):
         return Base(head, "HEAD, as there are uncommitted changes")
     if parent := repository.commit("HEAD^"):
         return Base(parent, "the parent of HEAD")
-    raise NoBaseError(
-        "this shallow clone lacks the parent of HEAD" if repository.shallow else "HEAD is the first commit"
-    )
+    why = "this shallow clone lacks the parent of HEAD" if repository.shallow else "HEAD is the first commit"
+    raise NoBaseError(why)
 
 
 def _need_history(repository: Repository) -> None:
@@ -68,12 +68,15 @@ def _need_history(repository: Repository) -> None:
 
 
 def _fetch(repository: Repository, why: str, note: Note) -> None:
+    """Every branch and tag of the clone's own remote, to the first commit."""
     try:
-        repository.fetch_history()
-    except GitError as error:
+        if not (remote := repository.remote):
+            raise UserError("the clone has no remote")
+        depth = ["--unshallow"] if repository.shallow else []
+        repository.git("fetch", "--quiet", "--tags", *depth, remote, f"+refs/heads/*:refs/remotes/{remote}/*")
+        note(f"Fetched the history from {remote}, because {why}.")
+    except UserError as error:
         note(f"Warning: {why}, and its history could not be fetched: {error}")
-    else:
-        note(f"Fetched the history from {repository.remote}, because {why}.")
 
 
 def _main_branches(repository: Repository) -> list[str]:

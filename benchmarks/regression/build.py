@@ -7,11 +7,9 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 
-from bench2pc.base import locks
+from bench2pc.base.digests import file_sha256, fingerprint
 from bench2pc.base.errors import UserError
 from benchmarks.regression.repository import Files
 
@@ -39,17 +37,11 @@ def stage(tree: Files, folder: Path) -> None:
             path.write_bytes(content)
 
 
-@dataclass(frozen=True)
 class Builder:
-    checkout: Path
-    target: Path
-
-    @property
-    def folder(self) -> Path:
-        return self.target / "regression"
-
-    def locked(self) -> AbstractContextManager[None]:
-        return locks.holding(self.folder / "lock")
+    def __init__(self, checkout: Path) -> None:
+        self.checkout, self.target = checkout, Path(os.environ.get("CARGO_TARGET_DIR") or checkout / "target").resolve()
+        self.folder = self.target / "regression"
+        self.lock = self.folder / "lock"
 
     def build(self, tree: Files, side: str) -> Path:
         """Needs the lock. Every tree is built in one place, so that equal sources give equal programs."""
@@ -71,12 +63,12 @@ class Builder:
         settings = sorted(item for item in os.environ.items() if _SETTINGS.fullmatch(item[0]))
         home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
         configs = [folder / "config.toml" for folder in (home, *(each / ".cargo" for each in self.checkout.parents))]
-        outside = [path.read_bytes() for path in configs if path.is_file()]
+        outside = [file_sha256(path) for path in configs if path.is_file()]
         files = sorted((name, hashlib.sha256(content).hexdigest()) for name, content in tree.items())
-        return _digest(repr((compiler, settings, outside, _WRAPPER, files)))
+        return fingerprint(compiler, settings, outside, _WRAPPER, files)
 
     def _cargo(self, side: str) -> Path:
-        tree, wrapper = self.folder / "tree", self.folder / f"rustc-{_digest(_WRAPPER)}"
+        tree, wrapper = self.folder / "tree", self.folder / f"rustc-{fingerprint(_WRAPPER)}"
         if not wrapper.exists():
             wrapper.write_text(_WRAPPER)
         wrapper.chmod(0o755)
@@ -96,7 +88,3 @@ class Builder:
             raise UserError(f"the probe of {side} does not build:\n{done.stderr.rstrip()}")
         messages = (json.loads(line) for line in done.stdout.splitlines() if line.startswith("{"))
         return next(Path(each["executable"]) for each in messages if each.get("executable"))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:20]

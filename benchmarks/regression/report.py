@@ -8,10 +8,9 @@ from tabulate import tabulate
 
 from bench2pc.base.units import format_number
 from bench2pc.records import intervals, provenance
-from benchmarks.regression.acceptance import TRAILER
 from benchmarks.regression.base import Base
-from benchmarks.regression.decision import Result
-from benchmarks.regression.matching import Unmatched
+from benchmarks.regression.measure import Result
+from benchmarks.regression.workloads import TRAILER, Unmatched
 
 
 @dataclass

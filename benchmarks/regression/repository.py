@@ -15,10 +15,6 @@ Files = dict[str, bytes]
 _TIMEOUT_S = 120
 
 
-class GitError(UserError):
-    """git failed. The message is its own."""
-
-
 @dataclass(frozen=True)
 class Repository:
     root: Path
@@ -33,9 +29,9 @@ class Repository:
                 timeout=_TIMEOUT_S,
             )
         except subprocess.TimeoutExpired:
-            raise GitError(f"git {words[0]} did not finish in {_TIMEOUT_S} s") from None
+            raise UserError(f"git {words[0]} did not finish in {_TIMEOUT_S} s") from None
         if done.returncode != 0:
-            raise GitError(f"git {words[0]}: {' '.join(done.stderr.decode(errors='replace').split())}")
+            raise UserError(f"git {words[0]}: {' '.join(done.stderr.decode(errors='replace').split())}")
         return done.stdout
 
     def git(self, *words: str) -> str:
@@ -45,7 +41,7 @@ class Repository:
         """For the commands whose failure means that there is no such thing."""
         try:
             return self.git(*words)
-        except GitError:
+        except UserError:
             return None
 
     def commit(self, revision: str) -> str | None:
@@ -56,21 +52,9 @@ class Repository:
         return self.git("rev-parse", "--is-shallow-repository") == "true"
 
     @property
-    def dirty(self) -> bool:
-        """Untracked files do not count: a stray log must not turn a commit into its own base."""
-        return bool(self.git("status", "--porcelain", "--untracked-files=no"))
-
-    @property
     def remote(self) -> str | None:
         remotes = self.git("remote").split()
         return "origin" if "origin" in remotes else next(iter(remotes), None)
-
-    def fetch_history(self) -> None:
-        """Every branch and tag of the clone's own remote, to the first commit."""
-        if not (remote := self.remote):
-            raise GitError("the clone has no remote")
-        depth = ["--unshallow"] if self.shallow else []
-        self.git("fetch", "--quiet", "--tags", *depth, remote, f"+refs/heads/*:refs/remotes/{remote}/*")
 
     def committed_files(self, commit: str) -> Files:
         with tarfile.open(fileobj=io.BytesIO(self._output("archive", "--format=tar", commit))) as archive:

@@ -11,13 +11,14 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bench2pc.base.errors import UserError
 
+BASE, WORKING = "the base", "the working tree"
 _ROUNDS = 3
 _TIMEOUT_S = 120
 _SPAN = "regression_probe_span"
@@ -25,12 +26,8 @@ _SPAN = "regression_probe_span"
 _NO_REP = ":".join(f"glibc.cpu.x86_rep_{name}_threshold={1 << 40}" for name in ("movsb", "stosb"))
 
 
-class ProbeError(UserError):
-    """A workload failed, or gave a wrong output."""
-
-    def __init__(self, probe: "Probe", message: str) -> None:
-        super().__init__(message)
-        self.probe = probe
+class WorkingTreeError(UserError):
+    """A workload of the working tree failed, or gave a wrong output. Unlike the base's, that fails the gate."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +36,11 @@ class Probe:
     program: Path
     scratch: Path
 
-    def workloads(self) -> list[str]:
-        return list(self._run([self.program, "list"], "list"))
-
-    def work(self, workload: str) -> dict[str, Any]:
-        """What the probe says that one round computes. A wrong output shows here, before anything is measured."""
-        report = self._run([self.program, workload, "1"], workload)
-        return {key: value for key, value in report.items() if key != "rounds_ns"}
+    def workloads(self) -> dict[str, dict[str, Any]]:
+        """What it says that one round of each computes. A wrong output shows here, before anything is measured."""
+        names = self._run([self.program, "list"], "list")
+        reports = {name: self._run([self.program, name, "1"], name) for name in names}
+        return {name: {key: own[key] for key in own if key != "rounds_ns"} for name, own in reports.items()}
 
     def time_ms(self, workload: str) -> float:
         """The fastest round of a fresh process: whatever disturbs a round only adds to it."""
@@ -65,26 +60,27 @@ class Probe:
             command += ["--instr-atstart=no"] if platform.machine() == "x86_64" else []
             command += [f"--callgrind-out-file={profile.name.replace('%', '%%')}", str(self.program), workload, "1"]
             try:
-                self._run(command, f"{workload} under valgrind", {"GLIBC_TUNABLES": _NO_REP})
-            except ProbeError as error:
+                self._run(command, f"{workload} under valgrind", GLIBC_TUNABLES=_NO_REP)
+            except UserError as error:
                 raise UserError(f"{error}\nINSTRUCTIONS=no gates on time alone") from None
             total = re.search(rb"^totals: (\d+)", Path(profile.name).read_bytes(), re.MULTILINE)
         if not total or not int(total[1]):
             raise UserError(f"callgrind counted nothing for {self.side}: does its release profile strip symbols?")
         return int(total[1])
 
-    def _run(self, command: Sequence[str | Path], what: str, variables: Mapping[str, str] | None = None) -> Any:
+    def _run(self, command: Sequence[str | Path], what: str, **variables: str) -> Any:
+        failure = WorkingTreeError if self.side == WORKING else UserError
         try:
             done = subprocess.run(
                 command,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
-                env={**os.environ, **(variables or {})},
+                env=os.environ | variables,
                 timeout=_TIMEOUT_S,
             )
         except subprocess.TimeoutExpired:
-            raise ProbeError(self, f"{what} did not finish in {_TIMEOUT_S} s for {self.side}") from None
+            raise failure(f"{what} did not finish in {_TIMEOUT_S} s for {self.side}") from None
         if done.returncode != 0:
             words = done.stderr[-2000:].decode(errors="replace").strip()
-            raise ProbeError(self, f"{what} failed for {self.side}, with status {done.returncode}: {words}")
+            raise failure(f"{what} failed for {self.side}, with status {done.returncode}: {words}")
         return json.loads(done.stdout)

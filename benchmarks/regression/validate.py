@@ -11,16 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from bench2pc.base.errors import UserError
+from bench2pc.base.groups import grouped
 from bench2pc.records import provenance
 from benchmarks.regression import build, plants
-from benchmarks.regression.repository import Files, Repository
+from benchmarks.regression.repository import Repository
 
 ROOT = Path(__file__).resolve().parents[2]
 SLOWDOWN = 0.2
@@ -32,16 +32,13 @@ _BUSY = "import os\nparent, block = os.getppid(), bytearray(1 << 26)\nwhile os.g
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True)
 class Copy:
     """A repository whose one commit is our working tree."""
 
-    root: Path
-    tree: Files
-
-    def create(self) -> None:
-        build.stage(self.tree, self.root)
-        git = Repository(self.root).git
+    def __init__(self, root: Path) -> None:
+        self.root, self.tree = root, Repository(ROOT).working_files()
+        build.stage(self.tree, root)
+        git = Repository(root).git
         git("init", "--quiet")
         git("add", "--force", ".")
         identity = ("-c", "user.name=validate", "-c", "user.email=validate@invalid")
@@ -61,13 +58,6 @@ class Copy:
         return done.returncode == 1, json.loads(done.stdout)["workloads"]
 
 
-@dataclass(frozen=True)
-class Scenario:
-    plant: Callable[[Copy], str | None]
-    # What must raise the alarm in the evaluator's workloads, or None if nothing may.
-    caught_by: Callable[[set[str]], bool] | None
-
-
 def _calibrated_misses(copy: Copy) -> str:
     """As many misses as slow the evaluator's median workload by `SLOWDOWN` on this machine.
 
@@ -85,11 +75,12 @@ def _calibrated_misses(copy: Copy) -> str:
     return plants.cache_misses(count)
 
 
-SCENARIOS = {
-    "more-work": Scenario(lambda _: plants.MORE_WORK, bool),
-    "cache-misses": Scenario(_calibrated_misses, lambda causes: causes == {"time"}),
-    "unchanged": Scenario(lambda _: None, None),
-    "moved-code": Scenario(lambda _: plants.DEAD_CODE, None),
+# The code to plant, and what must raise the alarm in the evaluator's workloads, or None if nothing may.
+SCENARIOS: dict[str, tuple[Callable[[Copy], str | None], Callable[[set[str]], bool] | None]] = {
+    "more-work": (lambda _: plants.MORE_WORK, bool),
+    "cache-misses": (_calibrated_misses, lambda causes: causes == {"time"}),
+    "unchanged": (lambda _: None, None),
+    "moved-code": (lambda _: plants.DEAD_CODE, None),
 }
 
 
@@ -97,37 +88,28 @@ def _evaluator(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row["workload"].startswith("evaluate-")]
 
 
-@contextmanager
-def _busy(cores: int) -> Iterator[None]:
-    processes = [subprocess.Popen([sys.executable, "-c", _BUSY]) for _ in range(cores)]
-    try:
-        yield
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-
-
 def _try(name: str, copy: Copy, runs: int) -> tuple[bool, str]:
     """Whether every run came out as it should, and a summary."""
-    scenario, right = SCENARIOS[name], 0
-    seen: dict[str, list[Row]] = {}
-    copy.plant(scenario.plant(copy))
+    code, caught_by = SCENARIOS[name]
+    right, seen = 0, list[Row]()
+    copy.plant(code(copy))
     for run in range(runs):
-        busy, start = scenario.caught_by is None and run % 2 == 1, time.monotonic()
-        with _busy(max(1, len(os.sched_getaffinity(0)) - 1) if busy else 0):
+        busy, start = caught_by is None and run % 2 == 1, time.monotonic()
+        with ExitStack() as stack:
+            for _ in range(max(1, len(os.sched_getaffinity(0)) - 1) if busy else 0):
+                spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", _BUSY]))
+                stack.callback(spinner.kill)
             alarm, rows = copy.gate("--instructions=yes")
         causes = {cause for row in _evaluator(rows) for cause in row["slower_in"]}
-        right += alarm and scenario.caught_by(causes) if scenario.caught_by else not alarm
-        for row in rows:
-            seen.setdefault(row["workload"], []).append(row)
+        right += alarm and caught_by(causes) if caught_by else not alarm
+        seen += rows
         alarms = "; ".join(f"{row['workload']} in {', '.join(row['slower_in'])}" for row in rows if row["slower_in"])
         where = f"{name}, run {run + 1}{', other cores busy' if busy else ''}, {time.monotonic() - start:.0f} s"
         print(f"{where}: {alarms or 'no alarm'}", flush=True)
 
-    outcome = "caught" if scenario.caught_by else "no alarm"
-    lines = [f"{name}: {outcome} in {right} of {runs} runs", *(_sizes(rows) for rows in seen.values())]
-    return right == runs, "\n".join(lines)
+    outcome = "caught" if caught_by else "no alarm"
+    sizes = map(_sizes, grouped(seen, lambda row: row["workload"]).values())
+    return right == runs, "\n".join([f"{name}: {outcome} in {right} of {runs} runs", *sizes])
 
 
 def _sizes(rows: list[Row]) -> str:
@@ -154,8 +136,7 @@ def main() -> int:
     print("On {cpu} with {cores} cores".format(**provenance.machine()), flush=True)
     try:
         with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
-            copy = Copy(Path(scratch, "tree"), Repository(ROOT).working_files())
-            copy.create()
+            copy = Copy(Path(scratch, "tree"))
             outcomes = [_try(name, copy, options.runs) for name in options.only or SCENARIOS]
     except (UserError, OSError) as error:
         print(f"validate: {error}", file=sys.stderr)

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from bench2pc.base.errors import UserError
-from benchmarks.regression import acceptance, base
+from benchmarks.regression import base, workloads
 from benchmarks.regression.__main__ import main
 from benchmarks.regression.repository import Repository
 
@@ -139,12 +139,12 @@ def test_a_trailer_accepts_a_slowdown_until_it_is_in_the_base(origin):
     before, notes = origin.commit("HEAD"), []
     slow = commit(origin, "Wipe twice\n\nAccept-Slowdown: evaluate-*, yoa")
     commit(origin)
-    found = acceptance.accepted(origin, before, "gmw", WORKLOADS, notes.append)
+    found = workloads.accepted(origin, before, "gmw", WORKLOADS, notes.append)
     assert found == dict.fromkeys(WORKLOADS[:2], f"commit {slow[:7]}") | {"gmw": "ACCEPT"}
     assert len(notes) == 1 and "'yoa'" in notes[0]
-    assert acceptance.accepted(origin, slow, "", WORKLOADS, notes.append) == {}
+    assert workloads.accepted(origin, slow, "", WORKLOADS, notes.append) == {}
     with pytest.raises(UserError, match="ACCEPT names 'yoa'"):
-        acceptance.accepted(origin, slow, "yoa", WORKLOADS, notes.append)
+        workloads.accepted(origin, slow, "yoa", WORKLOADS, notes.append)
 
 
 def test_the_working_tree_is_what_is_on_disk(origin):

@@ -6,11 +6,12 @@ import os
 import pytest
 from conftest import ROOT
 
+from bench2pc.base.errors import UserError
 from benchmarks.regression import build, measure, plants
 from benchmarks.regression.base import Base
-from benchmarks.regression.decision import Result
+from benchmarks.regression.measure import Result
 from benchmarks.regression.report import Report
-from benchmarks.regression.runner import Probe, ProbeError
+from benchmarks.regression.runner import BASE, WORKING, Probe, WorkingTreeError
 
 
 def result(instructions, ratios, accepted_by=None, threshold=0.1):
@@ -77,11 +78,13 @@ def test_staging_renews_just_what_changed(tmp_path):
     assert found == {"same": (b"1", False), "changed": (b"2", True), "gone": (b"3", True)}
 
 
-def test_a_failing_workload_names_its_side_and_cause(tmp_path):
+@pytest.mark.parametrize(("side", "kind"), [(BASE, UserError), (WORKING, WorkingTreeError)])
+def test_a_failing_workload_names_its_side_and_cause(tmp_path, side, kind):
     (tmp_path / "failing").write_text("#!/bin/sh\necho the output is wrong >&2; exit 1")
     (tmp_path / "failing").chmod(0o755)
-    with pytest.raises(ProbeError, match="yao failed for the base, with status 1: the output is wrong"):
-        Probe("the base", tmp_path / "failing", tmp_path).time_ms("yao")
+    with pytest.raises(kind, match=f"yao failed for {side}, with status 1: the output is wrong") as raised:
+        Probe(side, tmp_path / "failing", tmp_path).time_ms("yao")
+    assert raised.type is kind
 
 
 def test_the_evaluator_still_has_the_place_for_a_plant():

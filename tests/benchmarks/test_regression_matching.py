@@ -9,8 +9,8 @@ import pytest
 from bench2pc.base import locks
 from benchmarks.regression import build
 from benchmarks.regression.__main__ import main
-from benchmarks.regression.matching import PROBE
 from benchmarks.regression.repository import Repository
+from benchmarks.regression.workloads import PROBE
 
 SCRIPT = f"{PROBE}/script"
 YAO, GMW = {"circuit_hash": "aa", "outputs": 2}, {"circuit_hash": "bb", "outputs": 2}
