@@ -12,8 +12,7 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 from tabulate import tabulate
@@ -31,6 +30,7 @@ from bench2pc.trial.calibration import calibrate
 LOADS = {"idle": None, "steady": (0, False), "bursts": (0, True), "nice steady": (19, False), "nice bursts": (19, True)}
 CELLS = [(backend, network) for network in ("lan", "unshaped") for backend in ("sgx", "yao", "gmw")]
 _MOST_FALSE_ALARMS = 0.05
+_FORK = multiprocessing.get_context("fork")
 
 Cells = dict[tuple[str, str], list[Record]]
 
@@ -47,25 +47,16 @@ def _spin(niceness: int, in_bursts: bool, parent: int) -> None:
             time.sleep(lengths.uniform(0.01, 0.6))
 
 
-@contextmanager
-def _beside(load: tuple[int, bool] | None) -> Iterator[None]:
-    spawn = multiprocessing.get_context("fork")
-    spinners = [spawn.Process(target=_spin, args=(*load, os.getpid())) for _ in range(2)] if load else []
-    for spinner in spinners:
-        spinner.start()
-    try:
-        yield
-    finally:
-        for spinner in spinners:
-            spinner.kill()
-            spinner.join()
-
-
 def measure(workload: str, load: tuple[int, bool] | None, trials: int, scratch: Path) -> Cells:
     """The cells take turns, with one attempt at a time. The links are calibrated under the load too."""
     circuit, cells = parse_workload(workload).make(scratch / "circuit.txt"), Cells({cell: [] for cell in CELLS})
     runners = {backend: Bench.runner(backend, workload) for backend, _ in CELLS}
-    with _beside(load), LocalTestbed() as testbed:
+    with ExitStack() as stack:
+        for spinner in [_FORK.Process(target=_spin, args=(*load, os.getpid())) for _ in range(2)] if load else []:
+            spinner.start()
+            stack.callback(spinner.join)
+            stack.callback(spinner.kill)
+        testbed = stack.enter_context(LocalTestbed())
         links = {name: calibrate(testbed, PROFILES[name], goodput=False) for name in {name for _, name in CELLS}}
         for repetition in range(math.ceil(trials / len(CELLS))):
             for (backend, network), earlier in cells.items():

@@ -4,13 +4,14 @@ import json
 import statistics
 import subprocess
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bench2pc import studies
 from bench2pc.backends.parts import Option
 from bench2pc.backends.runners import Runner
-from bench2pc.base.networks import PROFILES, Network
+from bench2pc.base.networks import PROFILES
 from bench2pc.config import DEFAULT_TIMEOUT_S
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records.calibration import Calibration
@@ -30,6 +31,7 @@ TEN_MILLION = 3162**2
 _ATTEMPTS = 40
 
 Figures = dict[str, Any]
+Command = Sequence[str | Path | int]
 
 
 class BenchmarkError(Exception):
@@ -42,8 +44,7 @@ def median(figures: Sequence[Figures], *names: str) -> float:
     return float(statistics.median(map(sum, found)))
 
 
-def figures_of(*command: str | Path | int) -> Figures:
-    """Runs a program that prints one JSON object."""
+def _figures_of(command: Command) -> Figures:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode != 0:
         raise BenchmarkError(f"{command[0]} failed: {done.stderr.strip()}")
@@ -53,7 +54,7 @@ def figures_of(*command: str | Path | int) -> Figures:
 
 class Bench:
     def __init__(self, kernels: Path, repetitions: int, scratch: Path, testbed: Testbed) -> None:
-        self.kernels, self.repetitions, self.scratch, self._testbed = kernels, repetitions, scratch, testbed
+        self.kernels, self.repetitions, self.scratch, self.testbed = kernels, repetitions, scratch, testbed
         self.capture = scratch / "capture.pcap"
         self._circuits: dict[str | Workload, CircuitFile] = {}
         self._links: dict[str, Calibration] = {}
@@ -77,9 +78,6 @@ class Bench:
         sources = {each: Universal(each, parse_workload(workload).source) for each in CONSTRUCTIONS}
         return {construction: Workload(source.name, source) for construction, source in sources.items()}
 
-    def link(self, network: Network) -> Calibration:
-        return calibrate(self._testbed, network)
-
     def in_turn(self, works: Sequence[Callable[[], Figures]]) -> list[list[Figures]]:
         """Each work's figures. A different one starts each round, so that drift favours none."""
         figures: list[list[Figures]] = [[] for _ in works]
@@ -89,16 +87,24 @@ class Bench:
                 figures[index].append(works[index]())
         return figures
 
+    def programs(self, *commands: Command) -> list[list[Figures]]:
+        """The figures of programs that each print one JSON object."""
+        return self.in_turn([partial(_figures_of, command) for command in commands])
+
+    def usages(self, *commands: Command) -> list[list[Figures]]:
+        """The `wall_ms` and `peak_rss_bytes` of any programs."""
+        return self.programs(*((self.kernels, "usage", "--", *command) for command in commands))
+
     def trial(self, workload: str | Workload, runner: Runner, network: str, batch: int = 1) -> Callable[[], Figures]:
         """A function that runs one trial, with its output checked."""
         if network not in self._links:
-            self._links[network] = calibrate(self._testbed, PROFILES[network], goodput=False)
+            self._links[network] = calibrate(self.testbed, PROFILES[network], goodput=False)
         circuit = self.circuit(workload)
         case = circuit.seeded_case(0, 0, batch)
         trial = Trial(circuit, runner, self._links[network], case, DEFAULT_TIMEOUT_S, most_attempts=_ATTEMPTS)
 
         def run() -> Figures:
-            *_, record = trial.attempts(self._testbed, self.capture)
+            *_, record = trial.attempts(self.testbed, self.capture)
             if record["status"] != "ok":
                 raise BenchmarkError(f"{runner.label} on {circuit.name}: {record['status']}: {record['detail']}")
             return dict(record)

@@ -4,70 +4,58 @@ Exit status: 0 if all were met, 1 if one was missed, 2 if one could not be measu
 """
 
 import argparse
-import itertools
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from bench2pc import studies
 from bench2pc.backends import built_in
 from bench2pc.backends.runners import Runner, resolve_all
 from bench2pc.base import locks, plugins
-from bench2pc.base.errors import UnavailableError, UserError
+from bench2pc.base.errors import UserError
 from bench2pc.records import provenance, traits
 from bench2pc.targets.bench import Bench, BenchmarkError
-from bench2pc.targets.rows import Row, table
+from bench2pc.targets.rows import table
 from bench2pc.testbed.local.client import LocalTestbed
 from benchmarks.targets import growth, kernels, netlists, report, rivals, trials
 
 PARTS = "evaluator aby heap links garbling silent three-halves stream netlists report harness growth".split()  # noqa: SIM905
-Part = Callable[[Bench], Iterable[Row]]
-
-
-def _with_emp(work: str, build: Callable[[], Path], measure: Callable[[Bench, Path], Iterable[Row]]) -> Part:
-    try:
-        program = build()
-    except UnavailableError as error:
-        missing = Row.unmeasured(work, str(error))
-        return lambda _: [missing]
-    return lambda bench: measure(bench, program)
+# The enclave runs in both modes that need no SGX hardware.
+_MODES = ("native", "sgx-sim")
 
 
 def _runners(names: Iterable[str]) -> dict[str, Runner]:
-    """Built-in backends by their labels, with the enclave in both modes that need no SGX hardware."""
-    return {each.label: each for each in resolve_all([built_in()[name] for name in names], ("native", "sgx-sim"))}
+    return {each.label: each for each in resolve_all([built_in()[name] for name in names], _MODES)}
 
 
-def _parts() -> dict[str, Part]:
+def _parts() -> dict[str, list[kernels.Part]]:
     """Builds what is missing, which must not happen while anything is timed."""
     runners = _runners(traits.reserved_entries())
     every = runners | _runners(["yao-three-halves", "gmw-silent", "emp-sh2pc"])
     for runner in every.values():
         if runner.unavailable:
             print(f"Left out: {runner.label}. {runner.unavailable}", file=sys.stderr)
-    silent_ots = _with_emp("A silent OT", kernels.emp_ferret, kernels.silent_ots)
     return {
-        "evaluator": kernels.evaluation,
-        "aby": lambda bench: trials.against_aby(bench, runners),
-        "heap": lambda bench: trials.heap(bench, runners),
-        "links": lambda bench: trials.against_the_link(bench, runners),
-        "garbling": _with_emp("Garbling AES, one core", kernels.emp_garbler, kernels.garbling),
-        "silent": lambda bench: itertools.chain(rivals.silent(bench, every), silent_ots(bench)),
-        "three-halves": lambda bench: rivals.three_halves(bench, every),
-        "stream": lambda bench: rivals.streaming(bench, every),
-        "netlists": netlists.reading,
-        "report": report.rendering,
-        "harness": lambda bench: trials.harness(bench, runners),
-        "growth": lambda bench: itertools.chain(
-            growth.files(bench), growth.backends(bench, runners), growth.capture(bench, runners)
-        ),
+        "evaluator": [kernels.evaluation],
+        "aby": [partial(trials.against_aby, runners=runners)],
+        "heap": [partial(trials.heap, runners=runners)],
+        "links": [partial(trials.against_the_link, runners=runners)],
+        "garbling": [kernels.against("emp-garble")],
+        "silent": [partial(rivals.silent, runners=every), kernels.against("emp-ferret")],
+        "three-halves": [partial(rivals.three_halves, runners=every)],
+        "stream": [partial(rivals.streaming, runners=every)],
+        "netlists": [netlists.reading],
+        "report": [report.rendering],
+        "harness": [partial(trials.harness, runners=runners)],
+        "growth": [growth.files, partial(growth.backends, runners=runners), partial(growth.capture, runners=runners)],
     }
 
 
-def _study_parts(names: Sequence[str]) -> dict[str, Part]:
-    resolve_all([each for name in names for each in studies.installed()[name].backends], ("native", "sgx-sim"))
-    return {name: part.rows for name in names if (part := plugins.part(name, "targets"))}
+def _study_parts(names: Sequence[str]) -> dict[str, list[kernels.Part]]:
+    resolve_all([each for name in names for each in studies.installed()[name].backends], _MODES)
+    return {name: [part.rows] if (part := plugins.part(name, "targets")) else [] for name in names}
 
 
 def main() -> int:
@@ -83,7 +71,7 @@ def main() -> int:
         with locks.machine_to_ourselves(), LocalTestbed() as testbed, tempfile.TemporaryDirectory() as scratch:
             bench = Bench(options.kernels.absolute(), options.repetitions, Path(scratch), testbed)
             for name in chosen:
-                for row in parts[name](bench):
+                for row in (row for part in parts[name] for row in part(bench)):
                     print(f"{row.work}: {row.ratio or row.ours or row.baseline}", file=sys.stderr)
                     measured.append(row)
     except (BenchmarkError, UserError, OSError) as error:

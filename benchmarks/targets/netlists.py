@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from bench2pc.base import programs
-from bench2pc.targets.bench import MILLION, Bench, BenchmarkError, figures_of, median
+from bench2pc.targets.bench import MILLION, Bench, BenchmarkError, median
 from bench2pc.targets.rows import MIB, Row
 
 _OUTPUTS = 1000
@@ -112,8 +112,7 @@ def reading(bench: Bench) -> Iterator[Row]:
         path.write_text("".join(writer(count)), encoding="latin-1")
         if (ands := json.loads(programs.run("circuitgen", "stats", "--json", path))["and_gates"]) != count:
             raise BenchmarkError(f"the circuit has {ands:,} ANDs as {name}")
-    command = (bench.kernels, "usage", "--", programs.installed("circuitgen"), "stats")
-    runs = bench.in_turn([partial(figures_of, *command, path) for path in paths])
+    runs = bench.usages(*((programs.installed("circuitgen"), "stats", path) for path in paths))
     sizes = [path.stat().st_size for path in paths]
     times_ns = [1e6 * median(each, "wall_ms") / size for each, size in zip(runs, sizes, strict=True)]
     (baseline, _, _, base_ns), *others = zip(_FILES, runs, sizes, times_ns, strict=True)

@@ -1,13 +1,12 @@
 """What it takes to render a large report."""
 
 from collections.abc import Iterator
-from functools import partial
 from sys import executable
 from typing import cast
 
 from bench2pc.records import stored
 from bench2pc.records.record import Record
-from bench2pc.targets.bench import Bench, figures_of, median
+from bench2pc.targets.bench import Bench, median
 from bench2pc.targets.rows import Row
 
 _COPIES = 10
@@ -22,8 +21,7 @@ def rendering(bench: Bench) -> Iterator[Row]:
     ]
     (folder := bench.scratch / "large").mkdir()
     stored.save(folder, records)
-    command = (bench.kernels, "usage", "--", executable, "-m", "bench2pc", "report", folder, "-o", folder / "report")
-    (runs,) = bench.in_turn([partial(figures_of, *command)])
+    (runs,) = bench.usages((executable, "-m", "bench2pc", "report", folder, "-o", folder / "report"))
     work = f"A report of {len({(each['circuit'], each['backend'], each['network']) for each in records}):,} cells"
     yield Row.below(work, median(runs, "wall_ms") / 1e3, "s", 20)
     yield Row.below(f"{work}, peak memory", median(runs, "peak_rss_bytes") / 1e6, "MB", 400)

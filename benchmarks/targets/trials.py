@@ -6,6 +6,7 @@ from bench2pc.backends.runners import Runner
 from bench2pc.base.networks import PROFILES, Network, Shape
 from bench2pc.targets.bench import MILLION, TEN_MILLION, Bench, Figures, median
 from bench2pc.targets.rows import MIB, Row
+from bench2pc.trial.calibration import calibrate
 
 WIDE = f"parallel:kind=and,gates={MILLION}"
 _SMALL = "adder:bits=8"
@@ -46,10 +47,8 @@ def heap(bench: Bench, runners: Runners) -> Iterator[Row]:
 
 def floor_ms(bench: Bench, runner: Runner, record: Figures) -> float:
     """For `WIDE`: the busier direction's payload at TCP's ceiling, and the protocol's round trips."""
-    shape, round_trips = (
-        PROFILES[record["network"]].shape,
-        runner.backend.costs.round_trips(bench.circuit(WIDE).sizes()),
-    )
+    shape = PROFILES[record["network"]].shape
+    round_trips = runner.backend.costs.round_trips(bench.circuit(WIDE).sizes())
     assert shape
     sending_ms = 8 * max(record["party0_sent_bytes"], record["party1_sent_bytes"]) / shape.ceiling_mbit_s / 1e3
     return float(sending_ms + round_trips * shape.rtt_s * 1e3)
@@ -72,7 +71,7 @@ def against_the_link(bench: Bench, runners: Runners) -> Iterator[Row]:
 
 
 def _mobile_link(bench: Bench) -> Iterator[Row]:
-    link = bench.link(Network("mobile", Shape(50_000_000, 0.06, uplink_bit_s=10_000_000, jitter_s=0.01)))
+    link = calibrate(bench.testbed, Network("mobile", Shape(50_000_000, 0.06, uplink_bit_s=10_000_000, jitter_s=0.01)))
     for what, found, asked, limit in (
         ("goodput", link.goodput_mbit_s, 47.82, 5),
         ("uplink's goodput", link.uplink_goodput_mbit_s, 9.564, 5),
