@@ -153,7 +153,7 @@ $(BIN)/python:
 
 # The gate runs from the checkout, so it need not wait for the whole product to be built.
 .venv/regression: requirements.lock | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint requirements.lock scipy tabulate tomlkit
+	$(BIN)/pip install --quiet --constraint requirements.lock scipy tabulate
 	touch $@
 
 clean:
