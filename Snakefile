@@ -9,6 +9,7 @@ PLAN = start.plan_for_snakemake(workflow.configfiles, workflow.config_settings.c
 LOGS = PLAN.paths.work / "logs"
 # A timed job takes every core that Snakemake has, so that nothing runs beside it. On a cluster, it takes a node.
 TIMED_THREADS = 1 if PLAN.cluster else workflow.cores
+STEP = 'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- "$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps '
 
 
 include: RULES / "circuits.smk"

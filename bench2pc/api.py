@@ -33,8 +33,9 @@ from bench2pc.base.networks import FIELDS, PROFILES, Shape
 from bench2pc.cells import contests, gather, measures, rows
 from bench2pc.cells.cell import labels
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import frame, stored, traits
+from bench2pc.records import spreadsheet, stored, traits
 from bench2pc.records.cell import backend_label, circuit_label, pool
+from bench2pc.records.fields import COLUMNS
 from bench2pc.records.record import NOT_RUN, Record, values
 from bench2pc.report import adversaries, figures, hardware, notes, to_order, views
 from bench2pc.report.figures.style import colour
@@ -49,6 +50,8 @@ __all__ = ["REFERENCE", "Predictions", "Results", "UserError", "benchmark", "col
 REFERENCE = stored.REFERENCE
 Place = str | os.PathLike[str]
 Names = str | Sequence[str]
+_NUMBERS = {float: "float64", int: "UInt64"}
+_NUMBER_COLUMNS = {name: _NUMBERS[field.kind] for name, field in COLUMNS.items() if field.kind in _NUMBERS}
 
 
 def load(folder: Place = REFERENCE, *more: Place) -> "Results":
@@ -103,7 +106,9 @@ class Results:
 
     def trials(self) -> pd.DataFrame:
         """A row for each trial, whatever its status, as in trials.csv."""
-        found = frame.trials(self.records)
+        data = (list(spreadsheet.as_row(record).values()) for record in self.records)
+        # Without the copy, the columns of text would keep every row's values alive.
+        found = pd.DataFrame(data, columns=list(COLUMNS), dtype=object).astype(_NUMBER_COLUMNS).copy()
         names = found[["backend", "enclave_mode", "variant"]].fillna("").to_numpy()
         found.insert(0, "label", list(itertools.starmap(backend_label, names)))
         return found

@@ -11,8 +11,9 @@ from bench2pc.base.networks import PROFILES
 from bench2pc.cells import gather
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.migration import from_version_1
+from bench2pc.records.spreadsheet import as_row
 from bench2pc.report import figures, tables
-from bench2pc.report.formats import markdown
+from bench2pc.report.formats import markdown, spreadsheet
 
 NETWORKS = {"lan": (1000, 1), "wan": (100, 100)}
 BACKENDS = ("sgx", "yao", "gmw", "aby-yao", "aby-gmw")
@@ -108,6 +109,11 @@ def dot_plot(records, path):
     """The text of its SVG."""
     figures.save(figures.ordered(gather.cells(records), "total_ms"), path)
     return path.read_text()
+
+
+def trials_csv(records, without=(), **columns):
+    rows = (as_row(record) | columns for record in records)
+    return spreadsheet.text({name: each for name, each in row.items() if name not in without} for row in rows)
 
 
 def bare_record(backend, status, total_ms, circuit="c"):

@@ -64,7 +64,7 @@ class Project:
         return Plan.of(config.load(self.write(**changes)))
 
     def cells(self, **changes):
-        return {cell.stem for job in self.plan(**changes).jobs.values() for cell in job.cells}
+        return {cell.stem for cell in self.plan(**changes).cells}
 
 
 def wait_for(condition):

@@ -23,6 +23,7 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
+import made_up
 from conftest import BIN, ROOT
 from projects import AND
 
@@ -30,9 +31,8 @@ from bench2pc import api, cli
 from bench2pc.base import disk, locks
 from bench2pc.commands import run
 from bench2pc.pipeline import links, patience, steps
-from bench2pc.records import frame, provenance
+from bench2pc.records import provenance
 from bench2pc.records.calibration import Calibration
-from bench2pc.records.frame import to_csv
 from bench2pc.report import render
 from bench2pc.testbed.local import preflight
 from bench2pc.trial import Trial, builder
@@ -84,7 +84,7 @@ def _in_place_of_snakemake(plan, *_):
 def _render_trials_alone(records, results, plots, name, notices=(), trials_csv=True):
     results.mkdir(exist_ok=True)
     if trials_csv:
-        disk.write(results / "trials.csv", to_csv(frame.trials(records)))
+        disk.write(results / "trials.csv", made_up.trials_csv(records))
     disk.write(results / "rendered.json", "{}")
 
 

@@ -11,7 +11,7 @@ from bench2pc.cells.gather import SETTINGS
 from bench2pc.cells.measures import BYTES, TIME
 from bench2pc.records.fields import COLUMNS, MEASURES, PER_INSTANCE
 from bench2pc.records.record import STATUSES
-from bench2pc.records.traits import IN_COLUMNS
+from bench2pc.records.traits import IN_COLUMNS, for_row
 
 Data = dict[str, Any]
 
@@ -84,7 +84,7 @@ def summary(cell: Cell) -> Data:
     row |= interval(cell[TIME]) | interval(cell[BYTES]) | steadiness(cell) | fields(cell, *_CLOSING)
     row |= {name: " ".join(map(str, getattr(cell, name) or ())) or None for name in ("owners", "receivers")}
     row |= {name: next(iter(cell.distinct(name)), None) for name in ("bytes_from", "tolerated")}
-    row |= {name: cell.traits.get(name) for name in IN_COLUMNS}
+    row |= dict.fromkeys(IN_COLUMNS) | for_row(cell.backend, cell.traits)
     for name, value in values.items():
         row |= {name: value.median} | (interval(value) if name in MEASURES else {})
     return row

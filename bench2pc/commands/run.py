@@ -8,7 +8,6 @@ import os
 import shutil
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,9 +18,8 @@ from bench2pc.base import bundled, disk, programs, temporary
 from bench2pc.base.errors import UserError
 from bench2pc.base.units import parse_count
 from bench2pc.commands.options import explained
-from bench2pc.pipeline import collect, dry_run, finish, selection, start
+from bench2pc.pipeline import dry_run, finish, selection, start
 from bench2pc.pipeline.plan import Plan
-from bench2pc.records.packed import Packed
 from bench2pc.workloads.batches import parse_evaluations
 
 _AXES = ("circuit", "network", "backend")
@@ -61,17 +59,7 @@ def execute(options: argparse.Namespace) -> int:
     options.directory.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(options.directory), start.running(plan := selection.narrowed(plan), options.fresh) as locks:
         _snakemake(plan, locks, profiles)
-        if options.json:
-            records = Packed(collect.each_record(plan))
-            counts = {
-                "statuses": Counter(each["status"] for each in records),
-                "measured": finish.measured(plan, records),
-            }
-            folders = {"results": str(plan.paths.results.absolute()), "plots": str(plan.paths.plots.absolute())}
-            print(json.dumps({"name": plan.config.name, **folders, **counts}))
-        else:
-            finish.print_tables(plan)
-        return finish.exit_status(plan)
+        return finish.conclude(plan, options.json)
 
 
 def _dry_run(plan: Plan, options: argparse.Namespace) -> int:

@@ -12,6 +12,7 @@ from bench2pc import config, studies
 from bench2pc.backends import Backend, enclaves, remote, runners
 from bench2pc.backends.enclaves import Attestation
 from bench2pc.backends.parts import Option
+from bench2pc.base import disk
 from bench2pc.base.errors import UserError
 from bench2pc.base.units import format_number, parse_count, parse_seed
 from bench2pc.commands import options as shared
@@ -27,6 +28,8 @@ from bench2pc.workloads.circuits import Port
 
 _SHOWN_INSTANCES = 4
 _SHOWN_LOG_BYTES = 64 << 10
+# Lists nothing, and has the default limits.
+_NO_CONFIG = config.Config("", backends=(), enclave_modes=(), networks=(), workloads=())
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,9 +72,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    own = config.load(config.locate(options.config)) if options.config else None
-    network = shared.network(options, own.networks if own else ())
-    named = (each for each in (own.workloads if own else ()) if each.name == options.workload)
+    own = config.load(config.locate(options.config)) if options.config else _NO_CONFIG
+    network = shared.network(options, own.networks)
+    named = (each for each in own.workloads if each.name == options.workload)
     workload = next(named, None) or parse_workload(options.workload, options.programming)
     if options.pcap and (options.pcap.is_dir() or not options.pcap.absolute().parent.is_dir()):
         raise UserError(f"--pcap {options.pcap}: expected a file in a folder that exists")
@@ -82,20 +85,17 @@ def execute(options: argparse.Namespace) -> int:
     except ValueError as error:
         raise UserError(f"--option: {error}") from None
     attestation = options.collateral and Attestation(options.collateral.absolute(), tuple(options.tolerate))
-    attestation = attestation or (own.attestation if own else None)
+    attestation = attestation or own.attestation
     if network.hosts:
         with SshTestbed(network) as testbed:
-            runner = remote.resolve(
-                testbed, studies.definition_for(backend, workload.source), options.enclave, attestation
-            )
+            definition = studies.definition_for(backend, workload.source)
+            runner = remote.resolve(testbed, definition, options.enclave, attestation)
     else:
         runner = studies.resolve_for(backend, workload.source, options.enclave, attestation)
     logs: dict[str, str] = {}
 
     def keep(role: str, log: Path) -> None:
-        with log.open("rb") as file:
-            skipped = file.seek(max(0, log.stat().st_size - _SHOWN_LOG_BYTES))
-            logs[role] = ("...\n" if skipped else "") + file.read().decode(errors="replace")
+        logs[role] = ("...\n" if log.stat().st_size > _SHOWN_LOG_BYTES else "") + disk.tail(log, _SHOWN_LOG_BYTES)
 
     result = run_alone(
         workload,
@@ -103,25 +103,25 @@ def execute(options: argparse.Namespace) -> int:
         network,
         options.input,
         options.seed,
-        options.timeout or (own.timeout_s if own else config.DEFAULT_TIMEOUT_S),
+        options.timeout or own.timeout_s,
         options.shaper,
         options.pcap,
         options.batch,
-        attempts=own.attempts if own else config.DEFAULT_ATTEMPTS,
-        tolerance=own.tolerance if own else record.DEFAULT_TOLERANCE,
-        on_log=keep if own else None,
-        evaluations=options.evaluations or (own.evaluations if own else 1),
+        attempts=own.attempts,
+        tolerance=own.tolerance,
+        on_log=keep if options.config else None,
+        evaluations=options.evaluations or own.evaluations,
     )
     for role, words in logs.items():
         sys.stderr.writelines(f"{role}: {line}\n" for line in words.splitlines())
     return show(result, options.json)
 
 
-def _backend(name: str, own: config.Config | None) -> Backend:
+def _backend(name: str, own: config.Config) -> Backend:
     """Of a backend that the config lists with several options, the bare name gives the first."""
-    listed = {each: backend for backend in reversed(own.backends if own else ()) for each in runners.names(backend)}
+    listed = {each: backend for backend in reversed(own.backends) for each in runners.names(backend)}
     if name not in (known := {**studies.known_backends(), **listed}):
-        hint = "" if own else ". Name your own backend's config with --config FILE"
+        hint = "" if own.backends else ". Name your own backend's config with --config FILE"
         raise UserError(f"--backend {name}: no such backend: {suggestion(name, list(known))}{hint}")
     return known[name]
 

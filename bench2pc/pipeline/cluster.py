@@ -15,7 +15,6 @@ from typing import Any
 
 from bench2pc.base import locks
 from bench2pc.base.errors import UserError
-from bench2pc.pipeline import done
 from bench2pc.pipeline.plan import Plan
 from bench2pc.records import provenance
 from bench2pc.records.provenance import KIND
@@ -38,7 +37,7 @@ def runtime_minutes(plan: Plan, stem: str) -> int:
     """Enough for every trial of the job to time out, within its budget. Above a day, enough for one of each cell."""
     config = plan.config
     cell_s = min(config.repetitions * config.timeout_s, (config.budget_s or math.inf) + config.timeout_s)
-    cells = sum(cell.selected and not cell.runner.unavailable for cell in plan.jobs[stem].cells)
+    cells = sum(cell.is_wanted for cell in plan.jobs[stem])
     worst_s = _JOB_S + cells * (cell_s + config.repetitions * _TRIAL_S)
     return math.ceil(min(worst_s, max(_DAY_S, _JOB_S + cells * config.timeout_s)) / 60)
 
@@ -52,7 +51,7 @@ def submitting(plan: Plan) -> Iterator[None]:
     shutil.rmtree(plan.paths.submission.parent, ignore_errors=True)
     plan.paths.submission.mkdir(parents=True)
     try:
-        kinds = {values(record, *KIND): record for _, cell in plan.cells for record in done.records(plan, cell)}
+        kinds = {values(record, *KIND): record for cell in plan.cells for record in plan.records(cell)}
         for record in kinds.values():
             _require_alike(plan, record)
         yield

@@ -9,8 +9,8 @@ from typing import Any
 from tabulate import tabulate
 
 from bench2pc.base.units import format_number
-from bench2pc.pipeline import done, estimate, policy
-from bench2pc.pipeline.plan import Job, Plan, PlannedCell
+from bench2pc.pipeline import estimate, policy
+from bench2pc.pipeline.plan import Plan, PlannedCell
 from bench2pc.records.cell import circuit_label
 from bench2pc.workloads.circuits import Stats
 from bench2pc.workloads.sources import Generated, UserFile
@@ -24,14 +24,11 @@ _REPORT_BYTES = 4 << 20
 def forecast(plan: Plan) -> dict[str, Any]:
     """Call it in the run's directory. It counts only what is still to do."""
     stats = {stem: _stats(plan, stem) for stem in plan.circuits}
-    jobs = [
-        [_cell(plan, job, cell, stats[job.circuit]) for cell in job.cells if cell.selected]
-        for job in plan.jobs.values()
-    ]
+    jobs = [[_cell(plan, cell, stats[cell.job.circuit]) for cell in job if cell.selected] for job in plan.jobs.values()]
     cells = [cell for job in jobs for cell in job]
     open_jobs = sum(any(cell["trials"] for cell in job) for job in jobs)
     new_links = sum(not plan.paths.link_file(stem).exists() for stem in plan.links)
-    around_s = estimate.JOB_S * open_jobs + _LINK_S * new_links + _REPORT_S * bool(open_jobs)
+    around_s = estimate.JOB_S * open_jobs + _LINK_S * new_links + (_REPORT_S if open_jobs else 0)
     new_circuits = [stats[stem] for stem in plan.circuits if not plan.paths.stats_file(stem).exists()]
     return {
         "name": plan.config.name,
@@ -42,14 +39,14 @@ def forecast(plan: Plan) -> dict[str, Any]:
         "expected_memory_bytes": max((cell["expected_memory_bytes"] for cell in cells), default=0),
         "expected_disk_bytes": sum(map(estimate.circuit_bytes, new_circuits))
         + sum(cell["expected_disk_bytes"] for cell in cells)
-        + _REPORT_BYTES * bool(open_jobs),
+        + (_REPORT_BYTES if open_jobs else 0),
     }
 
 
 def _stats(plan: Plan, stem: str) -> Stats:
     workload = plan.circuits[stem]
     if plan.paths.stats_file(stem).exists():
-        stats = done.circuit(plan, stem).stats
+        stats = plan.circuit(stem).stats
     elif isinstance(workload.source, UserFile):
         stats = workload.source.stats
     elif isinstance(workload.source, Generated) and workload.source.structure != "random":
@@ -62,19 +59,18 @@ def _stats(plan: Plan, stem: str) -> Stats:
     return stats
 
 
-def _cell(plan: Plan, job: Job, cell: PlannedCell, stats: Stats) -> dict[str, Any]:
-    records, network = done.records(plan, cell), plan.links[job.link]
-    left, bound_s = estimate.of_cell(plan, job, cell, stats, records), policy.skip_bound_s(plan, cell, stats)
-    sizes = plan.costed(cell, stats)
+def _cell(plan: Plan, cell: PlannedCell, stats: Stats) -> dict[str, Any]:
+    job, records, sizes = cell.job, plan.records(cell), cell.sizes(stats)
+    left, bound_s = estimate.of_cell(plan, cell, stats, records), policy.skip_bound_s(plan, cell, stats)
     state = "to run" if left.trials else "done"
     if cell.runner.unavailable or (bound_s and not records):
         state = "unavailable" if cell.runner.unavailable else "skipped"
     captures = {"all": left.trials, "first": min(left.trials, not records), "none": 0}[plan.config.captures]
-    disk_bytes = captures * estimate.capture_bytes(cell.runner.backend.costs, sizes, network.shape)
+    disk_bytes = captures * estimate.capture_bytes(cell.runner.backend.costs, sizes, job.network.shape)
     return {
-        "circuit": plan.circuits[job.circuit].name,
+        "circuit": job.workload.name,
         "batch": job.batch,
-        "network": network.name,
+        "network": job.network.name,
         "backend": cell.runner.backend.name,
         "enclave_mode": cell.runner.enclave_mode,
         "label": cell.runner.label,

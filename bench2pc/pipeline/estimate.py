@@ -3,13 +3,13 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bench2pc.backends import Backend
 from bench2pc.backends.costs import Costs
 from bench2pc.base.networks import SEGMENT_BYTES, Shape
 from bench2pc.pipeline import policy, stopping
-from bench2pc.pipeline.plan import Job, Plan, PlannedCell
+from bench2pc.pipeline.plan import Plan, PlannedCell
 from bench2pc.records.record import Record
 from bench2pc.records.traffic import Sizes
 from bench2pc.workloads.circuits import Stats
@@ -29,17 +29,12 @@ _CAPTURED_BYTES = 82
 _FRAME_S = 0.0005
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(NamedTuple):
     """Of the trials that a cell has left."""
 
     trials: int
     most_trials: int
-    trial_s: float
-
-    @property
-    def seconds(self) -> float:
-        return self.trials * self.trial_s
+    seconds: float
 
 
 def _built_gates(sizes: Sizes) -> int:
@@ -55,9 +50,9 @@ def trial_s(costs: Costs, sizes: Sizes, shape: Shape | None) -> float:
     return own_s + traffic.total_ms / 1e3 + (work.start_round_trips * shape.rtt_s if shape else 0)
 
 
-def of_cell(plan: Plan, job: Job, cell: PlannedCell, stats: Stats, records: Sequence[Record]) -> Estimate:
-    config, costs, shape = plan.config, cell.runner.backend.costs, plan.links[job.link].shape
-    sizes = plan.costed(cell, stats)
+def of_cell(plan: Plan, cell: PlannedCell, stats: Stats, records: Sequence[Record]) -> Estimate:
+    config, costs, shape = plan.config, cell.runner.backend.costs, cell.job.network.shape
+    sizes = cell.sizes(stats)
     link_s = costs.expected(sizes, shape).total_ms / 1e3
     walls = [wall_ms / 1e3 for record in records if (wall_ms := record.get("wall_ms"))]
     guess_s = trial_s(costs, sizes, shape) + (config.evaluations - 1) * (_TRIAL_S + link_s)
@@ -68,7 +63,8 @@ def of_cell(plan: Plan, job: Job, cell: PlannedCell, stats: Stats, records: Sequ
     steady = config.precision and link_s >= _STEADY_S
     trials = min(most, max(1, stopping.LEAST_FOR_PRECISION - len(records))) if steady else most
     # A job's cells share the expected outputs.
-    return Estimate(trials, most, wall_s + _TRIAL_S + _CLEAR_GATE_S * sizes.whole.gates / len(job.cells))
+    clear_s = _CLEAR_GATE_S * sizes.whole.gates / len(plan.jobs[cell.job.stem])
+    return Estimate(trials, most, trials * (wall_s + _TRIAL_S + clear_s))
 
 
 def memory_bytes(backend: Backend, sizes: Sizes) -> int:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bench2pc.base import disk
 from bench2pc.base.digests import fingerprint
-from bench2pc.pipeline import done, links, patience, policy, stopping
-from bench2pc.pipeline.plan import Job, Plan, PlannedCell
+from bench2pc.pipeline import links, patience, policy, stopping
+from bench2pc.pipeline.plan import Plan, PlannedCell
 from bench2pc.pipeline.progress import Progress
 from bench2pc.records import journal
 from bench2pc.records.cell import circuit_label
@@ -22,36 +22,40 @@ from bench2pc.workloads.study_source import StudyFile
 _RECORD_BYTES = 128 << 10
 
 
-def turns(plan: Plan, job: Job, repetition: int) -> tuple[PlannedCell, ...]:
+def turns(plan: Plan, stem: str, repetition: int) -> list[PlannedCell]:
     """Another backend goes first in each repetition, and in the first repetition of each job."""
-    first = (list(plan.jobs.values()).index(job) + repetition) % len(job.cells)
-    return job.cells[first:] + job.cells[:first]
+    cells = plan.jobs[stem]
+    first = (list(plan.jobs).index(stem) + repetition) % len(cells)
+    return cells[first:] + cells[:first]
 
 
-def run_job(plan: Plan, job: Job) -> None:
-    records = {cell.stem: done.records(plan, cell) for cell in job.cells}
-    to_do = {cell.stem: policy.to_do(plan, cell, records[cell.stem]) for cell in job.cells}
+def run_job(plan: Plan, stem: str) -> None:
+    config, cells = plan.config, plan.jobs[stem]
+    records = {cell.stem: plan.records(cell) for cell in cells}
+    to_do = {cell.stem: policy.to_do(plan, cell, records[cell.stem]) for cell in cells}
     if not any(to_do.values()):
         return
-    done.check_batches(plan)
-    config, circuit = plan.config, done.circuit(plan, job.circuit)
-    labels = plan.circuits[job.circuit].source.labels
+    # The sizes of some circuits are known only once they are made.
+    for made, workload in plan.circuits.items():
+        plan.circuit(made).stats.check_batch(workload.name, max(workload.batches), config.evaluations)
+    job = cells[0].job
+    circuit, labels = plan.circuit(job.circuit), job.workload.source.labels
     case = functools.lru_cache(maxsize=1)(functools.partial(circuit.seeded_case, config.seed, batch=job.batch))
     later = functools.partial(circuit.further_cases, config.seed, batch=job.batch, evaluations=config.evaluations)
     further, progress = functools.lru_cache(maxsize=1)(later), Progress(plan)
 
     plan.check_conditions()
-    for cell in job.cells:
+    for cell in cells:
         cell.runner.check_unchanged()
     # Random, so that no file system can compress it away.
     disk.write(plan.paths.reserve_file, os.urandom(_RECORD_BYTES + 3 * circuit.stats.outputs * job.batch))
 
     with links.opened(plan, job.link) as testbed, tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
-        if not plan.links[job.link].hosts:
+        if not job.network.hosts:
             patience.wait_for_quiet(plan, progress.note)
         capture, link = Path(scratch, "capture.pcap"), links.of_this_machine(plan, job.link, testbed)
         for repetition in range(config.repetitions):
-            for cell in turns(plan, job, repetition):
+            for cell in turns(plan, stem, repetition):
                 if repetition not in to_do[cell.stem]:
                     continue
                 what = f"{circuit_label(circuit.name, job.batch)} on {link.network.name}, {cell.runner.label}"
@@ -71,10 +75,10 @@ def run_job(plan: Plan, job: Job) -> None:
                         progress.note(f"{record['status']}: {what}: {record['detail']}")
                     if record["status"] == "disturbed":
                         patience.wait_for_quiet(plan, progress.note)
-                    to_do[cell.stem] = policy.to_do(plan, cell, records[cell.stem])
+                    to_do[cell.stem] = policy.to_do(plan, cell, earlier)
                     if repetition not in to_do[cell.stem]:
                         break
-                progress.update(job, cell, records[cell.stem])
+                progress.update(cell, earlier)
     plan.paths.reserve_file.unlink()
     progress.clear()
 
@@ -88,11 +92,11 @@ def _keep(plan: Plan, cell: PlannedCell, trial: Trial, capture: Path, result: Re
     record = builder.kept(result, None, stopping.PILOT if stops else 0, abridge)
     try:
         record = builder.kept(record, _keep_capture(plan, cell, capture, record, earlier))
-        journal.append(plan.paths.journal_file(cell), record, ended_ns)
+        journal.append(plan.paths.journal_file(cell.stem), record, ended_ns)
         return record
     except OSError:
         plan.paths.reserve_file.unlink(missing_ok=True)
-        journal.append(plan.paths.journal_file(cell), record, ended_ns)
+        journal.append(plan.paths.journal_file(cell.stem), record, ended_ns)
         raise
 
 

@@ -1,46 +1,24 @@
 """Where a run's files are, relative to its directory."""
 
 import platform
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bench2pc.base.digests import fingerprint
 
-if TYPE_CHECKING:
-    from bench2pc.pipeline.plan import PlannedCell
 
-
-@dataclass(frozen=True)
 class Paths:
-    name: str
-    # A fingerprint of all that the report shows of the plan.
-    shown: str
-    # On a cluster, it tells this very run from others.
-    run_id: str | None
-
-    @property
-    def results(self) -> Path:
-        return Path("results", self.name)
-
-    @property
-    def plots(self) -> Path:
-        return Path("plots", self.name)
-
-    @property
-    def work(self) -> Path:
-        """Holds only what can be made again without measuring."""
-        return self.results / "work"
-
-    @property
-    def submission(self) -> Path:
-        """On a cluster, it exists for as long as this very run wants its jobs."""
-        return self.work / "submissions" / str(self.run_id)
-
-    @property
-    def file(self) -> Path:
-        """Where the steps read the plan."""
-        return (self.submission if self.run_id else self.work) / "plan.pickle"
+    def __init__(self, name: str, shown: str, run_id: str | None) -> None:
+        """`shown` is a fingerprint of all that the report shows of the plan. `run_id` is for a run on a cluster."""
+        self.run_id = run_id
+        self.results, self.plots = Path("results", name), Path("plots", name)
+        # Holds only what can be made again without measuring.
+        self.work = self.results / "work"
+        # On a cluster, it exists for as long as this very run wants its jobs.
+        self.submission = self.work / "submissions" / str(run_id)
+        # Where the steps read the plan.
+        self.file = (self.submission if run_id else self.work) / "plan.pickle"
+        # Exists while the tables and figures show this very plan.
+        self.report_marker = self.work / "rendered" / shown
 
     @property
     def reserve_file(self) -> Path:
@@ -57,11 +35,6 @@ class Paths:
         """Has the seconds that this run has waited for a quiet machine."""
         return self.reserve_file.with_suffix(".waited")
 
-    @property
-    def report_marker(self) -> Path:
-        """Exists while the tables and figures show this very plan."""
-        return self.work / "rendered" / self.shown
-
     def circuit_file(self, stem: str) -> Path:
         return self.work / "circuits" / f"{stem}.txt"
 
@@ -74,5 +47,5 @@ class Paths:
     def job_marker(self, stem: str) -> Path:
         return self.work / "measured" / stem
 
-    def journal_file(self, cell: "PlannedCell") -> Path:
-        return self.results / "records" / f"{cell.stem}.jsonl"
+    def journal_file(self, stem: str) -> Path:
+        return self.results / "records" / f"{stem}.jsonl"

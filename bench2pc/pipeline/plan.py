@@ -1,9 +1,12 @@
-"""The cells of a run, and the jobs that measure them."""
+"""The cells of a run, and the jobs that measure them.
+
+The stem of each of a run's files holds a fingerprint of all that the file's content depends on. So whatever changes,
+just the cells that it affects get new names and are measured afresh, and going back finds the old records again.
+"""
 
 import functools
-import itertools
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,48 +15,61 @@ from bench2pc import __version__
 from bench2pc.backends import Backend, remote, runners
 from bench2pc.backends.enclaves import Attestation
 from bench2pc.backends.runners import Runner, names
-from bench2pc.base.digests import fingerprint
+from bench2pc.base.digests import file_stem, fingerprint
 from bench2pc.base.errors import HostError, UserError
+from bench2pc.base.groups import grouped
 from bench2pc.base.networks import Network
+from bench2pc.base.tuning import Tuning
 from bench2pc.config import Config
-from bench2pc.pipeline import identity
 from bench2pc.pipeline.paths import Paths
-from bench2pc.records import provenance
+from bench2pc.records import journal, loader, provenance
+from bench2pc.records.record import Record
 from bench2pc.records.traffic import Sizes
 from bench2pc.studies import resolve_each
 from bench2pc.testbed.ssh.client import SshTestbed
 from bench2pc.trial.builder import about
 from bench2pc.workloads import Workload
-from bench2pc.workloads.circuits import Stats
+from bench2pc.workloads.circuits import CircuitFile, Stats
 
 Resolver = Callable[[Backend, str, Attestation | None], Runner]
-
-
-@dataclass(frozen=True)
-class PlannedCell:
-    stem: str
-    runner: Runner
-    # One that a filter leaves out is not measured, but what it has is reported.
-    selected: bool = True
+# By the workloads' names.
+Runners = dict[str, tuple[Runner, ...]]
 
 
 @dataclass(frozen=True)
 class Job:
     """One circuit on one network, in batches of one size. Its backends take turns, so that drift favours none."""
 
+    stem: str
+    # The stems of its circuit's and its link's files.
     circuit: str
     link: str
-    cells: tuple[PlannedCell, ...]
-    batch: int = 1
+    workload: Workload
+    network: Network
+    batch: int
 
 
-def _runners(config: Config, resolve: Resolver = runners.resolve) -> dict[str, tuple[Runner, ...]]:
-    """By the workloads' names."""
-    groups: dict[tuple[str, ...] | None, list[Workload]] = {}
-    for workload in config.workloads:
-        groups.setdefault(workload.backends, []).append(workload)
-    found: dict[str, tuple[Runner, ...]] = {}
-    for chosen, workloads in groups.items():
+@dataclass(frozen=True)
+class PlannedCell:
+    stem: str
+    job: Job
+    runner: Runner
+    # One that a filter leaves out is not measured, but what it has is reported.
+    selected: bool = True
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.selected and not self.runner.unavailable
+
+    def sizes(self, stats: Stats) -> Sizes:
+        """The circuit's, as this cell's backend meets them."""
+        workload = self.job.workload
+        return workload.circuit(Path(), self.runner.backend.costed(workload.source, stats)).sizes(self.job.batch)
+
+
+def _runners(config: Config, resolve: Resolver = runners.resolve) -> Runners:
+    found: Runners = {}
+    for chosen, workloads in grouped(config.workloads, lambda each: each.backends).items():
         backends = [each for each in config.backends if not chosen or {*names(each)} & {*chosen}]
         sources = [each.source for each in workloads]
         resolved = resolve_each(backends, sources, config.enclave_modes, config.attestation, resolve)
@@ -61,7 +77,7 @@ def _runners(config: Config, resolve: Resolver = runners.resolve) -> dict[str, t
     return found
 
 
-def _on_hosts(config: Config, network: Network) -> tuple[dict[str, tuple[Runner, ...]], dict[str, Any]]:
+def _on_hosts(config: Config, network: Network) -> tuple[Runners, dict[str, Any]]:
     """The runners as the hosts have them, and the hosts' conditions if they can be reached."""
     try:
         with SshTestbed(network) as testbed:
@@ -71,49 +87,49 @@ def _on_hosts(config: Config, network: Network) -> tuple[dict[str, tuple[Runner,
     return _runners(config, lambda each, mode, _: Runner(each, mode if each.enclave else None, unavailable=why)), {}
 
 
+def _cells(config: Config, link: str, network: Network, found: Runners) -> Iterator[PlannedCell]:
+    # Many workloads share one runner.
+    distinct = {id(runner): runner for own in found.values() for runner in own}
+    identities = {key: runner.identity() for key, runner in distinct.items()}
+    for workload in config.workloads:
+        circuit = file_stem(workload.name, key=fingerprint(workload.name, workload.source.identity()))
+        for batch in workload.batches:
+            names = [workload.name] if batch == 1 else [workload.name, f"batch {batch}"]
+            # The tolerance decides which trials are ok.
+            key = fingerprint(names, workload.seats, (circuit, link, config.seed, config.tolerance, config.evaluations))
+            job = Job(file_stem(*names, network.name, key=key), circuit, link, workload, network, batch)
+            for runner in found[workload.name]:
+                stem = file_stem(*names, runner.label, network.name, key=fingerprint(key, identities[id(runner)]))
+                yield PlannedCell(stem, job, runner.for_batch(batch))
+
+
 @dataclass(frozen=True)
 class Plan:
     """Circuits, links and jobs are keyed by the stems of their files."""
 
     config: Config
     created_at: datetime
-    runners: tuple[Runner, ...]
-    circuits: dict[str, Workload]
-    links: dict[str, Network]
-    jobs: dict[str, Job]
+    cells: tuple[PlannedCell, ...]
     conditions: Mapping[str, Any]
     # Whether the jobs go to a cluster's nodes. The conditions are then those of the code alone.
-    cluster: bool = False
+    cluster: bool
     # For each link of real hosts, their conditions. It is missing if they could not be reached.
-    hosts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    hosts: Mapping[str, Mapping[str, Any]]
 
     @classmethod
     def of(cls, config: Config, cluster: bool = False) -> "Plan":
         if cluster and any(each.hosts for each in config.networks):
             raise UserError("a network of hosts cannot be run through a cluster: leave out one or the other")
         here = _runners(config) if not all(each.hosts for each in config.networks) else {}
-        circuits = {identity.of_circuit(each): each for each in config.workloads}
         conditions = provenance.harness() if cluster else provenance.conditions()
-        links, on_link, hosts = {}, {}, dict[str, Any]()
+        cells, hosts = list[PlannedCell](), {}
         for network in config.networks:
             found, known = _on_hosts(config, network) if network.hosts else (here, {})
-            link = identity.of_link(network, config.shaper, conditions | known)
-            links[link], on_link[link] = network, found
-            hosts |= {link: known} if known else {}
-        runners = {id(runner): runner for found in on_link.values() for own in found.values() for runner in own}
-        identities = {key: (runner.label, runner.identity()) for key, runner in runners.items()}
-        jobs = {}
-        for (link, network), (circuit, workload) in itertools.product(links.items(), circuits.items()):
-            # The tolerance decides which trials are ok.
-            own = on_link[link][workload.name]
-            shared = (circuit, link, config.seed, config.tolerance, config.evaluations)
-            for batch in workload.batches:
-                job, stems = identity.of_job(workload, network, batch, shared, [identities[id(each)] for each in own])
-                cells = (PlannedCell(stem, each.for_batch(batch)) for stem, each in zip(stems, own, strict=True))
-                jobs[job] = Job(circuit, link, tuple(cells), batch)
-        return cls(
-            config, datetime.now(UTC), tuple(runners.values()), circuits, links, jobs, conditions, cluster, hosts
-        )
+            key = fingerprint(network, Tuning(network.shape).sysctls, (config.shaper, conditions | known))
+            cells += _cells(config, link := file_stem(network.name, key=key), network, found)
+            if known:
+                hosts[link] = known
+        return cls(config, datetime.now(UTC), tuple(cells), conditions, cluster, hosts)
 
     def check_conditions(self) -> None:
         """Call it before keeping anything under a name that the plan has given."""
@@ -126,20 +142,28 @@ class Plan:
     @functools.cached_property
     def paths(self) -> Paths:
         config = self.config
-        cells = [(cell.stem, cell.runner.unavailable, about(cell.runner.backend)) for _, cell in self.cells]
+        cells = [(cell.stem, cell.runner.unavailable, about(cell.runner.backend)) for cell in self.cells]
         shown = fingerprint(cells, config.repetitions, config.timeout_s, config.precision, config.budget_s, __version__)
         return Paths(config.name, shown, fingerprint(self.created_at.isoformat()) if self.cluster else None)
 
     @functools.cached_property
-    def cells(self) -> list[tuple[Job, PlannedCell]]:
-        return [(job, cell) for job in self.jobs.values() for cell in job.cells]
+    def jobs(self) -> dict[str, list[PlannedCell]]:
+        return grouped(self.cells, lambda cell: cell.job.stem)
 
     @functools.cached_property
-    def job_of(self) -> dict[str, Job]:
-        return {cell.stem: job for job, cell in self.cells}
+    def circuits(self) -> dict[str, Workload]:
+        return {cell.job.circuit: cell.job.workload for cell in self.cells}
 
-    def costed(self, cell: PlannedCell, stats: Stats) -> Sizes:
-        """The circuit's sizes as the cell's backend meets them."""
-        job = self.job_of[cell.stem]
-        workload = self.circuits[job.circuit]
-        return workload.circuit(Path(), cell.runner.backend.costed(workload.source, stats)).sizes(job.batch)
+    @functools.cached_property
+    def links(self) -> dict[str, Network]:
+        return {cell.job.link: cell.job.network for cell in self.cells}
+
+    def circuit(self, stem: str) -> CircuitFile:
+        """Once the rule that makes it has run."""
+        stats = Stats.from_json(self.paths.stats_file(stem).read_text())
+        return self.circuits[stem].circuit(self.paths.circuit_file(stem), stats)
+
+    def records(self, cell: PlannedCell, notices: list[str] | None = None) -> list[Record]:
+        """Every attempt so far at the repetitions that the config asks for, oldest first."""
+        found = journal.read(self.paths.journal_file(cell.stem), notices, loader.OF_A_RUN)
+        return [each for each in found if each["repetition"] < self.config.repetitions]

@@ -4,8 +4,8 @@ import sys
 import time
 from collections.abc import Sequence
 
-from bench2pc.pipeline import done, estimate
-from bench2pc.pipeline.plan import Job, Plan, PlannedCell
+from bench2pc.pipeline import estimate
+from bench2pc.pipeline.plan import Plan, PlannedCell
 from bench2pc.records.record import Record
 
 # Into a file or a pipe, a line goes out at the start of a job and then this often.
@@ -15,17 +15,15 @@ _LINE_INTERVAL_S = 15
 class Progress:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._stats = {stem: done.circuit(plan, stem).stats for stem in plan.circuits}
+        self._stats = {stem: plan.circuit(stem).stats for stem in plan.circuits}
         # For each cell: the repetitions that it has had, and what is left.
         self._cells: dict[str, tuple[int, estimate.Estimate]] = {}
         self._printed_at = -float("inf")
-        self._open_jobs = 0
-        for job in plan.jobs.values():
-            self._open_jobs += any([self.update(job, cell, done.records(plan, cell)) for cell in job.cells])  # noqa: C419
+        self._open_jobs = len({cell.job.stem for cell in plan.cells if self.update(cell, plan.records(cell))})
 
-    def update(self, job: Job, cell: PlannedCell, records: Sequence[Record]) -> int:
+    def update(self, cell: PlannedCell, records: Sequence[Record]) -> int:
         """Takes note of a cell's records, and returns how many trials it has left."""
-        left = estimate.of_cell(self._plan, job, cell, self._stats[job.circuit], records)
+        left = estimate.of_cell(self._plan, cell, self._stats[cell.job.circuit], records)
         self._cells[cell.stem] = (len({record["repetition"] for record in records}) if cell.selected else 0, left)
         return left.trials
 

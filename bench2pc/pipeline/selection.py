@@ -1,35 +1,28 @@
 """Narrows a plan to the part of its matrix that the config's `only` names."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from bench2pc.base import patterns
-from bench2pc.pipeline.plan import Plan
+from bench2pc.pipeline.plan import Plan, PlannedCell
+
+_NAMES: dict[str, Callable[[PlannedCell], list[str]]] = {
+    "circuits": lambda cell: [cell.job.workload.name],
+    "networks": lambda cell: [cell.job.network.name],
+    "backends": lambda cell: [cell.runner.backend.name, cell.runner.label],
+}
 
 
 def narrowed(plan: Plan) -> Plan:
     """Call it in the run's directory. What other parts have measured there stays in the plan, for the report."""
-    if not (only := plan.config.only):
-        return plan
-    names = {
-        "circuits": [workload.name for workload in plan.circuits.values()],
-        "networks": [network.name for network in plan.links.values()],
-        "backends": [name for runner in plan.runners for name in (runner.backend.name, runner.label)],
-    }
-    chosen = {axis: patterns.matching(f"the config's {axis}", names[axis], only.get(axis, ["*"])) for axis in names}
-    jobs = {}
-    for stem, job in plan.jobs.items():
-        wanted = (
-            plan.circuits[job.circuit].name in chosen["circuits"] and plan.links[job.link].name in chosen["networks"]
-        )
-        cells = [
-            replace(cell, selected=wanted and bool({cell.runner.backend.name, cell.runner.label} & chosen["backends"]))
-            for cell in job.cells
-        ]
-        # Skipped and unavailable cells have no journal, and stay beside those that do.
-        if not any(plan.paths.journal_file(cell).exists() for cell in cells if not cell.selected):
-            cells = [cell for cell in cells if cell.selected]
-        if cells:
-            jobs[stem] = replace(job, cells=tuple(cells))
-    circuits = {job.circuit: plan.circuits[job.circuit] for job in jobs.values()}
-    links = {job.link: plan.links[job.link] for job in jobs.values()}
-    return replace(plan, circuits=circuits, links=links, jobs=jobs)
+    left_out: set[str] = set()
+    for axis, wanted in plan.config.only.items():
+        known = (name for cell in plan.cells for name in _NAMES[axis](cell))
+        chosen = patterns.matching(f"the config's {axis}", known, wanted)
+        left_out |= {cell.stem for cell in plan.cells if chosen.isdisjoint(_NAMES[axis](cell))}
+    cells = [replace(cell, selected=cell.stem not in left_out) for cell in plan.cells]
+    # Skipped and unavailable cells have no journal, and stay beside those that do.
+    begun = {cell.job.stem for cell in cells if not cell.selected and plan.paths.journal_file(cell.stem).exists()}
+    kept = tuple(cell for cell in cells if cell.selected or cell.job.stem in begun)
+    links = {cell.job.link for cell in kept}
+    return replace(plan, cells=kept, hosts={link: own for link, own in plan.hosts.items() if link in links})

@@ -8,9 +8,9 @@ from bench2pc.records import journal, stored
 
 
 def notes(plan: Plan) -> Iterator[str]:
-    cells = [cell for _, cell in plan.cells]
-    used, runners = {cell.stem for cell in cells}, {cell.runner.label: cell.runner for cell in cells}.values()
+    used, runners = {cell.stem for cell in plan.cells}, {cell.runner.label: cell.runner for cell in plan.cells}.values()
     files = {(each.backend.name, str(each.enclave_mode)): each.files for each in runners}
+    hosts = {plan.links[stem].name: conditions for stem, conditions in plan.hosts.items()}
     counts: Counter[str] = Counter()
     for path in stored.journals(plan.paths.results):
         # Of whatever schema version: a file that the run does not use must not stop it.
@@ -18,9 +18,7 @@ def notes(plan: Plan) -> Iterator[str]:
             first = records[0]
             now = {**plan.conditions, "cluster": plan.cluster, "tolerance": plan.config.tolerance}
             if "hosts" in first:
-                now |= next(
-                    (own for stem, own in plan.hosts.items() if plan.links[stem].name == first.get("network")), {}
-                )
+                now |= hosts.get(str(first.get("network")), {})
             if (backend := (str(first.get("backend")), str(first.get("enclave_mode")))) in files:
                 now["runner_files"] = files[backend]
             changed = ", ".join(name for name, value in now.items() if first.get(name) != value)

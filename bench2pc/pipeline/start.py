@@ -12,7 +12,8 @@ from typing import Any, NoReturn
 from bench2pc import config
 from bench2pc.base import disk, locks, programs, temporary
 from bench2pc.base.errors import UserError
-from bench2pc.pipeline import cluster, done, policy, selection, set_aside
+from bench2pc.base.groups import distinct, grouped
+from bench2pc.pipeline import cluster, policy, selection, set_aside
 from bench2pc.pipeline.plan import Plan
 from bench2pc.records import spreadsheet, stored, superseded
 from bench2pc.testbed.local import preflight
@@ -39,8 +40,7 @@ def running(plan: Plan, fresh: bool = False) -> Iterator[tuple[int, ...]]:
             _remove_leftovers(plan)
             disk.require_room(plan.paths.results, temporary.root())
             if fresh:
-                stems = {cell.stem for _, cell in plan.cells if cell.selected and not cell.runner.unavailable}
-                superseded.start_afresh(plan.paths.results, stems)
+                superseded.start_afresh(plan.paths.results, {cell.stem for cell in plan.cells if cell.is_wanted})
             _begin(plan)
             yield (folder,) if machine is None else (folder, machine)
     finally:
@@ -68,25 +68,24 @@ def _remove_leftovers(plan: Plan) -> None:
 def _begin(plan: Plan) -> None:
     # The journals say what is done. A marker only tells Snakemake.
     notes: list[str] = []
-    for stem, job in plan.jobs.items():
-        if [cell for cell in job.cells if policy.to_do(plan, cell, done.records(plan, cell, notes))]:
-            plan.paths.job_marker(stem).unlink(missing_ok=True)
+    for cell in plan.cells:
+        if policy.to_do(plan, cell, plan.records(cell, notes)):
+            plan.paths.job_marker(cell.job.stem).unlink(missing_ok=True)
             # Another config's marker too, because its tables may lack the records to come.
             shutil.rmtree(plan.paths.report_marker.parent, ignore_errors=True)
     # Snakemake does not know of these two.
     if not all((plan.paths.results / name).exists() for name in (stored.FILE, spreadsheet.FILE)):
         plan.paths.report_marker.unlink(missing_ok=True)
     for stem in (stem for stem, network in plan.links.items() if network.hosts and stem not in plan.hosts):
-        reasons = (cell.runner.unavailable for job, cell in plan.cells if job.link == stem)
+        reasons = (cell.runner.unavailable for cell in plan.cells if cell.job.link == stem)
         plan.paths.lost_file.write_text(f"On {plan.links[stem].name}, {next(reasons)}\n")
     disk.write(plan.paths.file, pickle.dumps(plan))
     os.environ[PLAN_VARIABLE] = str(plan.paths.file.absolute())
     for note in (*notes, *set_aside.notes(plan)):
         print(note, file=sys.stderr)
-    missing = [cell.runner for _, cell in plan.cells if cell.runner.unavailable]
-    for reason in dict.fromkeys(runner.unavailable for runner in missing):
-        names = ", ".join(dict.fromkeys(runner.label for runner in missing if runner.unavailable == reason))
-        print(f"Unavailable: {names}. {reason}", file=sys.stderr)
+    missing = (cell.runner for cell in plan.cells if cell.runner.unavailable)
+    for reason, runners in grouped(missing, lambda runner: runner.unavailable).items():
+        print(f"Unavailable: {', '.join(distinct(runner.label for runner in runners))}. {reason}", file=sys.stderr)
 
 
 def current_plan() -> Plan:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr
 from dataclasses import asdict
 
@@ -28,8 +29,8 @@ def make_circuit(plan: Plan, stem: str) -> None:
 
 
 def run_trials(plan: Plan, stem: str) -> None:
-    with links.surviving_hosts(plan, plan.jobs[stem].link):
-        measure.run_job(plan, plan.jobs[stem])
+    with links.surviving_hosts(plan, plan.jobs[stem][0].job.link):
+        measure.run_job(plan, stem)
 
 
 def render(plan: Plan) -> None:
@@ -50,7 +51,8 @@ def render(plan: Plan) -> None:
 
 
 def main(step: str, *stem: str) -> None:
-    steps = {"circuit": make_circuit, "calibrate": links.measure, "measure": run_trials}
+    steps: dict[str, Callable[..., None]]
+    steps = {"circuit": make_circuit, "calibrate": links.measure, "measure": run_trials, "render": render}
     complaints = sys.stdout
     try:
         plan = start.current_plan()
@@ -60,10 +62,7 @@ def main(step: str, *stem: str) -> None:
                 complaints = sys.stderr
                 surroundings.enter_context(cluster.job(plan, "-".join([step, *stem]), step in ("calibrate", "measure")))
             surroundings.enter_context(temporary.gathered())
-            if step == "render":
-                render(plan)
-            else:
-                steps[step](plan, *stem)
+            steps[step](plan, *stem)
     except (UserError, OSError) as error:
         print(f"bench2pc: {disk.explain(error)}", file=complaints, flush=True)
         sys.exit(2)

@@ -53,7 +53,5 @@ TIMES = tuple(name for name, field in MEASURES.items() if field.unit == "ms")
 SIZES = tuple(name for name in MEASURES if name not in TIMES)
 REPORTED = tuple(name for name, field in FIELDS.items() if field.reported_in)
 SETTINGS = tuple(name for name in REPORTED if FIELDS[name].reported_in == "settings")
-# Together they are the circuit's `Seats`.
-SEATS = ("owners", "receivers")
 # The measures that tables also show divided by `batch`, and what they are called then.
 PER_INSTANCE = {name: share for name in MEASURES if (share := f"{name}_per_instance") in COLUMNS}

@@ -11,6 +11,7 @@ from typing import Any
 
 from bench2pc.base import bundled, disk
 from bench2pc.base.errors import UserError
+from bench2pc.base.groups import distinct
 from bench2pc.base.units import count
 from bench2pc.records import apart, journal, loader, recovery, spreadsheet
 from bench2pc.records.packed import Packed
@@ -38,8 +39,9 @@ def load(folder: Path) -> Opened:
     source, records = _found(folder, notices)
     if not records:
         raise UserError(f"{source} holds no trials")
-    opened = Opened(apart.labelled(records, notices), source, notices)
-    for notice in notices:
+    # A damaged line may have been met twice.
+    opened = Opened(apart.labelled(records, notices), source, distinct(notices))
+    for notice in opened.notices:
         print(f"{folder}: {notice}", file=sys.stderr)
     return opened
 
@@ -126,11 +128,8 @@ def _found(folder: Path, notices: list[str]) -> tuple[Path, Packed]:
 
 def _ended(folder: Path, records: Packed, notices: list[str]) -> Packed:
     """A journal that it does not use, of whatever schema version, must not keep a run from opening."""
-    # The notices of damaged lines may be there already.
-    said: list[str] = []
-    lines = (line for path in journals(folder) for _, line in journal.lines(path, said) if isinstance(line, dict))
+    lines = (line for path in journals(folder) for _, line in journal.lines(path, notices) if isinstance(line, dict))
     starts = {(str(line.get("started_at", "")), str(line.get("backend")), str(line.get("circuit"))) for line in lines}
-    notices += [each for each in said if each not in notices]
     last = max((each.get("started_at", "") for each in records), default="") if starts else ""
     if later := sum(start > last for start, *_ in starts):
         words = f"{JOURNALS}/ has {count(later, 'later trial')}, of another config or of a run that has not ended."

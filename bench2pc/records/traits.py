@@ -74,3 +74,8 @@ def in_entry(entry: Mapping[str, Any]) -> Traits:
 def reserved(backend: str) -> Traits:
     """Empty unless the name is a reserved one."""
     return in_entry(reserved_entries().get(backend, {}))
+
+
+def for_row(backend: str, own: Traits) -> dict[str, Any]:
+    """A row has no room for a layout. Left empty, these columns stand for all the traits of a reserved name."""
+    return {} if own == reserved(backend) else {name: each for name, each in own.items() if name in IN_COLUMNS}

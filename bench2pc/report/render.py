@@ -10,8 +10,8 @@ from pathlib import Path
 from bench2pc.base import disk, temporary
 from bench2pc.cells import rows
 from bench2pc.cells.measures import BYTES, TIME
-from bench2pc.records import frame
 from bench2pc.records.record import Record
+from bench2pc.records.spreadsheet import as_row
 from bench2pc.report import (
     adversaries,
     costs,
@@ -114,7 +114,7 @@ def render(
     for folder in (results / "tables", plots):
         folder.mkdir(parents=True, exist_ok=True)
     if trials_csv:
-        disk.write(results / "trials.csv", frame.to_csv(frame.trials(records)))
+        disk.write(results / "trials.csv", spreadsheet.text(map(as_row, records)))
     disk.write(results / "summary.csv", spreadsheet.text(map(rows.summary, run.cells)))
     disk.write(results / SCREEN, views.screen(run))
 

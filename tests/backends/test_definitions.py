@@ -162,7 +162,7 @@ def test_a_file_that_it_depends_on_has_its_cells_measured_afresh(project):
     (library := project.folder / "lib/__pycache__").mkdir(parents=True)
     (module := library.with_name("a.py")).write_text("1")
     cells = project.cells(backends=[toy_backend() | {"depends_on": ["lib"]}])
-    (runner,) = project.plan().runners
+    (runner,) = (cell.runner for cell in project.plan().cells)
     (library / "a.pyc").touch()
     assert project.cells() == cells
     module.write_text("22")

@@ -9,13 +9,12 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import pytest
 from conftest import command, needs_namespaces, toy_backend
-from made_up import dot_plot
+from made_up import dot_plot, trials_csv
 
 from bench2pc import cli
 from bench2pc.compare import runs
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import frame, stored
-from bench2pc.records.frame import to_csv
+from bench2pc.records import stored
 from bench2pc.records.migration import from_version_1
 from bench2pc.report.formats.markdown import markdown_text
 
@@ -66,7 +65,7 @@ def test_a_whole_run_and_its_comparison(tmp_path, capsys):
 def test_csv_gives_back_every_name_as_it_was(tmp_path):
     names = ["=1+1", "'=1+1", "''=1+1", " -x", "@x", "'x", 'a,"b"', "NA", "007"]
     records = [RECORD | {"circuit": name} for name in names]
-    (tmp_path / "trials.csv").write_text(to_csv(frame.trials(records)))
+    (tmp_path / "trials.csv").write_text(trials_csv(records))
     assert [key.circuit for key in runs.read(tmp_path).cells] == names
 
 

@@ -7,12 +7,11 @@ import re
 from pathlib import Path
 
 import pytest
-from made_up import LINK, cell, circuit
+from made_up import LINK, cell, circuit, trials_csv
 
 from bench2pc import cli
 from bench2pc.commands import report
-from bench2pc.records import frame, journal, stored
-from bench2pc.records.frame import to_csv
+from bench2pc.records import journal, stored
 
 CIRCUIT = circuit("random", "and", 100)
 
@@ -107,7 +106,7 @@ def test_two_journals_of_one_cell_are_not_pooled(tmp_path):
 def test_an_earlier_versions_folder_keeps_its_order_and_its_unavailable_cells(tmp_path):
     shown = ran("yao", [1, 2], hour=3) + ran("=other", status="unavailable", detail="-x") + ran("gmw", [3], hour=2)
     keep(tmp_path, yao=shown[:2], gmw=shown[3:], dropped=ran("sgx", [9]))
-    (tmp_path / "trials.csv").write_text(to_csv(frame.trials(shown)))
+    (tmp_path / "trials.csv").write_text(trials_csv(shown))
     records = stored.load(tmp_path)
     assert times(records) == times(shown) and records[2]["detail"] == "-x"
 

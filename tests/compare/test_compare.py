@@ -3,10 +3,9 @@ import subprocess
 import sys
 
 import pytest
+from made_up import trials_csv
 
 from bench2pc import cli
-from bench2pc.records.frame import to_csv
-from bench2pc.records.frame import trials as trials_of
 from bench2pc.records.migration import from_version_1
 
 STEADY = (99, 100, 101, 100)
@@ -41,8 +40,7 @@ def ended(status, **fields):
 
 def write(folder, records):
     folder.mkdir(exist_ok=True)
-    frame = trials_of(records).assign(batch=[each["batch"] for each in records])
-    (folder / "trials.csv").write_text(to_csv(frame), encoding="utf-8")
+    (folder / "trials.csv").write_text(trials_csv(records), encoding="utf-8")
     return str(folder)
 
 
@@ -159,8 +157,7 @@ def test_cells_on_one_side_are_listed(compare, change):
 def test_a_file_from_before_batches_and_variants_is_read(tmp_path, capsys):
     write(tmp_path, cell())
     (tmp_path / "old").mkdir()
-    old = trials_of(cell()).drop(columns=["batch", "variant"], errors="ignore").assign(schema_version=1)
-    (tmp_path / "old/trials.csv").write_text(to_csv(old))
+    (tmp_path / "old/trials.csv").write_text(trials_csv(cell(), without=["batch", "variant"], schema_version=1))
     assert cli.main(["compare", str(tmp_path / "old"), str(tmp_path)]) == 0
     assert "1 within threshold" in capsys.readouterr().out
 

@@ -15,7 +15,7 @@ from bench2pc import config
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import PROFILES
 from bench2pc.cells import gather
-from bench2pc.pipeline import collect, measure, policy, selection, stopping
+from bench2pc.pipeline import finish, links, measure, policy, selection, set_aside, stopping
 from bench2pc.records import journal, stored
 from bench2pc.testbed.local.client import LocalTestbed
 from bench2pc.trial import calibration
@@ -38,7 +38,7 @@ def attempt(repetition, total_ms=100.0, status="ok", wall_ms=1000.0, timeout_s=6
 
 def to_do(project, records, **changes):
     plan = project.plan(**{"repetitions": 5} | changes)
-    return list(policy.to_do(plan, next(iter(plan.jobs.values())).cells[0], records))
+    return policy.to_do(plan, plan.cells[0], records)
 
 
 def test_the_half_width_is_that_of_students_interval():
@@ -107,7 +107,7 @@ def test_a_bad_rule_is_refused_with_its_cause(project, settings, cause):
 def test_each_backend_goes_first_equally_often(project):
     circuits = [{"structure": "sequential", "kind": "and", "gates": [1, 2, 3]}]
     plan = project.plan(backends=["sgx", "yao", "gmw"], circuits=circuits)
-    jobs = list(plan.jobs.values())
+    jobs = list(plan.jobs)
     for turns in ([(job, 0) for job in jobs], [(jobs[0], repetition) for repetition in range(3)]):
         assert sorted(measure.turns(plan, *turn)[0].runner.backend.name for turn in turns) == ["gmw", "sgx", "yao"]
 
@@ -140,12 +140,25 @@ def test_a_filter_takes_names_and_patterns_and_refuses_one_that_matches_nothing(
 
     def chosen(*patterns):
         plan = selection.narrowed(project.plan(only={"circuits": patterns, "backends": "sgx"}))
-        assert {cell.runner.label for job in plan.jobs.values() for cell in job.cells} == {"sgx (native)"}
+        assert {cell.runner.label for cell in plan.cells} == {"sgx (native)"}
         return [workload.name for workload in plan.circuits.values()]
 
     assert (chosen("a[1]"), chosen("a*"), chosen("a?", "b")) == (["a[1]"], ["a*"], ["a1", "a*", "b"])
     with pytest.raises(UserError, match=r"'c' matches none of the config's circuits: a\[1\]; a1"):
         chosen("b", "c")
+
+
+def test_a_circuit_named_like_a_pattern_does_not_narrow_an_axis_without_a_filter(project):
+    circuits = [{"file": "and.aby", "name": name} for name in ("*", "b")]
+    plan = selection.narrowed(project.plan(circuits=circuits, only={"backends": "yao"}))
+    assert [workload.name for workload in plan.circuits.values()] == ["*", "b"]
+
+
+def test_real_hosts_that_a_filter_leaves_out_are_not_measured_after_the_trials(project):
+    plan = project.plan(networks=["lan", "wan"], only={"networks": "lan"})
+    plan = selection.narrowed(replace(plan, hosts={list(plan.links)[1]: {"hosts": {}}}))
+    links.measure_after(plan)
+    assert not plan.hosts and not list(set_aside.notes(plan))
 
 
 def test_an_option_leaves_the_configs_filters_on_other_axes(project):
@@ -156,10 +169,10 @@ def test_an_option_leaves_the_configs_filters_on_other_axes(project):
 
 def test_a_failure_outside_the_filter_does_not_fail_the_part(project):
     plan = project.plan()
-    journal.append(plan.paths.journal_file(next(iter(plan.jobs.values())).cells[0]), attempt(0, None, "failed"))
-    assert len(collect.failures(plan)) == 1
+    journal.append(plan.paths.journal_file(plan.cells[0].stem), attempt(0, None, "failed"))
+    assert len(finish.failures(plan)) == 1
     assert (
-        collect.failures(selection.narrowed(replace(plan, config=replace(plan.config, only={"backends": ["yao"]}))))
+        finish.failures(selection.narrowed(replace(plan, config=replace(plan.config, only={"backends": ["yao"]}))))
         == []
     )
 

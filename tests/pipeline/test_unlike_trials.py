@@ -41,7 +41,7 @@ def test_other_conditions_make_other_cells_and_stop_a_run_that_is_under_way(proj
 
 
 def test_another_enclave_mode_is_another_cell(project):
-    runner = project.plan().runners[0]
+    runner = project.plan().cells[0].runner
     assert runner.identity() != replace(runner, enclave_mode="sgx-sim").identity()
 
 

@@ -7,9 +7,10 @@ import sys
 import field_tables
 import pytest
 from conftest import ROOT
-from made_up import RECORD
+from made_up import RECORD, trials_csv
 
-from bench2pc.records import frame, spreadsheet, stored
+from bench2pc import api
+from bench2pc.records import spreadsheet, stored
 from bench2pc.records.fields import COLUMNS, FIELDS, MEASURES, REPORTED, SIZES, TIMES
 
 RUN = ROOT / "tests/released/8c86a26/run"
@@ -44,7 +45,7 @@ def test_the_columns_are_numbered_without_a_gap_or_a_repeat():
     ],
 )
 def test_a_columns_unit_and_type_follow_from_its_entry(name, unit, pandas_type):
-    assert (COLUMNS[name].unit, frame.trials([RECORD])[name].dtype) == (unit, pandas_type)
+    assert (COLUMNS[name].unit, api.Results([RECORD]).trials()[name].dtype) == (unit, pandas_type)
 
 
 def test_measures_are_times_or_sizes_and_some_come_from_a_role():
@@ -54,7 +55,7 @@ def test_measures_are_times_or_sizes_and_some_come_from_a_role():
 
 def test_every_column_comes_back_from_trials_csv(tmp_path):
     records = [each | {"commit": "1" * 40, "compilers": "a; b, c"} for each in stored.load(RUN)]
-    (tmp_path / "trials.csv").write_text(frame.to_csv(frame.trials(records)))
+    (tmp_path / "trials.csv").write_text(trials_csv(records))
     for record, row in zip(records, spreadsheet.read(tmp_path / "trials.csv"), strict=True):
         for name in COLUMNS.keys() & FIELDS.keys():
             value = record.get(name)

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 from conftest import ROOT, needs_namespaces, toy_backend
+from made_up import trials_csv
 
 from bench2pc import api, cli
-from bench2pc.records import derived, frame, spreadsheet, stored
-from bench2pc.records.frame import to_csv
+from bench2pc.records import derived, spreadsheet, stored
 from bench2pc.records.record import NOT_RUN
 
 RELEASED = ROOT / "tests/released/5a3ecd4/run"
@@ -34,7 +34,7 @@ def content(name, records, scratch):
     if name == stored.FILE:
         stored.save(scratch, records)
         return (scratch / name).read_bytes()
-    text = to_csv(frame.trials(records))
+    text = trials_csv(records)
     return (text if name == "trials.csv" else "".join(f"{json.dumps(each)}\n" for each in records)).encode()
 
 
@@ -128,16 +128,14 @@ def test_the_advisor_fits_no_model_to_unlike_runs(tmp_path, capsys, changes, cau
 
 
 def test_older_spreadsheets_of_two_runs_are_refused_as_they_do_not_name_their_code(tmp_path):
-    older = (
-        frame.trials(again({}, run)).drop(columns=["code_hash", "cluster"]).assign(schema_version=1) for run in (1, 2)
-    )
-    (tmp_path / "trials.csv").write_text("".join(map(to_csv, older)))
+    older = (trials_csv(again({}, run), without=["code_hash", "cluster"], schema_version=1) for run in (1, 2))
+    (tmp_path / "trials.csv").write_text("".join(older))
     with pytest.raises(api.UserError, match=r"line 6: it repeats the attempt of line 2, .* no code_hash"):
         api.load(tmp_path)
 
 
 def test_joined_spreadsheets_may_have_other_columns_and_byte_order_marks(tmp_path):
-    texts = (RELEASED / "trials.csv").read_text(), to_csv(frame.trials(again({}, 1)))
+    texts = (RELEASED / "trials.csv").read_text(), trials_csv(again({}, 1))
     (tmp_path / "trials.csv").write_bytes(b"".join(each.encode("utf-8-sig") for each in texts))
     assert len(spreadsheet.read(tmp_path / "trials.csv")) == 21
     assert set(api.load(tmp_path).summary().query("status == 'ok'")["n"]) == {3}

@@ -10,15 +10,15 @@ import tracemalloc
 
 import pytest
 from conftest import ROOT, needs_namespaces, toy_backend
+from made_up import trials_csv
 from projects import Project
 
 from bench2pc import api, cli
 from bench2pc.advisor.samples import samples_of
 from bench2pc.base.errors import UserError
 from bench2pc.cells import gather
-from bench2pc.pipeline import done, policy
-from bench2pc.records import frame, journal, loader, spreadsheet, stored
-from bench2pc.records.frame import to_csv
+from bench2pc.pipeline import policy
+from bench2pc.records import journal, loader, spreadsheet, stored
 from bench2pc.records.packed import Packed
 from bench2pc.records.record import Record
 from bench2pc.report import render
@@ -136,15 +136,15 @@ def test_a_bad_field_is_named_with_its_file_and_line(folder, capsys, changes):
 def test_a_run_names_a_bad_record_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plan = Project(tmp_path).plan()
-    cell = plan.cells[0][1]
-    journal.append(plan.paths.journal_file(cell), changed(stored.load(RUN)[0], {"repetition": GONE}))
+    cell = plan.cells[0]
+    journal.append(plan.paths.journal_file(cell.stem), changed(stored.load(RUN)[0], {"repetition": GONE}))
     with pytest.raises(UserError, match="line 1: the record has no repetition"):
-        policy.to_do(plan, cell, done.records(plan, cell))
+        policy.to_do(plan, cell, plan.records(cell))
 
 
 def test_compare_names_a_number_that_no_trial_can_have(tmp_path, capsys):
     first, *others = stored.load(RUN)
-    (tmp_path / "trials.csv").write_text(to_csv(frame.trials([first | {"total_ms": 1e308}, *others])))
+    (tmp_path / "trials.csv").write_text(trials_csv([first | {"total_ms": 1e308}, *others]))
     assert cli.main(["compare", str(RUN), str(tmp_path)]) == 2
     assert "trials.csv: line 2: total_ms is '1e+308'" in capsys.readouterr().err
 

@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 from conftest import ROOT
-from made_up import LINK, RECORD
+from made_up import LINK, RECORD, trials_csv
 
 from bench2pc import cli
-from bench2pc.records import frame, journal, loader, stored, traits
+from bench2pc.records import journal, loader, stored, traits
 from bench2pc.records.record import values
 
 OLD = {"schema_version": 1, "circuit": "c", "backend": "b", "network": "lan", "link_type": "delay-line"}
@@ -88,7 +88,7 @@ def test_a_later_version_is_named_as_such(tmp_path, capsys, name):
     if name == stored.FILE:
         stored.save(tmp_path, [later])
     elif name == "trials.csv":
-        (tmp_path / name).write_text(frame.to_csv(frame.trials([later])))
+        (tmp_path / name).write_text(trials_csv([later]))
     else:
         journal.append(tmp_path / name, later)
     assert cli.main(["table", str(tmp_path)]) == 2

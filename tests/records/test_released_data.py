@@ -15,7 +15,7 @@ from conftest import BIN, ROOT, command, needs_namespaces
 
 from bench2pc import api, cli
 from bench2pc.records import loader, stored, traits
-from bench2pc.records.frame import to_csv
+from bench2pc.report.formats import spreadsheet
 
 
 @pytest.fixture(params=sorted(path.parent for path in ROOT.glob("tests/released/*/flags.txt")), ids=lambda p: p.name)
@@ -80,7 +80,7 @@ def test_journals_alone_give_the_same_numbers(release, tmp_path, kept, statuses)
     shutil.copytree(release / "run/records", tmp_path / "records")
     for name in kept:
         shutil.copy(release / "run" / name, tmp_path)
-    found = rows(to_csv(api.load(tmp_path).summary()))
+    found = rows(spreadsheet.text(api.load(tmp_path).summary().to_dict("records")))
     before = [row for row in rows((release / "run/summary.csv").read_text()) if row["status"] in statuses]
     names = [name for name in before[0] if name != "stopped_by"]
     assert sorted([row[name] for name in names] for row in found) == sorted([r[name] for name in names] for r in before)

@@ -7,12 +7,11 @@ import re
 import made_up
 import pytest
 from conftest import needs_namespaces
+from made_up import trials_csv
 
 from bench2pc import api, cli, config, studies
 from bench2pc.base.errors import UserError
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import frame
-from bench2pc.records.frame import to_csv
 from bench2pc.records.migration import from_version_1
 from bench2pc.report import render, to_order
 from bench2pc.report.run import Run
@@ -149,7 +148,7 @@ def test_compare_has_the_mark_and_keeps_other_owners_apart(tmp_path, capsys):
     for name, records in (("old", older_records()), ("new", moved)):
         (tmp_path / name).mkdir()
         rows = [each | {"cpu": "Zen", "repetition": number} for number, each in enumerate(records)]
-        (tmp_path / name / "trials.csv").write_text(to_csv(frame.trials(rows)))
+        (tmp_path / name / "trials.csv").write_text(trials_csv(rows))
     cli.main(["compare", str(tmp_path / "old"), str(tmp_path / "new")])
     printed = capsys.readouterr().out
     assert_marked(printed, "compare")

@@ -9,5 +9,4 @@ rule circuit:
     resources:
         **cluster.resources(),
     shell:
-        'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
-        '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps circuit {wildcards.circuit} 2> {log:q}'
+        STEP + "circuit {wildcards.circuit} 2> {log:q}"

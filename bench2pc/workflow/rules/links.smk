@@ -9,5 +9,4 @@ rule calibrate:
     resources:
         **cluster.resources(timed=True),
     shell:
-        'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
-        '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps calibrate {wildcards.link} 2> {log:q}'
+        STEP + "calibrate {wildcards.link} 2> {log:q}"

@@ -17,5 +17,4 @@ rule report:
     resources:
         **cluster.resources(),
     shell:
-        'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
-        '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps render 2> {log:q}'
+        STEP + "render 2> {log:q}"

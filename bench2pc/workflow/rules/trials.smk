@@ -18,5 +18,4 @@ rule measure:
     resources:
         **cluster.resources(timed=True, minutes=lambda wildcards: cluster.runtime_minutes(PLAN, wildcards.job)),
     shell:
-        'exec "$BENCH2PC_NETEM" tether --parent="$BENCH2PC_PID" -- '
-        '"$BENCH2PC_PYTHON" -P -m bench2pc.pipeline.steps measure {wildcards.job} 2> {log:q}'
+        STEP + "measure {wildcards.job} 2> {log:q}"
