@@ -123,6 +123,7 @@ fn show_progress() {
 
 fn main() -> ExitCode {
     let command = Command::parse();
+    large_pages::share_one_heap();
     thread::spawn(show_progress);
     match run(command) {
         Ok(()) => ExitCode::SUCCESS,

@@ -15,6 +15,16 @@ const PAGE_BYTES: usize = 4096;
 /// The system's allocator, except that a large block is a mapping of its own, with the advice to use huge pages.
 pub struct LargePages;
 
+/// Makes later threads share the main one's heap. glibc would reserve 64 MiB of addresses for each, which a process
+/// under `ulimit -v` may need.
+pub fn share_one_heap() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it only changes a setting of the allocator.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
 /// The length of a block's mapping, if it has one. Linux aligns a whole number of huge pages by itself.
 fn mapped_bytes(size: usize, align: usize) -> Option<usize> {
     (size >= HUGE_PAGE_BYTES && align <= PAGE_BYTES).then(|| size.next_multiple_of(HUGE_PAGE_BYTES))
