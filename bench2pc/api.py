@@ -201,7 +201,7 @@ class Results:
             raise UserError(f"{bandwidth}, {rtt}: {error}") from None
         workload = _workload(circuit, programming)
         model, usage = self._model.against(adversary), Usage(per_day, price_per_gb)
-        return Predictions(advice.Advice.of(model, workload.name, Demand.of(workload, batch), shape, usage))
+        return Predictions(advice.Advice(model, workload.name, Demand.of(workload, batch), shape, usage))
 
     def validate(self, left_out: "Results") -> pd.DataFrame:
         """A row for each cell of `left_out` that is not in these results: measured, and predicted from these."""
@@ -238,7 +238,7 @@ class Predictions:
     def _costs(self, shapes: Iterable[Shape]) -> pd.DataFrame:
         found = [
             {"bandwidth_mbit_s": shape.bandwidth_bit_s / 1e6, "rtt_ms": shape.rtt_s * 1e3}
-            | advice.prediction_row(model, self._advice.demand, shape, self._advice.usage)
+            | self._advice.row(model, shape)
             for shape in shapes
             for model in self._advice.model.backends
         ]
@@ -254,11 +254,11 @@ class Predictions:
 
     def terms(self) -> pd.DataFrame:
         """The model: a row for each term of each measure of each backend."""
-        return pd.DataFrame(self._advice.to_json()["model"])
+        return pd.DataFrame(self._advice.terms())
 
     def warnings(self) -> list[str]:
         """Where the predictions extrapolate, and what the fit left out."""
-        return [*(f"Extrapolates in {each}" for each in self._advice.extrapolations), *self._advice.to_json()["notes"]]
+        return [*(f"Extrapolates in {each}" for each in self._advice.extrapolations), *self._advice.notes]
 
 
 def run(config: Place, directory: Place = ".", options: Sequence[str] = ()) -> Results:

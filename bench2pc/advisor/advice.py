@@ -1,23 +1,25 @@
 """The answer for one circuit on one network."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from bench2pc.advisor import break_even, extrapolation
 from bench2pc.advisor.break_even import MARGIN, SCENARIOS, BreakEven
 from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.model import QUANTITIES, BackendModel, Model, Prediction
-from bench2pc.advisor.samples import Contender
 from bench2pc.advisor.usage import Usage
 from bench2pc.base.networks import Shape
+from bench2pc.cells import rows
+from bench2pc.cells.cell import Cell
 from bench2pc.records.cell import one_party_note
 from bench2pc.report.notes import closing_handshakes
 
 
-def trust(contender: Contender) -> str:
-    words = contender.cell.traits.get("trust", "Not known to bench2pc: see the backend's own documentation.")
-    if not (cell := contender.cell).lacks_hardware:
+def trust(cell: Cell) -> str:
+    words = cell.traits.get("trust", "Not known to bench2pc: see the backend's own documentation.")
+    if not cell.lacks_hardware:
         return words
     return (
         f"{words} The fit is to {cell.enclave_mode} mode, without SGX hardware: that mode protects nothing from "
@@ -41,37 +43,30 @@ class Choice:
 
 @dataclass(frozen=True)
 class Advice:
+    model: Model
     circuit: str
     demand: Demand
     shape: Shape
-    model: Model
-    # By the backend's label.
-    predictions: Mapping[str, Prediction]
-    cheapest: Sequence[Choice]
-    break_even: Sequence[BreakEven]
-    extrapolations: Sequence[str]
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage
 
-    @classmethod
-    def of(cls, model: Model, circuit: str, demand: Demand, shape: Shape, usage: Usage | None = None) -> "Advice":
-        predictions = {each.contender.label: each.predict(demand, shape) for each in model.backends}
-        return cls(
-            circuit,
-            demand,
-            shape,
-            model,
-            predictions,
-            list(_choices([each.contender for each in model.backends], predictions)),
-            break_even.find(model.backends, demand, shape),
-            extrapolation.warnings(model.backends, demand, shape),
-            usage or Usage(),
-        )
+    @cached_property
+    def predictions(self) -> dict[str, Prediction]:
+        """By the backend's label."""
+        return {each.cell.label: each.predict(self.demand, self.shape) for each in self.model.backends}
+
+    @cached_property
+    def break_even(self) -> list[BreakEven]:
+        return break_even.find(self.model.backends, self.demand, self.shape)
+
+    @property
+    def extrapolations(self) -> list[str]:
+        return extrapolation.warnings(self.model.backends, self.demand, self.shape)
 
     @property
     def notes(self) -> list[str]:
-        cells = [each.contender.cell for each in self.model.backends]
+        cells = [each.cell for each in self.model.backends]
         notes = [one_party_note([self.circuit])] if self.demand.one_party_input else []
-        notes += [*self.model.notes, *filter(None, map(basis, self.model.backends))]
+        notes += [*self.model.notes, *(_why_general(each.cell) for each in self.model.backends if not each.layout)]
         notes += closing_handshakes(cells, [("this link", self.shape.rtt_s * 1e3)])
         if any(cell.lacks_hardware for cell in cells):
             notes.append("The enclave's time from cold is a lower bound, as attestation is mock without SGX hardware.")
@@ -85,69 +80,68 @@ class Advice:
             "bandwidth_mbit_s": self.shape.bandwidth_bit_s / 1e6,
             "rtt_ms": self.shape.rtt_s * 1e3,
             **asdict(self.usage),
-            "predictions": [prediction_row(each, self.demand, self.shape, self.usage) for each in self.model.backends],
+            "predictions": [self.row(each, self.shape) for each in self.model.backends],
             "cheapest": [asdict(choice) for choice in self.cheapest],
             "break_even": [asdict(point) for point in self.break_even],
             "extrapolations": self.extrapolations,
-            "model": [row for each in self.model.backends for row in term_rows(each, self.demand, self.shape)],
+            "model": list(self.terms()),
             "notes": self.notes,
         }
 
-
-def _choices(contenders: Sequence[Contender], predictions: Mapping[str, Prediction]) -> Iterator[Choice]:
-    timed = [each for each in contenders if not each.whole_process]
-    plain = [each for each in timed if not each.cell.enclave_mode]
-    for scenario, quantity in SCENARIOS.items():
-        for among, rivals in (("all", timed), ("without an enclave", plain)):
-            times = {each: ms for each in rivals if (ms := predictions[each.label].values.get(quantity)) is not None}
-            if not times:
-                break
-            best, *others = sorted(times, key=times.__getitem__)
-            close = [each.label for each in others if times[each] <= (1 + MARGIN) * times[best]]
-            unknown = [each.label for each in rivals if each not in times]
-            yield Choice(scenario, among, best.label, times[best], trust(best), close, unknown)
-            if not best.cell.enclave_mode:
-                break
-
-
-def prediction_row(model: BackendModel, demand: Demand, shape: Shape, usage: Usage | None = None) -> dict[str, Any]:
-    """Its columns are named apart from the measured ones, so that joining the two cannot mix them."""
-    prediction = model.predict(demand, shape)
-    daily = (usage or Usage()).of(prediction.values, demand.batch)
-    return {
-        "label": model.contender.label,
-        "backend": model.contender.cell.backend,
-        "enclave_mode": model.contender.cell.enclave_mode,
-        **{f"predicted_{quantity}": prediction.values.get(quantity) for quantity in QUANTITIES},
-        **{f"predicted_{name}": value for name, value in daily.items()},
-        "adversary": model.contender.cell.adversary,
-        "withheld": "; ".join(dict.fromkeys(prediction.withheld.values())) or None,
-        "extrapolates": ", ".join(extrapolation.outside(model, demand, shape)) or None,
-        "trust": trust(model.contender),
-    }
-
-
-def term_rows(model: BackendModel, demand: Demand, shape: Shape) -> Iterator[dict[str, Any]]:
-    """A measure is the sum of `coefficient` times `value` over its rows."""
-    for measure, fit in model.fits.items():
-        given = model.given(measure, shape)
-        for term, value in {**model.terms(measure, demand, shape), **given}.items():
-            yield {
-                "label": model.contender.label,
-                "measure": measure,
-                "term": term,
-                "coefficient": fit.coefficients.get(term, 1.0),
-                "fitted": term not in given,
-                "value": value,
-                "cells": fit.cells,
-                "median_error": fit.error,
+    @cached_property
+    def cheapest(self) -> list[Choice]:
+        timed, found = [each.cell for each in self.model.backends if not each.cell.is_whole_process], []
+        for scenario, quantity in SCENARIOS.items():
+            times = {
+                cell: ms for cell in timed if (ms := self.predictions[cell.label].values.get(quantity)) is not None
             }
+            for among, rivals in break_even.fields(timed).items():
+                if not (ranked := sorted((cell for cell in rivals if cell in times), key=times.__getitem__)):
+                    break
+                best, *others = ranked
+                close = [cell.label for cell in others if times[cell] <= (1 + MARGIN) * times[best]]
+                unknown = [cell.label for cell in rivals if cell not in times]
+                found.append(Choice(scenario, among, best.label, times[best], trust(best), close, unknown))
+                if not best.enclave_mode:
+                    break
+        return found
+
+    def row(self, model: BackendModel, shape: Shape) -> dict[str, Any]:
+        """Its columns are named apart from the measured ones, so that joining the two cannot mix them."""
+        prediction = model.predict(self.demand, shape)
+        values = {
+            **dict.fromkeys(QUANTITIES),
+            **prediction.values,
+            **self.usage.of(prediction.values, self.demand.batch),
+        }
+        return {
+            **rows.fields(model.cell, "label", "backend", "enclave_mode"),
+            **{f"predicted_{name}": value for name, value in values.items()},
+            "adversary": model.cell.adversary,
+            "withheld": "; ".join(dict.fromkeys(prediction.withheld.values())) or None,
+            "extrapolates": ", ".join(extrapolation.outside(model, self.demand, shape)) or None,
+            "trust": trust(model.cell),
+        }
+
+    def terms(self) -> Iterator[dict[str, Any]]:
+        """A measure is the sum of `coefficient` times `value` over its rows."""
+        for model in self.model.backends:
+            for measure, fit in model.fits.items():
+                given = model.given(measure, self.shape)
+                for term, value in {**model.terms(measure, self.demand, self.shape), **given}.items():
+                    yield {
+                        "label": model.cell.label,
+                        "measure": measure,
+                        "term": term,
+                        "coefficient": fit.coefficients.get(term, 1.0),
+                        "fitted": term not in given,
+                        "value": value,
+                        "cells": fit.cells,
+                        "median_error": fit.error,
+                    }
 
 
-def basis(model: BackendModel) -> str | None:
-    """Why a backend has the general terms, if it does."""
-    if model.layout:
-        return None
-    known = "layout" in model.contender.cell.traits
+def _why_general(cell: Cell) -> str:
+    known = "layout" in cell.traits
     why = "its measured bytes differ from its layout" if known else "bench2pc has no layout of its messages"
-    return f"{model.contender.label} is modelled with general terms, since {why}."
+    return f"{cell.label} is modelled with general terms, since {why}."

@@ -11,6 +11,7 @@ from bench2pc.advisor import extrapolation
 from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.model import BackendModel
 from bench2pc.base.networks import BANDWIDTH_LIMITS, RTT_LIMITS, Shape
+from bench2pc.cells.cell import Cell
 
 # Each way to pay for an evaluation, and the predicted quantity that it is. `warm` is the first on its connection.
 SCENARIOS = {"cold": "cold_ms", "warm": "total_ms", "setup ahead": "online_ms", "further": "steady_ms"}
@@ -20,8 +21,8 @@ MARGIN = 0.10
 _STEPS_PER_DECADE = 8
 _HALVINGS = 12
 
-# A time for each backend that has one, by its place among the models.
-Times = Mapping[int, float]
+# A time for each backend that has one, by its model's cell.
+Times = Mapping[Cell, float]
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def find(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> list[B
 
 def covers_every_network(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> bool:
     """Whether the search had every prediction that it looked for. Otherwise it may have missed a point."""
-    timed = [model for model in models if not model.contender.whole_process]
+    timed = [model for model in models if not model.cell.is_whole_process]
     return all(
         len(times) == len(timed)
         for axis in AXES
@@ -76,9 +77,9 @@ def covers_every_network(models: Sequence[BackendModel], demand: Demand, shape: 
 
 
 def _times(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> dict[str, Times]:
-    values = [model.predict(demand, shape).values for model in models]
+    values = {model.cell: model.predict(demand, shape).values for model in models}
     return {
-        scenario: {index: each[quantity] for index, each in enumerate(values) if quantity in each}
+        scenario: {cell: each[quantity] for cell, each in values.items() if quantity in each}
         for scenario, quantity in SCENARIOS.items()
     }
 
@@ -86,8 +87,8 @@ def _times(models: Sequence[BackendModel], demand: Demand, shape: Shape) -> dict
 def _on_the_network(models: Sequence[BackendModel], demand: Demand, shape: Shape, axis: str) -> list[BreakEven]:
     grid, at = grid_along(axis, shape), functools.partial(moved, shape, axis)
     times, points = [_times(models, demand, at(value)) for value in grid], []
-    for scenario, pair in itertools.product(SCENARIOS, itertools.combinations(range(len(models)), 2)):
-        both = [models[index] for index in pair]
+    for scenario, both in itertools.product(SCENARIOS, itertools.combinations(models, 2)):
+        pair = [model.cell for model in both]
         ratios = [_log_ratio(each[scenario], *pair) for each in times]
         # The stretches over which one of the two stays ahead. A stretch of NaN has no prediction.
         signs = itertools.groupby(range(len(grid)), key=[None if math.isnan(r) else r < 0 for r in ratios].__getitem__)
@@ -98,26 +99,18 @@ def _on_the_network(models: Sequence[BackendModel], demand: Demand, shape: Shape
             low, high = grid[before[-1]], grid[after[0]]
             for _ in range(_HALVINGS):
                 middle = math.sqrt(low * high)
-                same = (_log_ratio(_times(both, demand, at(middle))[scenario], 0, 1) < 0) == first_leads
+                same = (_log_ratio(_times(both, demand, at(middle))[scenario], *pair) < 0) == first_leads
                 low, high = (middle, high) if same else (low, middle)
             below, above = pair if first_leads else pair[::-1]
             beyond = {name for model in both for name in extrapolation.outside(model, demand, at(high))}
-            points.append(
-                BreakEven(
-                    scenario,
-                    axis,
-                    high,
-                    models[below].contender.label,
-                    models[above].contender.label,
-                    _decides(models, _times(models, demand, at(high))[scenario], pair),
-                    all(max(abs(ratios[step]) for step in side) > math.log1p(MARGIN) for side in (before, after)),
-                    bool(beyond & {"bandwidth", "round trip", "bytes that fill the link"}),
-                )
-            )
+            decides = _decides(_times(models, demand, at(high))[scenario], pair)
+            clear = all(max(abs(ratios[step]) for step in side) > math.log1p(MARGIN) for side in (before, after))
+            extrapolated = bool(beyond & {"bandwidth", "round trip", "bytes that fill the link"})
+            points.append(BreakEven(scenario, axis, high, below.label, above.label, decides, clear, extrapolated))
     return sorted(points, key=lambda point: point.value)
 
 
-def _log_ratio(times: Times, first: int, second: int) -> float:
+def _log_ratio(times: Times, first: Cell, second: Cell) -> float:
     return math.log(times[first] / times[second]) if times.get(first) and times.get(second) else math.nan
 
 
@@ -128,25 +121,20 @@ def _in_evaluations(models: Sequence[BackendModel], demand: Demand, shape: Shape
     """
     times = _times(models, demand, shape)
     cold, warm = times["cold"], times["further"]
-    for below, above in itertools.permutations([index for index in cold if index in warm], 2):
+    cells = [cell for cell in cold if cell in warm]
+    for below, above in itertools.permutations(cells, 2):
         if cold[below] < cold[above] and warm[below] > warm[above]:
             further = (cold[above] - cold[below]) / (warm[below] - warm[above])
-            totals = {index: cold[index] + further * warm[index] for index in cold if index in warm}
-            yield BreakEven(
-                "cold",
-                "evaluations",
-                1 + further,
-                models[below].contender.label,
-                models[above].contender.label,
-                _decides(models, totals, (below, above)),
-                min(cold[above] / cold[below], warm[below] / warm[above]) > 1 + MARGIN,
-                extrapolated=True,
-            )
+            decides = _decides({cell: cold[cell] + further * warm[cell] for cell in cells}, (below, above))
+            clear = min(cold[above] / cold[below], warm[below] / warm[above]) > 1 + MARGIN
+            yield BreakEven("cold", "evaluations", 1 + further, below.label, above.label, decides, clear, True)
 
 
-def _decides(models: Sequence[BackendModel], times: Times, pair: Sequence[int]) -> str | None:
-    plain = [index for index in times if not models[index].contender.cell.enclave_mode]
-    for among, indices in (("all", list(times)), ("without an enclave", plain)):
-        if set(sorted(indices, key=times.__getitem__)[:2]) == set(pair):
-            return among
-    return None
+def fields(cells: Sequence[Cell]) -> dict[str, Sequence[Cell]]:
+    """The groups of backends among which a cheapest is named."""
+    return {"all": cells, "without an enclave": [cell for cell in cells if not cell.enclave_mode]}
+
+
+def _decides(times: Times, pair: Sequence[Cell]) -> str | None:
+    ranked = fields(sorted(times, key=times.__getitem__))
+    return next((among for among, cells in ranked.items() if set(cells[:2]) == set(pair)), None)

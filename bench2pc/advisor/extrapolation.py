@@ -7,20 +7,20 @@ from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.model import BackendModel
 from bench2pc.base.networks import Shape
 from bench2pc.base.units import format_rate, format_time
+from bench2pc.report.words import WHOLE
 
-_WHOLE = "{:,.0f}".format
 _AXES: Mapping[str, tuple[Callable[[Demand, Shape], float], Callable[[float], str]]] = {
-    "gates": (lambda demand, _: demand.gates, _WHOLE),
-    "ANDs": (lambda demand, _: demand.and_gates, _WHOLE),
-    "AND depth": (lambda demand, _: demand.and_depth, _WHOLE),
-    "input bits of party 0": (lambda demand, _: demand.input_bits[0], _WHOLE),
-    "input bits of party 1": (lambda demand, _: demand.input_bits[1], _WHOLE),
-    "output bits": (lambda demand, _: demand.outputs, _WHOLE),
-    "batch": (lambda demand, _: demand.batch, _WHOLE),
+    "gates": (lambda demand, _: demand.gates, WHOLE),
+    "ANDs": (lambda demand, _: demand.and_gates, WHOLE),
+    "AND depth": (lambda demand, _: demand.and_depth, WHOLE),
+    "input bits of party 0": (lambda demand, _: demand.input_bits[0], WHOLE),
+    "input bits of party 1": (lambda demand, _: demand.input_bits[1], WHOLE),
+    "output bits": (lambda demand, _: demand.outputs, WHOLE),
+    "batch": (lambda demand, _: demand.batch, WHOLE),
     "bandwidth": (lambda _, shape: shape.bandwidth_bit_s, format_rate),
     "round trip": (lambda _, shape: shape.rtt_s, format_time),
     # A link can lie between two measured ones in each of those, and still hold more than either.
-    "bytes that fill the link": (lambda _, shape: shape.window_bytes, _WHOLE),
+    "bytes that fill the link": (lambda _, shape: shape.window_bytes, WHOLE),
     # The longest waits time out, so a depth and a round trip can each have been measured, and never together.
     "AND depth times round trip": (lambda demand, shape: demand.and_depth * shape.rtt_s, format_time),
 }
@@ -41,7 +41,7 @@ def outside(model: BackendModel, demand: Demand, shape: Shape) -> dict[str, str]
 def warnings(models: Iterable[BackendModel], demand: Demand, shape: Shape) -> list[str]:
     labels, whom = [], defaultdict(list)
     for model in models:
-        labels.append(model.contender.label)
+        labels.append(model.cell.label)
         for axis, words in outside(model, demand, shape).items():
-            whom[f"{axis}: {words}"].append(model.contender.label)
+            whom[f"{axis}: {words}"].append(model.cell.label)
     return [words if each == labels else f"{words} ({', '.join(each)})" for words, each in whom.items()]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.fit import Estimate, Fit, Terms
-from bench2pc.advisor.samples import Contender, Sample, require_alike, samples_of
+from bench2pc.advisor.samples import Sample, require_alike, samples_of
 from bench2pc.base import units
 from bench2pc.base.errors import UserError
 from bench2pc.base.groups import distinct, grouped
@@ -15,6 +15,7 @@ from bench2pc.base.networks import Shape
 from bench2pc.base.tcp import Link, Pipe
 from bench2pc.base.tuning import INITIAL_CWND
 from bench2pc.cells.cell import Cell
+from bench2pc.cells.measures import BYTES
 from bench2pc.records.traffic import Traffic, play
 from bench2pc.records.traits import ADVERSARIES
 
@@ -55,7 +56,8 @@ class Prediction:
 
 @dataclass(frozen=True)
 class BackendModel:
-    contender: Contender
+    # One of its cells, which says all about the backend.
+    cell: Cell
     samples: Sequence[Sample]
     # None for the general terms, which assume nothing about the protocol.
     layout: Callable[[Demand, Link, float], Traffic] | None
@@ -67,21 +69,19 @@ class BackendModel:
 
     @classmethod
     def fit(cls, samples: Sequence[Sample]) -> "BackendModel":
-        contender, steps = samples[0].contender, samples[0].cell.traits.get("layout")
+        cell, steps = samples[0].cell, samples[0].cell.traits.get("layout")
         windows = (each.cell["max_cwnd_at_go"] for each in samples)
         window = max(each.median if each.ok else INITIAL_CWND for each in windows)
-        layout = functools.lru_cache(1024)(functools.partial(play, contender.label, steps)) if steps else None
+        layout = functools.lru_cache(1024)(functools.partial(play, cell.label, steps)) if steps else None
         if layout and not all(
-            bytes_agree(
-                layout(each.demand, Link.of(each.shape), window).payload_bytes, each.cell["payload_bytes"].median
-            )
+            bytes_agree(layout(each.demand, Link.of(each.shape), window).payload_bytes, each.cell[BYTES].median)
             for each in samples
         ):
             layout = None
         fits: dict[str, Fit] = {}
-        model = cls(contender, samples, layout, window, fits)
+        model = cls(cell, samples, layout, window, fits)
         # The bytes come first, since the terms of the times use them.
-        for measure in model._measures:
+        for measure in distinct(measure for parts in model._sums.values() for measure in parts):
             if used := [each for each in samples if each.cell[measure].ok]:
                 rows = [model.terms(measure, each.demand, each.shape) for each in used]
                 values = [each.cell[measure].median - sum(model.given(measure, each.shape).values()) for each in used]
@@ -90,8 +90,8 @@ class BackendModel:
 
     @cached_property
     def _sums(self) -> Mapping[str, Sequence[str]]:
-        sums = {**_BYTES, **(_WHOLE_PROCESS if self.contender.whole_process else _IN_PHASES)}
-        if "steady_ms" in sums and not self.contender.cell.traits.get("layout", {"reloads": False}).get("reloads"):
+        sums = {**_BYTES, **(_WHOLE_PROCESS if self.cell.is_whole_process else _IN_PHASES)}
+        if "steady_ms" in sums and not self.cell.traits.get("layout", {"reloads": False}).get("reloads"):
             sums["steady_ms"] = sums["total_ms"]
         lacking = [name for name in _OPTIONAL if not any(each.cell[name].ok for each in self.samples)]
         sums = {quantity: tuple(each for each in parts if each not in lacking) for quantity, parts in sums.items()}
@@ -100,10 +100,6 @@ class BackendModel:
     @cached_property
     def _why_not_repeating(self) -> str | None:
         return next(filter(None, (each.cell.steady_detail for each in self.samples)), None)
-
-    @property
-    def _measures(self) -> list[str]:
-        return list(dict.fromkeys(measure for parts in self._sums.values() for measure in parts))
 
     def terms(self, measure: str, demand: Demand, shape: Shape) -> Terms:
         link = replace(Link.of(shape), slow_start=self.slow_start)
@@ -126,7 +122,7 @@ class BackendModel:
         work |= {f"{name} of further instances": work[name] * (demand.batch - 1) for name in _PER_INSTANCE}
         if self.layout:
             traffic = self.layout(demand, link, self.window)
-            sent = (traffic.by_sender.get(role) for role in self.contender.cell.party_roles)
+            sent = (traffic.by_sender.get(role) for role in self.cell.party_roles)
             sizes = {"payload_bytes": traffic.payload_bytes, **dict(zip(SENT, sent, strict=False))}
             if (size := sizes.get(measure)) is not None:
                 return {"bytes of the layout": size}
@@ -164,10 +160,10 @@ class BackendModel:
                 withheld[quantity] = f"the backend reports no {missing[0]}"
                 continue
             parts = [estimates[measure] for measure in measures]
-            if quantity == "steady_ms" and self._why_not_repeating:
-                withheld[quantity] = f"no further evaluation. {self._why_not_repeating.removesuffix('.')}"
-                continue
             if quantity == "steady_ms":
+                if self._why_not_repeating:
+                    withheld[quantity] = f"no further evaluation. {self._why_not_repeating.removesuffix('.')}"
+                    continue
                 parts = [replace(self, slow_start=False).estimate(measure, demand, shape) for measure in measures]
             needed = [parts] if self.layout or quantity in _BYTES else [[estimates["payload_bytes"]], parts]
             if term := next(filter(None, map(open_term, needed)), None):
@@ -222,13 +218,13 @@ class Model:
         """Of the backends that are built to resist that peer. Any that says nothing counts as semi-honest."""
         if adversary not in ADVERSARIES:
             raise UserError(f"the adversary must be {' or '.join(ADVERSARIES)}")
-        kept = [each for each in self.backends if adversary in (ADVERSARIES[0], each.contender.cell.adversary)]
+        kept = [each for each in self.backends if adversary in (ADVERSARIES[0], each.cell.adversary)]
         if not kept:
             raise UserError(f"no backend in the results resists a {adversary} peer")
         notes = list(self.notes)
-        if others := [each.contender.label for each in self.backends if not any(each is one for one in kept)]:
+        if others := [each.cell.label for each in self.backends if not any(each is one for one in kept)]:
             notes.append(f"Left out, as they do not resist a {adversary} peer: {', '.join(others)}.")
-            if all(each.contender.cell.enclave_mode for each in kept):
+            if all(each.cell.enclave_mode for each in kept):
                 notes.append(
                     "The results have no protocol that does, so nothing here shows that an enclave is cheaper."
                 )

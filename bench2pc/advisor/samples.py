@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bench2pc.advisor.demand import Demand
 from bench2pc.base.errors import UserError
@@ -11,23 +11,17 @@ from bench2pc.cells.cell import Cell, measured
 
 
 @dataclass(frozen=True)
-class Contender:
-    """A backend in one mode and with one set of options. Each gets a model of its own."""
-
-    label: str
-    whole_process: bool
-    # One of its cells, which says all else about it.
-    cell: Cell = field(compare=False)
-
-
-@dataclass(frozen=True)
 class Sample:
     """A measured cell, in the model's terms."""
 
     cell: Cell
-    contender: Contender
     demand: Demand
     shape: Shape
+
+    @property
+    def contender(self) -> tuple[str, str]:
+        """Each mode of a backend, and each set of options, gets a model of its own."""
+        return self.cell.label, self.cell.timing
 
 
 def samples_of(cells: Iterable[Cell]) -> tuple[list[Sample], Counter[str]]:
@@ -35,7 +29,7 @@ def samples_of(cells: Iterable[Cell]) -> tuple[list[Sample], Counter[str]]:
     found, left_out = [], Counter[str]()
     for cell in measured(cells):
         if not (reason := _beyond_the_model(cell)) and cell.shape and (demand := Demand.of_cell(cell)):
-            found.append(Sample(cell, Contender(cell.label, cell.is_whole_process, cell), demand, cell.shape))
+            found.append(Sample(cell, demand, cell.shape))
         else:
             left_out[reason or "from a trials.csv or a version without each party's input bits"] += cell.n
     return found, left_out
@@ -43,7 +37,7 @@ def samples_of(cells: Iterable[Cell]) -> tuple[list[Sample], Counter[str]]:
 
 def require_alike(samples: Iterable[Sample]) -> None:
     """A backend's model is of one processor, and cannot fit two versions of one cell."""
-    of_contender, of_place = dict[Contender, Cell](), dict[tuple[object, ...], Cell]()
+    of_contender, of_place = dict[object, Cell](), dict[object, Cell]()
     for each in samples:
         cell, first = each.cell, of_contender.setdefault(each.contender, each.cell)
         twin = of_place.setdefault((each.contender, cell.circuit_hash, each.demand, each.shape), cell)

@@ -5,14 +5,14 @@ import statistics
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from tabulate import tabulate
-
 from bench2pc.advisor.advice import Advice, Choice
 from bench2pc.advisor.break_even import MARGIN, BreakEven, covers_every_network
 from bench2pc.advisor.model import BYTES_SHARE, BYTES_SLACK, CONSTANT, BackendModel, open_term
 from bench2pc.advisor.validation import SHORTEST_MS, TIME_TARGET, Comparison, Validation
+from bench2pc.base.groups import grouped
 from bench2pc.base.units import format_number, format_rate, format_time
 from bench2pc.cells.measures import VIEWS
+from bench2pc.report.formats.markdown import aligned
 
 _TIMES = {**{view: f"{name}, ms" for view, name in VIEWS.items()}, "whole_process_ms": "whole process, ms"}
 _SIZES = {
@@ -21,12 +21,8 @@ _SIZES = {
     "party1_sent_bytes": "from party 1",
     "one_time_payload_bytes": "one-time bytes",
 }
-_USAGE = {
-    "evaluations_per_s": "evaluations/s",
-    "connections": "connections",
-    "gb_per_day": "GB a day",
-    "usd_per_day": "USD a day",
-}
+_RATE = {"evaluations_per_s": "evaluations/s", "connections": "connections"}
+_DAILY = {"gb_per_day": "GB a day", "usd_per_day": "USD a day"}
 _SCENARIOS = {
     "cold": "From cold",
     "warm": "The first evaluation",
@@ -36,21 +32,12 @@ _SCENARIOS = {
 _SHOWN_MISSES = 20
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
-    aligned = ["left"] * text_columns + ["right"] * (len(header) - text_columns)
-    return tabulate(rows, header, disable_numparse=True, colalign=aligned)
-
-
 def _section(title: str, lines: Iterable[str]) -> list[str]:
     wrapped = [
         textwrap.fill(line, 120, initial_indent="  ", subsequent_indent="      ", break_on_hyphens=False)
         for line in lines
     ]
     return ["\n".join([title, *wrapped])] if wrapped else []
-
-
-def _significant(value: float) -> float:
-    return float(f"{value:.3g}")
 
 
 def describe(advice: Advice, source: str) -> str:
@@ -67,6 +54,7 @@ def describe(advice: Advice, source: str) -> str:
         for reason in dict.fromkeys(prediction.withheld.values())
     )
     trusts = {choice.backend: choice.trust for choice in advice.cheapest}
+    choices = (_choice(each) for scenario in _SCENARIOS for each in advice.cheapest if each.scenario == scenario)
     deciding = [_break_even(point) for point in advice.break_even if point.decides and point.clear]
     if vague := sum(bool(point.decides) and not point.clear for point in advice.break_even):
         deciding.append(f"Too vague to place, as the two stay within {MARGIN:.0%} on one side: {vague}. See --json.")
@@ -80,7 +68,7 @@ def describe(advice: Advice, source: str) -> str:
         head,
         *_predictions(advice),
         *_section("Not predicted. Measure circuits and networks that differ more, or use the reference:", withheld),
-        *_section("Predicted to be cheapest:", map(_choice, sorted(advice.cheapest, key=_in_order))),
+        *_section("Predicted to be cheapest:", choices),
         *_section("What that takes on trust:", (f"{label}: {words}" for label, words in trusts.items())),
         *_section("Predicted break-even points, where the cheapest changes:", deciding),
         *_section("This extrapolates beyond the measured cells:", advice.extrapolations),
@@ -88,7 +76,7 @@ def describe(advice: Advice, source: str) -> str:
         "The model. Each term is a fitted coefficient times its value here. Cold is the sum of all its times, and\n"
         "the first evaluation that of setup and online. A further one has no slow start, but has the load if\n"
         "the backend repeats that. In brackets is the median error over the fitted cells.",
-        *(block for each in models for block in _section(each.contender.label, _equations(each, advice))),
+        *(block for each in models for block in _section(each.cell.label, _equations(each, advice))),
     ]
     return "\n\n".join(blocks)
 
@@ -108,18 +96,13 @@ def _predictions(advice: Advice) -> list[str]:
     def table(headings: Mapping[str, str]) -> str:
         shown = [name for name in headings if any(name in each for each in found.values())]
         rows = [[label, *(number(name, each.get(name)) for name in shown)] for label, each in found.items()]
-        return _table(["predicted", *(headings[name] for name in shown)], rows)
+        return aligned(["predicted", *(headings[name] for name in shown)], rows)
 
-    rate, daily = list(_USAGE.items())[:2], list(_USAGE.items())[2:]
     words = "The rate is that of one kept connection. Bytes from neither party are those from an enclave's host."
     if (per_day := advice.usage.per_day) is not None:
         price = "" if advice.usage.price_per_gb is None else f", at {advice.usage.price_per_gb:g} USD a GB"
         words += f"\nA day has {per_day:,} evaluations{price}. It counts the TCP payload on all links, and no machines."
-    return [table(_TIMES | dict(rate)), table(_SIZES | dict(daily)), words]
-
-
-def _in_order(choice: Choice) -> int:
-    return list(_SCENARIOS).index(choice.scenario)
+    return [table(_TIMES | _RATE), table(_SIZES | _DAILY), words]
 
 
 def _choice(choice: Choice) -> str:
@@ -135,7 +118,7 @@ def _break_even(point: BreakEven) -> str:
     if point.axis == "evaluations":
         change = f"{point.faster_below}, but {point.faster_above} from {math.floor(point.value) + 1:,} evaluations on"
     else:
-        value = _significant(point.value)
+        value = float(f"{point.value:.3g}")
         where = f"a round trip of {format_time(value / 1e3)}" if point.axis == "rtt_ms" else format_rate(value * 1e6)
         change = f"{point.faster_below} below {where}, {point.faster_above} above"
     return f"{_SCENARIOS[point.scenario]}{among}: {change}{' (extrapolated)' if point.extrapolated else ''}."
@@ -156,7 +139,7 @@ def _equations(model: BackendModel, advice: Advice) -> Iterator[str]:
         terms += [f"{value:.4g} {name}" for name, value in model.given(measure, shape).items()]
         estimate = model.estimate(measure, demand, shape)
         total = format_number(estimate.value)
-        if advice.predictions[model.contender.label].withheld and open_term([estimate]):
+        if advice.predictions[model.cell.label].withheld and open_term([estimate]):
             total = "undetermined"
         yield f"{measure} = {total} = {' + '.join(terms)} [{fit.error:.1%}]" if terms else f"{measure} = {total}"
 
@@ -165,17 +148,17 @@ def _share(error: float | None) -> str:
     return "-" if error is None else "withheld" if math.isinf(error) else f"{error:.1%}"
 
 
-def _row(name: str, part: Validation) -> list[str]:
+def _errors(part: Validation) -> dict[str, str]:
+    """By their headings."""
     errors = part.time_errors()
-    return [
-        name,
-        f"{len(part.comparisons):,}",
-        f"{len(part.comparisons) - len(part.byte_misses):,}",
-        f"{len(errors):,}",
-        _share(part.median_error()),
-        _share(max(errors, default=None)),
-        *(_share(part.median_error(view)) for view in VIEWS if view != "total_ms"),
-    ]
+    return {
+        "cells": f"{len(part.comparisons):,}",
+        "bytes\non target": f"{len(part.comparisons) - len(part.byte_misses):,}",
+        f"cells above\n{SHORTEST_MS} ms": f"{len(errors):,}",
+        "first:\nmedian error": _share(part.median_error()),
+        "first:\nworst": _share(max(errors, default=None)),
+        **{f"{VIEWS[view]}:\nmedian error": _share(part.median_error(view)) for view in VIEWS if view != "total_ms"},
+    }
 
 
 def _gain(every: Sequence[Comparison]) -> list[str]:
@@ -192,7 +175,7 @@ def _gain(every: Sequence[Comparison]) -> list[str]:
         "What the fit adds to the layouts, in the first evaluation's time and over cells of any length.\n"
         "A cell is bound by computing if it took over twice its layout's time on the link."
     )
-    return [words, _table(header, rows)] if any(each.layout_total_ms is not None for each in every) else []
+    return [words, aligned(header, rows)] if any(each.layout_total_ms is not None for each in every) else []
 
 
 def _miss(each: Comparison) -> str:
@@ -203,20 +186,8 @@ def _miss(each: Comparison) -> str:
 
 def describe_validation(validation: Validation, title: str) -> str:
     every = validation.comparisons
-    header = [
-        "",
-        "cells",
-        "bytes\non target",
-        f"cells above\n{SHORTEST_MS} ms",
-        "first:\nmedian error",
-        "first:\nworst",
-    ]
-    header += [f"{name}:\nmedian error" for view, name in VIEWS.items() if view != "total_ms"]
-    rows = [
-        _row(name, Validation([each for each in every if getattr(each, key) == name]))
-        for key in ("label", "network")
-        for name in dict.fromkeys(getattr(each, key) for each in every)
-    ]
+    parts = [*grouped(every, lambda each: each.label).items(), *grouped(every, lambda each: each.network).items()]
+    rows = [[name, *_errors(Validation(own)).values()] for name, own in (*parts, ("all", every))]
     verdict = (
         f"The targets are {'met' if validation.met else 'NOT met'}: bytes within {BYTES_SHARE:.0%} or {BYTES_SLACK} in "
         f"every cell, and a median error under {TIME_TARGET:.0%} in the first evaluation's time."
@@ -225,7 +196,7 @@ def describe_validation(validation: Validation, title: str) -> str:
     blocks = [
         f"{title}\nOf {len(every):,} cells, {sum(each.new_circuit for each in every):,} have a circuit that was left "
         f"out of the fit, and {sum(each.new_network for each in every):,} such a network.",
-        _table(header, [*rows, _row("all", validation)]),
+        aligned(["", *_errors(validation)], rows),
         *_gain(every),
         *_section(f"Bytes off target, in {len(misses):,} cells:", map(_miss, misses[:_SHOWN_MISSES])),
         *_section("Notes:", validation.notes),

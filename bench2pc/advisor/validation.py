@@ -1,9 +1,10 @@
 """Holds a model's predictions against measurements that were left out of its fit."""
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from bench2pc.advisor.model import BackendModel, Model, bytes_agree, fit_each
@@ -78,15 +79,19 @@ class Validation:
         """Without a cell that is long enough, the target for the time is not shown to be met."""
         return (error := self.median_error()) is not None and error < TIME_TARGET and not self.byte_misses
 
+    def to_json(self) -> dict[str, Any]:
+        error = None if self.median_error() == math.inf else self.median_error()
+        return {"met": self.met, "median_time_error": error, "byte_misses": len(self.byte_misses), **asdict(self)}
+
 
 def validate(model: Model, cells: Sequence[Cell]) -> Validation:
     """Compares each of the cells, but for those whose circuit and network were in the fit together."""
     samples, left_out = samples_of(cells)
-    contenders, skipped, kept = {each.contender for each in model.backends}, Counter[str](), []
+    contenders, skipped, kept = {each.samples[0].contender for each in model.backends}, Counter[str](), []
     fitted = {_place(each) for backend in model.backends for each in backend.samples}
     for each in samples:
         if each.contender not in contenders:
-            skipped[f"of {each.contender.label}, which the fit lacks,"] += 1
+            skipped[f"of {each.cell.label}, which the fit lacks,"] += 1
         elif _place(each) in fitted:
             skipped["that are in the fit"] += 1
         else:
@@ -113,7 +118,7 @@ def _place(sample: Sample) -> tuple[object, ...]:
 def _compared(models: Iterable[BackendModel], samples: Sequence[Sample]) -> Iterator[Comparison]:
     for model in models:
         circuits, shapes = {each.cell.circuit_hash for each in model.samples}, {each.shape for each in model.samples}
-        for each in (each for each in samples if each.contender == model.contender):
+        for each in (each for each in samples if each.contender == model.samples[0].contender):
             cell, values = each.cell, dict(model.predict(each.demand, each.shape).values)
             if "whole_process_ms" in values:
                 values["total_ms"] = values["whole_process_ms"]

@@ -27,15 +27,8 @@ _OPENING = (
 _CLOSING = (
     *("stopped_by", "lower_bound_ms", "timeout_s", "size", "timing", "output_checked", "owners", "receivers", "study"),
     *("caveat", "link_missed", "tolerance", "steady_detail", "pilot", "programming_bits", "input_bits", "adversary"),
-    *(
-        "backend_version",
-        "uplink_mbit_s",
-        "jitter_ms",
-        "hidden_xors",
-        "measured_link",
-        "clock_doubt",
-        "one_party_input",
-    ),
+    *("backend_version", "uplink_mbit_s", "jitter_ms", "hidden_xors", "measured_link", "clock_doubt"),
+    "one_party_input",
 )
 # These open trials.csv too. The other measures close a row, so that a new one moves no column.
 _EARLY = [name for name in itertools.takewhile(lambda name: name != "detail", COLUMNS) if name in MEASURES]
@@ -43,6 +36,11 @@ _EARLY = [name for name in itertools.takewhile(lambda name: name != "detail", CO
 
 def fields(cell: Cell, *names: str) -> Data:
     return {name: getattr(cell, name) for name in names}
+
+
+def of(cell: Cell, *parts: Data) -> Data:
+    """A row of a table's CSV file, which opens by saying what the cell is."""
+    return fields(cell, *IDENTITY) | {name: value for part in parts for name, value in part.items()}
 
 
 def medians(cell: Cell, *measures: str) -> Data:

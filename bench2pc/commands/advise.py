@@ -2,8 +2,6 @@
 
 import argparse
 import json
-import math
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,7 +61,7 @@ def execute(options: argparse.Namespace) -> int:
     assert shape is not None
     usage, demand = Usage(asked["per_day"], asked["price_per_gb"]), Demand.of(workload, asked["batch"] or 1)
     model, source = _fitted(options, demand.batch)
-    advice = Advice.of(model.against(asked["adversary"] or ADVERSARIES[0]), workload.name, demand, shape, usage)
+    advice = Advice(model.against(asked["adversary"] or ADVERSARIES[0]), workload.name, demand, shape, usage)
     print(json.dumps(advice.to_json() | {"fitted_to": source}) if options.json else text.describe(advice, source))
     if not any(name.endswith("_ms") for prediction in advice.predictions.values() for name in prediction.values):
         raise UserError(f"the results of {source} are too few or too alike to predict any time for this circuit")
@@ -90,24 +88,14 @@ def _validate(options: argparse.Namespace) -> int:
     if options.validate is not None:
         reference = {f"the reference {name} run": stored.REFERENCE / name for name in validation.LEFT_OUT}
         folders = {str(folder): folder for folder in options.validate} or reference
-        found |= {
-            name: validation.validate(model, gather.cells(stored.load(folder))) for name, folder in folders.items()
-        }
+        for name, folder in folders.items():
+            found[name] = validation.validate(model, gather.cells(stored.load(folder)))
     for name, each in found.items():
         if not each.comparisons:
             raise UserError(" ".join([f"leaving out {name} gives no cell to compare.", *each.notes]))
     met = all(each.met for each in found.values())
     if options.json:
-        runs = [
-            {
-                "left_out": name,
-                "met": each.met,
-                "median_time_error": None if (error := each.median_error()) == math.inf else error,
-                "byte_misses": len(each.byte_misses),
-                **asdict(each),
-            }
-            for name, each in found.items()
-        ]
+        runs = [{"left_out": name} | each.to_json() for name, each in found.items()]
         print(json.dumps({"kind": "validation", "fitted_to": source, "met": met, "validations": runs}))
     else:
         titles = {name: f"Fitted to {source}. Left out: {name}." for name in found}

@@ -18,7 +18,7 @@ from bench2pc.compare.runs import endings
 from bench2pc.records import intervals
 from bench2pc.records.cell import CellKey
 from bench2pc.report import notes, words
-from bench2pc.report.formats.markdown import markdown_table, markdown_text
+from bench2pc.report.formats.markdown import aligned, markdown_text
 
 
 def headline(found: Comparison) -> str:
@@ -35,9 +35,9 @@ def headline(found: Comparison) -> str:
 
 def markdown(found: Comparison) -> str:
     parts = [
-        f"## {_plain(str(found.new.folder))} (new) against {_plain(str(found.old.folder))} (old)",
+        f"## {markdown_text(str(found.new.folder))} (new) against {markdown_text(str(found.old.folder))} (old)",
         f"**{headline(found)}**",
-        *(f"Warning: {_plain(warning)}." for warning in found.warnings),
+        *(f"Warning: {markdown_text(warning)}." for warning in found.warnings),
     ]
     failing = [
         (each.new.cell, f"was {_statuses(each.old.cell)}; is {_statuses(each.new.cell)}")
@@ -48,9 +48,9 @@ def markdown(found: Comparison) -> str:
 
     worst_first = sorted(found.changes, key=lambda each: not each.regression)
     measures = [f"old {found.measure}", f"new {found.measure}", "trials", "new / old", "payload_bytes"]
-    for network, changes in grouped(worst_first, lambda each: _plain(each.new.cell.heading)).items():
+    for network, changes in grouped(worst_first, lambda each: markdown_text(each.new.cell.heading)).items():
         header = ["circuit", "backend", "verdict", *measures]
-        parts += [f"### {network}", markdown_table(header, [_row(each) for each in changes], 3)]
+        parts += [f"### {network}", aligned(header, list(map(_row, changes)), 3, "pipe")]
 
     apart = [
         *found.unlike,
@@ -68,15 +68,9 @@ def to_json(found: Comparison) -> dict[str, Any]:
         return numbers | {"statuses": endings(value.cell)}
 
     def change(each: Change) -> dict[str, Any]:
-        return _identity(each.new.cell) | {
-            "old": side(each.old),
-            "new": side(each.new),
-            "ratio": each.ratio and asdict(each.ratio),
-            **{
-                name: getattr(each, name)
-                for name in ("verdict", "added_bytes", "more_bytes", "now_fails", "regression", "undecided")
-            },
-        }
+        sides = {"old": side(each.old), "new": side(each.new), "ratio": each.ratio and asdict(each.ratio)}
+        outcome = ("verdict", "added_bytes", "more_bytes", "now_fails", "regression", "undecided")
+        return _identity(each.new.cell) | sides | {name: getattr(each, name) for name in outcome}
 
     return {
         "old": str(found.old.folder),
@@ -98,28 +92,20 @@ def _identity(cell: Cell) -> dict[str, Any]:
     return rows.marked([rows.fields(cell, *CellKey._fields, "link_type", *networks.FIELDS)], [cell])[0]
 
 
-def _plain(text: str) -> str:
-    return markdown_text(" ".join(text.splitlines()))
-
-
-def _names(cell: Cell) -> list[str]:
-    return [_plain(cell.subject), _plain(cell.label)]
-
-
 def _statuses(cell: Cell, without: str = "") -> str:
     return ", ".join(f"{count} {status}" for status, count in endings(cell).items() if status != without)
 
 
 def _listing(title: str, column: str, entries: Sequence[tuple[Cell, str]]) -> list[str]:
-    lines = [[*_names(cell), _plain(cell.heading), _plain(text)] for cell, text in entries]
-    return [f"### {title}", markdown_table(["circuit", "backend", "network", column], lines, 4)] if lines else []
+    lines = [list(map(markdown_text, (cell.subject, cell.label, cell.heading, text))) for cell, text in entries]
+    return [f"### {title}", aligned(["circuit", "backend", "network", column], lines, 4, "pipe")] if lines else []
 
 
 def _row(each: Change) -> list[str]:
     flags = {"worse": each.verdict is Verdict.WORSE, "more bytes": each.more_bytes, "fails": each.now_fails}
     verdict = f"**{', '.join(name for name in flags if flags[name])}**" if each.regression else each.verdict.value
     numbers = [_mean(each.old), _mean(each.new), f"{len(each.old.ok)}, {len(each.new.ok)}", str(each.ratio or "")]
-    return [*_names(each.new.cell), verdict, *numbers, _bytes(each)]
+    return [markdown_text(each.new.cell.subject), markdown_text(each.new.cell.label), verdict, *numbers, _bytes(each)]
 
 
 def _mean(value: Value) -> str:

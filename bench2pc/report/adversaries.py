@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bench2pc.base.groups import grouped
 from bench2pc.cells import contests, rows
-from bench2pc.cells.cell import Cell, available, measured
+from bench2pc.cells.cell import Cell, available
 from bench2pc.cells.contests import Contest
 from bench2pc.cells.measures import BYTES, TIME, VIEWS, unit
 from bench2pc.records.traits import ADVERSARIES
@@ -60,7 +60,8 @@ def _best(cells: Sequence[Cell], measure: str) -> tuple[Cell | None, Entry]:
     """With the cells that might have been the best. What is too slow to finish can still send the least."""
     doubted = _NO_FIGURE if measure == BYTES else ["disturbed"]
     unknown = [f"{cell.label} {_NO_FIGURE[cell.status]}" for cell in cells if cell.status in doubted]
-    if not (best := min(measured(cells), key=lambda cell: cell[measure].median, default=None)):
+    valued = (cell for cell in cells if cell[measure].ok)
+    if not (best := min(valued, key=lambda cell: cell[measure].median, default=None)):
         return None, Entry(instead="; ".join(unknown))
     return best, replace(show.flagged(best[measure]), after="; ".join([f", {best.label}", *unknown]))
 

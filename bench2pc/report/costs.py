@@ -32,12 +32,7 @@ def _by_cell(name: str, title: str, cells: Iterable[Cell], columns: Mapping[str,
 
     def data(cell: Cell) -> rows.Data:
         ends = rows.ends(*(cell[measure] for measure in columns if measure in MEASURES))
-        return (
-            rows.fields(cell, *rows.IDENTITY)
-            | rows.medians(cell, *columns)
-            | rows.fields(cell, "lower_bound_ms")
-            | ends
-        )
+        return rows.of(cell, rows.medians(cell, *columns), rows.fields(cell, "lower_bound_ms"), ends)
 
     said = [*said, *notes.closing(cells, of_times)]
     return Table.of(name, title, map(row, cells) if columns else (), said, map(data, cells))

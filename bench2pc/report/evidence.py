@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bench2pc.base.groups import firsts, grouped
 from bench2pc.base.units import count, format_number
 from bench2pc.cells import rows
-from bench2pc.cells.cell import OUTLIER_SHARE, UNSTABLE, Cell, available
+from bench2pc.cells.cell import Cell, available
 from bench2pc.cells.contests import CLEAR_FACTOR, LEAST_LEAD
 from bench2pc.cells.measures import BYTES, TIME
 from bench2pc.records.intervals import LEAST_FOR_RATIO
@@ -49,9 +49,7 @@ def ratios(run: Run) -> Iterator[Table]:
         return
     for name, measure in (("time", TIME), ("bytes", BYTES)):
         known = {
-            each.above.cell: show.ratio(
-                each, "; ".join(filter(None, map(notes.mishaps, (each.above.cell, each.below.cell))))
-            )
+            each.above.cell: show.ratio(each, "; ".join(notes.mishaps(each.above.cell, each.below.cell)))
             for each in run.ratios[measure]
         }
         compared = {cell.label for cell in known}
@@ -77,10 +75,9 @@ def spread(run: Run) -> Table:
 
     def data(cell: Cell) -> rows.Data:
         time, size = cell[TIME], cell[BYTES]
-        numbers = rows.medians(cell, TIME, BYTES) | rows.spread(time) | rows.spread(size)
-        numbers |= rows.interval(time) | rows.interval(size)
+        spreads = (rows.spread(time), rows.spread(size), rows.interval(time), rows.interval(size))
         closing = rows.steadiness(cell) | rows.fields(cell, "stopped_by", "lower_bound_ms")
-        return rows.fields(cell, *rows.IDENTITY) | numbers | closing
+        return rows.of(cell, rows.medians(cell, TIME, BYTES), *spreads, closing)
 
     said = [
         f"The interval is that of the geometric mean, from {LEAST_FOR_RATIO} ok trials on. "
@@ -91,11 +88,7 @@ def spread(run: Run) -> Table:
             "Some cells stopped as soon as their own interval was tight. "
             "Such an interval holds the truth less often than 95%."
         )
-    said += [
-        f"unstable: the standard deviation is over {UNSTABLE:.0%} of the mean. "
-        f"An outlier is far from the other trials, and over {OUTLIER_SHARE:.0%} from their median. It is kept.",
-        *notes.closing(cells),
-    ]
+    said += [notes.UNSTEADY, *notes.closing(cells)]
     return Table.of("statistics", "Each cell's time, in ms (total_ms)", map(row, cells), said, map(data, cells))
 
 

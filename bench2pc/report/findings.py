@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from bench2pc.base.groups import distinct, grouped
 from bench2pc.base.units import count, format_number
-from bench2pc.cells.cell import Cell, available, has_batches, labels, measured
+from bench2pc.cells.cell import Cell, has_batches, labels, measured
 from bench2pc.cells.contests import Contest, Ratio
 from bench2pc.cells.measures import BYTES, TIME, VIEWS
 from bench2pc.records.record import FAILURES
-from bench2pc.report import hardware, notes, published, shapes
+from bench2pc.report import hardware, notes, shapes
 from bench2pc.report.opening import Finding
-from bench2pc.report.published.verdicts import NOT_MEASURED, tally
+from bench2pc.report.published.findings import NOT_MEASURED, claims
 from bench2pc.report.run import Run
 from bench2pc.report.words import WHOLE, duration, factor, listing, span
 
@@ -219,12 +219,14 @@ def _enclave(ok: Sequence[Cell]) -> Iterator[Finding]:
 
 
 def _claims(cells: Sequence[Cell]) -> Iterator[Finding]:
-    claims = published.claims(cells)
-    if judged := [each for each in claims if each["verdict"] != NOT_MEASURED]:
+    every = claims(cells)
+    if judged := [each for each in every if each["verdict"] != NOT_MEASURED]:
         details = [f"{each['claim']}: {each['verdict']}. Measured: {each['measured']}." for each in judged]
         if judged[0]["enclave_mode"] != "sgx-hw":
             details.append("The thesis had SGX hardware. This run had none, so its enclave's times are lower bounds.")
-        yield Finding("The thesis", tally([each["verdict"] for each in judged], len(claims)), details)
+        tally = ", ".join(f"{name} ({n})" for name, n in Counter(each["verdict"] for each in judged).most_common())
+        lead = f"This run tests {len(judged)} of its {len(every)} claims, with ABY. Verdicts: {tally}."
+        yield Finding("The thesis", lead, details)
 
 
 def _coverage(cells: Sequence[Cell]) -> Finding:
@@ -232,10 +234,7 @@ def _coverage(cells: Sequence[Cell]) -> Finding:
     lead = f"{len(ok):,} of {count(len(cells), 'cell')} measured, in {count(sum(cell.n for cell in ok), 'ok trial')}."
     if others := Counter(cell.status for cell in cells if not cell.is_ok):
         details.append(f"The others: {', '.join(f'{times:,} {status}' for status, times in others.most_common())}.")
-    if missing := labels(cell for cell in cells if not cell.is_available):
-        ran = labels(available(cells))
-        named = listing(f"{label} for some circuits" if label in ran else label for label in missing)
-        details.append(f"Unavailable: {named}. The table of exceptions says why.")
+    details += [f"{words} The table of exceptions says why." for words in notes.unavailable(cells)]
     nodes = (distinct(each.get("node") for each in cell.counted) for cell in cells)
     flagged = {
         "Cells with a single trial, and so no interval": sum(cell.n == 1 for cell in ok),

@@ -34,11 +34,8 @@ class Win(NamedTuple):
     def evaluate_ms(self) -> float:
         if self.view != "steady_ms":
             return self.enclave["evaluate_ms"].median
-        return float(
-            statistics.median(
-                [ms for each in self.enclave.counted for ms in each.get("further_evaluate_ms", ())] or [0]
-            )
-        )
+        further: list[float] = [ms for each in self.enclave.counted for ms in each.get("further_evaluate_ms", ())]
+        return statistics.median(further or [0])
 
     @property
     def slowdown(self) -> float:

@@ -8,7 +8,7 @@ from bench2pc.base.groups import distinct, firsts, grouped
 from bench2pc.base.tuning import INITIAL_CWND
 from bench2pc.base.units import format_time
 from bench2pc.cells import measures
-from bench2pc.cells.cell import Cell, Flag, available, labels, measured
+from bench2pc.cells.cell import OUTLIER_SHARE, UNSTABLE, Cell, Flag, available, labels, measured
 from bench2pc.records import traits
 from bench2pc.records.cell import one_party_note
 from bench2pc.records.record import DEFAULT_TOLERANCE
@@ -25,7 +25,10 @@ VIEW_MEANINGS = {
     "online_ms": "Online: the first, less its setup.",
 }
 _MOST_LINKS = 4
-LOWER_BOUND = "Without SGX hardware, the enclave's compute time is only a lower bound"
+UNSTEADY = (
+    f"unstable: the standard deviation is over {UNSTABLE:.0%} of the mean. "
+    f"An outlier is far from the other trials, and over {OUTLIER_SHARE:.0%} from their median. It is kept."
+)
 
 
 def _backends(cells: Iterable[Cell]) -> str:
@@ -110,17 +113,29 @@ def legend(cells: Sequence[Cell]) -> list[str]:
     return lines
 
 
-def mishaps(cell: Cell) -> str:
-    """Words for a cell whose ok trials are only the survivors, so that its number may flatter it. Else nothing."""
-    others = cell.flags.get(Flag.OTHER_STATUSES)
-    return f"{cell.label} also had {others}" if others and cell.is_ok else ""
+def unavailable(cells: Sequence[Cell]) -> list[str]:
+    """A backend that ran as well is unavailable for batches, or for the workloads that it declines."""
+    missing, ran = [], labels(available(cells))
+    for label, own in grouped((cell for cell in cells if not cell.is_available), lambda cell: cell.label).items():
+        where = "for some circuits" if any(cell.batch == 1 for cell in own) else "in batches above 1"
+        missing.append(f"{label} {where}" if label in ran else label)
+    return [f"Unavailable: {listing(missing)}."] if missing else []
+
+
+def mishaps(*cells: Cell) -> list[str]:
+    """Words for each cell whose ok trials are only the survivors, so that its number may flatter it."""
+    marked = (cell for cell in measured(cells) if Flag.OTHER_STATUSES in cell.flags)
+    return [f"{cell.label} also had {cell.flags[Flag.OTHER_STATUSES]}" for cell in marked]
 
 
 def time_caveats(cells: Sequence[Cell]) -> list[str]:
     """What a reader of times needs beside `caveats`."""
     timed, lines = [cell for cell in cells if cell.n], []
     if any(cell.lacks_hardware for cell in timed):
-        lines.append(f"{LOWER_BOUND}: it has no memory encryption, no paging and no real transitions.")
+        lines.append(
+            "Without SGX hardware, the enclave's compute time is only a lower bound: "
+            "it has no memory encryption, no paging and no real transitions."
+        )
     lines += _said(
         (cell for cell in timed if cell.is_whole_process),
         "timed from the programs' start to their end, with connecting and loading. "
@@ -200,7 +215,7 @@ def of_measures(cells: Sequence[Cell], names: Collection[str]) -> list[str]:
     lines = [words for view, words in VIEW_MEANINGS.items() if view in names]
     if any(map(measures.is_time, names)):
         lines += time_caveats(cells) + warm_windows(cells)
-    if "bytes" in map(measures.unit, names):
+    if not all(map(measures.is_time, names)):
         lines += bytes_caveats(cells)
     if measures.BYTES in names:
         lines.append("Bytes are the first evaluation's TCP payload, without one-time traffic.")

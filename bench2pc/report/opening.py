@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from bench2pc.base import plugins
 from bench2pc.base.groups import grouped
 from bench2pc.base.units import count
 from bench2pc.cells.cell import Cell
 from bench2pc.cells.contests import LEAST_LEAD
 from bench2pc.cells.measures import BYTES, TIME
-from bench2pc.report.run import Run
 from bench2pc.report.words import span
 
 
@@ -19,22 +17,6 @@ class Finding:
     lead: str
     details: Sequence[str] = ()
     is_warning: bool = False
-
-
-@dataclass(frozen=True)
-class Opening:
-    title: str
-    paper: str
-    question: str
-    findings: Sequence[Finding]
-
-
-def of_studies(run: Run) -> Iterator[Opening]:
-    """A study's `report` need not have `findings`."""
-    for name, part in run.study_reports.items():
-        study = plugins.package(name).STUDY
-        findings = list(part.findings(run)) if hasattr(part, "findings") else []
-        yield Opening(study.title, study.paper, study.question, findings)
 
 
 def _factors(pairs: Sequence[tuple[Cell, Cell]], measure: str, better: str, worse: str) -> str:
@@ -56,7 +38,7 @@ def against(
     pairs: Iterable[tuple[str, Cell, Cell]], measure: str = TIME, notes: Sequence[str] = ()
 ) -> Iterator[Finding]:
     """Each pair has its topic, a cell of the paper's system, and the baseline's cell for the same work."""
-    measured = (pair for pair in pairs if pair[1].is_ok and pair[2].is_ok)
+    measured = (pair for pair in pairs if pair[1][measure].ok and pair[2][measure].ok)
     for topic, own in grouped(measured, lambda pair: pair[0]).items():
         networks = grouped((pair[1:] for pair in own), lambda pair: pair[0].network)
         times = (f"On {name}, it is {_factors(each, measure, 'faster', 'slower')}." for name, each in networks.items())

@@ -10,11 +10,12 @@ from importlib import resources
 
 import jinja2
 
+from bench2pc.base import plugins
 from bench2pc.base.groups import distinct
 from bench2pc.base.units import count
 from bench2pc.cells.cell import available, labels
 from bench2pc.cells.measures import VIEWS
-from bench2pc.report import notes, opening, words
+from bench2pc.report import notes, words
 from bench2pc.report.figures import style
 from bench2pc.report.figures.content import Sketch
 from bench2pc.report.findings import findings
@@ -108,7 +109,9 @@ def html(
         notices=notices,
         caveats=[*notes.time_caveats(cells), *notes.caveats(cells), notes.setting(cells)],
         lacks_hardware=any(cell.lacks_hardware and cell.n for cell in cells),
-        studies=list(opening.of_studies(run)),
+        studies=[plugins.package(each).STUDY for each in run.study_reports],
+        # A study's `report` need not have `findings`.
+        openings=[list(part.findings(run)) if hasattr(part, "findings") else [] for part in run.study_reports.values()],
         findings=findings(run),
         tables=tables,
         axes=axes,

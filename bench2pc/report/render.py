@@ -12,21 +12,9 @@ from bench2pc.cells import rows
 from bench2pc.cells.measures import BYTES, TIME
 from bench2pc.records.record import Record
 from bench2pc.records.spreadsheet import as_row
-from bench2pc.report import (
-    adversaries,
-    costs,
-    evidence,
-    figures,
-    hardware,
-    notes,
-    origin,
-    page,
-    published,
-    shapes,
-    tables,
-    views,
-)
+from bench2pc.report import adversaries, costs, evidence, figures, hardware, notes, origin, page, shapes, tables, views
 from bench2pc.report.formats import latex, markdown, spreadsheet
+from bench2pc.report.published import layout
 from bench2pc.report.run import Run
 from bench2pc.report.table import Table
 
@@ -60,7 +48,7 @@ def all_tables(run: Run) -> dict[str, list[Table]]:
             evidence.spread(run),
             evidence.exceptions(run),
         ],
-        "published": published.tables(cells),
+        "published": layout.tables(cells),
         "studies": [table for part in run.study_reports.values() for table in part.tables(run)],
         "links": [tables.links(run.links).noting(*notes.backends(cells))],
         "provenance": [origin.table(run)],
@@ -71,6 +59,12 @@ def all_tables(run: Run) -> dict[str, list[Table]]:
         """Whoever made a table, it says what is known against its numbers."""
         table = shapes.added_to(table, cells) if section == "measured" else table
         table = replace(table, data=rows.marked(table.data, cells)).noting(*doubts)
+        if any(table.groups) and not table.data:
+            # A CSV file has no headings between its rows, and would not say which network a row is of.
+            texts = (dict(zip(table.header, map(str, row), strict=True)) for row in table.rows)
+            table = replace(
+                table, data=[row | {"heading": each} for row, each in zip(texts, table.groups, strict=True)]
+            )
         # The published tables name the mode and link type of their own cells.
         return table if section == "published" else table.noting(setting)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bench2pc.base.units import count
 from bench2pc.cells import measures, rows
-from bench2pc.cells.cell import UNSTABLE, Cell, Flag, has_batches, measured
+from bench2pc.cells.cell import Cell, Flag, has_batches, measured
 from bench2pc.cells.measures import TIME
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.fields import PER_INSTANCE
@@ -43,18 +43,17 @@ def _comparison(cells: Sequence[Cell], measure: str, name: str) -> Table:
     said += notes.legend(cells)
     if of_times:
         if any(cell.unstable or cell.outliers for cell in cells):
-            said.append(f"unstable: the standard deviation is over {UNSTABLE:.0%} of the mean. Outliers are kept.")
+            said.append(notes.UNSTEADY)
         said += notes.warm_windows(cells)
-    data = (
-        rows.fields(cell, *rows.IDENTITY)
-        | rows.medians(cell, measure)
-        | rows.ends(cell[measure])
-        | (rows.steadiness(cell) if of_times else {})
-        | rows.fields(cell, "lower_bound_ms", "timeout_s", "cpu", "kernel")
-        for cell in cells
-    )
+
+    def data(cell: Cell) -> rows.Data:
+        closing = rows.fields(cell, "lower_bound_ms", "timeout_s", "cpu", "kernel")
+        steadiness = rows.steadiness(cell) if of_times else {}
+        return rows.of(cell, rows.medians(cell, measure), rows.ends(cell[measure]), steadiness, closing)
+
     title = f"{measures.title(measure, batched)}, in {measures.unit(measure)} ({measure})"
-    return Table.of(name, title, map(row, cells), said, data).noting_gaps().noting(*notes.conditions(cells, of_times))
+    table = Table.of(name, title, map(row, cells), said, map(data, cells)).noting_gaps()
+    return table.noting(*notes.conditions(cells, of_times))
 
 
 def comparisons(cells: Sequence[Cell], measure: str) -> list[Table]:

@@ -31,9 +31,8 @@ def chosen(
     for axis, (wanted, names) in axes.items():
         if wanted:
             called = {cell: [getattr(cell, name) for name in names] for cell in cells}
-            matching = set(
-                patterns.matching(f"these results' {axis}", [each for own in called.values() for each in own], wanted)
-            )
+            known = [each for own in called.values() for each in own]
+            matching = set(patterns.matching(f"these results' {axis}", known, wanted))
             kept = [cell for cell in kept if matching.intersection(called[cell])]
     if not kept:
         raise UserError("no cell matches all of the filters")
@@ -66,7 +65,7 @@ def table(cells: Sequence[Cell], names: Sequence[str]) -> Table:
         *notes.of_measures(cells, names),
         *notes.caveats(cells),
     ]
-    data = (rows.fields(cell, *rows.IDENTITY, "adversary") | rows.results(cell, *names) for cell in cells)
+    data = (rows.of(cell, rows.fields(cell, "adversary"), rows.results(cell, *names)) for cell in cells)
     title = "Costs of secure two-party computation" + (f" on {cells[0].subject}" if one_circuit else "")
     return Table.of("bench2pc", title, map(row, cells), said, rows.marked(data, cells))
 

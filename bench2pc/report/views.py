@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from bench2pc.base.groups import distinct, grouped
 from bench2pc.base.units import format_number
 from bench2pc.cells import rows
-from bench2pc.cells.cell import Cell, available, labels
+from bench2pc.cells.cell import Cell, available
 from bench2pc.cells.contests import Contest
 from bench2pc.cells.measures import BYTES, TIME, VIEWS
 from bench2pc.report import notes, shapes, show, words
@@ -21,8 +21,8 @@ _NETWORKS_ACROSS = 2
 
 def data(cell: Cell) -> rows.Data:
     closing = {"lower_bound": cell.lacks_hardware, **rows.medians(cell, "dcap_verify_ms")}
-    opening = rows.fields(cell, *rows.IDENTITY, *shapes.COLUMNS)
-    return opening | rows.results(cell, *VIEWS) | closing | rows.fields(cell, "steady_detail")
+    sizes, why = rows.fields(cell, *shapes.COLUMNS), rows.fields(cell, "steady_detail")
+    return rows.of(cell, sizes, rows.results(cell, *VIEWS), closing, why)
 
 
 def _notes(cells: Sequence[Cell]) -> list[str]:
@@ -69,9 +69,7 @@ def screen(run: Run) -> str:
         across = headings[start : start + _NETWORKS_ACROSS]
         lines += _block([cell for cell in cells if cell.heading in across], across, won)
     marks = "A star marks a winner, and ! a cell with under 3 trials, trials that went wrong, or a link that missed."
-    said, shown = _notes(cells) + notes.doubts(cells), labels(cells)
-    if missing := [label for label in labels(run.cells) if label not in shown]:
-        said.insert(0, f"Unavailable: {', '.join(missing)}.")
+    said = notes.unavailable(run.cells) + _notes(cells) + notes.doubts(cells)
     wrapped = (textwrap.fill(note, _SCREEN_COLUMNS) for note in (marks, *map(markdown_text, said)))
     return "\n".join([*lines, "", *wrapped]) + "\n"
 

@@ -33,7 +33,8 @@ Pair = tuple[Cell, Cell]
 
 
 def _cells(run: Run) -> list[Cell]:
-    return [cell for cell in run.cells_of(Workload.study) if cell.structure in _TASKS]
+    """A row of trials.csv has no parameters, so nothing says which of the paper's tasks it is."""
+    return [cell for cell in run.cells_of(Workload.study) if cell.structure in _TASKS and cell.parameters]
 
 
 def _method(cell: Cell) -> str:

@@ -60,13 +60,9 @@ def findings(run: Run) -> Iterator[Finding]:
 
 
 def _pairs(cells: Sequence[Cell]) -> list[tuple[Cell, Cell]]:
-    return [
-        (ours, theirs)
-        for ours in cells
-        if ours.backend == IRON.name
-        for theirs in cells
-        if theirs.backend == PAIRING_IBE.name and (theirs.subject, theirs.heading) == (ours.subject, ours.heading)
-    ]
+    pairings = {(cell.subject, cell.heading): cell for cell in cells if cell.backend == PAIRING_IBE.name}
+    ours = (cell for cell in cells if cell.backend == IRON.name)
+    return [(cell, theirs) for cell in ours if (theirs := pairings.get((cell.subject, cell.heading)))]
 
 
 def tables(run: Run) -> list[Table]:
@@ -114,11 +110,7 @@ def _row(cell: Cell, items: Mapping[str, Entry]) -> Line:
 def _side_by_side(
     name: str, title: str, cells: Sequence[Cell], items: Callable[[Cell], Mapping[str, Entry]], said: Sequence[str]
 ) -> Table:
-    data = (
-        rows.fields(cell, *rows.IDENTITY)
-        | {column: each.instead or each.number for column, each in items(cell).items()}
-        for cell in cells
-    )
+    data = (rows.of(cell, {name: each.instead or each.number for name, each in items(cell).items()}) for cell in cells)
     return Table.of(name, title, (_row(cell, items(cell)) for cell in cells), _notes(cells, *said), data)
 
 
@@ -168,7 +160,7 @@ def _ratios(cells: Sequence[Cell]) -> Table:
         "The paper's baseline is a command-line program that took 49 ms, and ours is a library that prepares its key. "
         "So the two ratios are against different work.",
     )
-    data = (rows.fields(cell, *rows.IDENTITY) | rows.estimate(lead) for cell, lead in leads.items())
+    data = (rows.of(cell, rows.estimate(lead)) for cell, lead in leads.items())
     return Table.of("iron-ratios", "IBE: the decryption time of pairing-ibe over that of iron", lines, said, data)
 
 

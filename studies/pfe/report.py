@@ -90,13 +90,11 @@ def findings(run: Run) -> Iterator[Finding]:
 
 def _pairs(found: Sequence[_Private]) -> list[tuple[_Private, _Private]]:
     """Each of the paper's techniques, with each universal circuit that hides the same function on the same network."""
-    return [
-        (ours, theirs)
-        for ours in found
-        if ours.cell.study == "pfe"
-        for theirs in found
-        if theirs.cell.study != "pfe" and (theirs.name, theirs.cell.heading) == (ours.name, ours.cell.heading)
-    ]
+    alike: dict[tuple[str, str], list[_Private]] = {}
+    for each in found:
+        alike.setdefault((each.name, each.cell.heading), []).append(each)
+    pairs = ((ours, theirs) for ours in found for theirs in alike[ours.name, ours.cell.heading])
+    return [(ours, theirs) for ours, theirs in pairs if ours.cell.study == "pfe" and theirs.cell.study != "pfe"]
 
 
 def _private(run: Run) -> Iterator[_Private]:

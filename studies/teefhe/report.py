@@ -1,7 +1,6 @@
 """A run's cells against `bfv-leveled`, and beside the paper's tables 4 and 5."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from operator import attrgetter
 
 from bench2pc.study import TIME, Cell, Entry, Finding, Line, Run, Table, against, notes, show
 
@@ -30,26 +29,28 @@ _ORDER = (
 )
 
 
+def _cells(run: Run) -> list[Cell]:
+    """A row of trials.csv has no parameters, such as the depth, the ring and the clients."""
+    return [cell for cell in run.cells_of(Workload.study) if cell.parameters]
+
+
 def _medians(cell: Cell, columns: Mapping[str, str]) -> dict[str, Entry]:
     return {heading: show.median(cell[name]) for name, heading in columns.items()}
 
 
-def _baseline(cell: Cell, cells: Sequence[Cell]) -> Cell | None:
-    """For a cell of `teefhe`, that of the default `bfv-leveled` in the same setting, if both have a time."""
-    leveled = (each for each in cells if each.backend == "bfv-leveled" and not each.variant and each.is_ok)
-    setting = attrgetter("subject", "heading", "parameters")
-    same = (each for each in leveled if setting(each) == setting(cell))
-    return next(same, None) if cell.backend == "teefhe" and cell.is_ok else None
+def _baselines(cells: Sequence[Cell]) -> dict[Cell, Cell]:
+    """For each cell of `teefhe`, that of the default `bfv-leveled` on the same work, if both have a time."""
+    ok = {cell: (cell.subject, cell.heading, repr(sorted(cell.parameters.items()))) for cell in cells if cell.is_ok}
+    leveled = {work: cell for cell, work in ok.items() if cell.backend == "bfv-leveled" and not cell.variant}
+    return {cell: leveled[work] for cell, work in ok.items() if cell.backend == "teefhe" and work in leveled}
 
 
-def _crossovers(cells: Sequence[Cell]) -> list[str]:
+def _crossovers(baselines: Mapping[Cell, Cell]) -> list[str]:
     series: dict[tuple[str, str], dict[int, tuple[list[float], list[float]]]] = {}
-    for cell in cells:
-        if cell.structure == MultiplyChain.family and (leveled := _baseline(cell, cells)):
-            series.setdefault((cell.label, cell.heading), {})[cell.parameters["depth"]] = (
-                cell[TIME].ok,
-                leveled[TIME].ok,
-            )
+    for cell, leveled in baselines.items():
+        if cell.structure == MultiplyChain.family:
+            times = series.setdefault((cell.label, cell.heading), {})
+            times[cell.parameters["depth"]] = cell[TIME].ok, leveled[TIME].ok
     return [
         f"Every trial of {label} is quicker than all of bfv-leveled {crossover.describe(times)} ({heading})."
         for (label, heading), times in series.items()
@@ -58,8 +59,10 @@ def _crossovers(cells: Sequence[Cell]) -> list[str]:
 
 
 def _against_leveled(cells: Sequence[Cell]) -> Table:
+    baselines = _baselines(cells)
+
     def row(cell: Cell) -> Line:
-        leveled = _baseline(cell, cells)
+        leveled = baselines.get(cell)
         items = {
             **_medians(cell, {"ring": "ring", "modulus_bits": "modulus bits", "refreshes": "refreshes"}),
             "total, ms": show.flagged(cell[TIME]),
@@ -75,7 +78,7 @@ def _against_leveled(cells: Sequence[Cell]) -> Table:
         "The memory is the largest role's peak, with those tables. A ratio is to the default bfv-leveled, whose "
         "modulus shrinks.",
         *([_ORDER] if any(cell.structure == MultiplyChain.family for cell in cells) else []),
-        *_crossovers(cells),
+        *_crossovers(baselines),
         *notes.closing(cells),
     ]
     return Table.of("teefhe-against-leveled", "TEEFHE against leveled BFV", map(row, cells), said)
@@ -163,19 +166,15 @@ def _clients(cell: Cell) -> int:
 
 
 def findings(run: Run) -> Iterator[Finding]:
-    cells = run.cells_of(Workload.study)
-    pairs = [(cell, leveled) for cell in cells if (leveled := _baseline(cell, cells))]
+    pairs = _baselines(_cells(run)).items()
     for family in dict.fromkeys(cell.structure for cell, _ in pairs):
-        own = (
-            (f"{cell.label} against bfv-leveled: {family}", cell, other)
-            for cell, other in pairs
-            if cell.structure == family
-        )
+        topic = f"against bfv-leveled: {family}"
+        own = ((f"{cell.label} {topic}", cell, leveled) for cell, leveled in pairs if cell.structure == family)
         yield from against(own, notes=[_ORDER] if family == MultiplyChain.family else [])
 
 
 def tables(run: Run) -> list[Table]:
-    cells = run.cells_of(Workload.study)
+    cells = _cells(run)
     basic = [cell for cell in cells if cell.structure == BasicOperations.family]
     alone = [cell for cell in cells if cell.structure != BasicOperations.family and _clients(cell) == 1]
     crowded = [cell for cell in cells if cell.backend == "teefhe" and _clients(cell) > 1]

@@ -127,7 +127,7 @@ def fitted(records):
 
 
 def advice_from(records, demand=QUESTION, shape=LINK):
-    return Advice.of(fitted(records), "question", demand, shape)
+    return Advice(fitted(records), "question", demand, shape, Usage())
 
 
 def points(advice, scenario, axis):
@@ -265,7 +265,7 @@ def test_a_backend_that_cannot_repeat_has_no_further_evaluation_and_connects_eac
 
 def test_only_backends_that_resist_the_adversary_are_compared():
     model = fitted(steady() + made_up("sgx", lambda rtt, *_: 99 + rtt, enclave_mode="native"))
-    advice = Advice.of(model.against("malicious"), "question", QUESTION, LINK)
+    advice = Advice(model.against("malicious"), "question", QUESTION, LINK, Usage())
     assert list(advice.predictions) == ["sgx (native)"] and len(model.against("semi-honest").backends) == 2
     assert "do not resist a malicious peer: steady" in advice.notes[0] and "no protocol that does" in advice.notes[1]
     with pytest.raises(UserError, match="no backend in the results resists"):

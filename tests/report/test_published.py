@@ -7,9 +7,9 @@ import pytest
 from made_up import THESIS, as_text, cell, circuit, matrix
 
 from bench2pc.api import Results
-from bench2pc.report import evidence, published
+from bench2pc.report import evidence
 from bench2pc.report.figures import content
-from bench2pc.report.published import thesis
+from bench2pc.report.published import layout, thesis
 from bench2pc.report.run import Run
 
 WIDE = circuit("parallel", "and", 1_000_000)
@@ -29,13 +29,13 @@ def claim(records, words):
 
 
 def rows(records, name):
-    (table,) = [as_text(table) for table in published.tables(Run(records).cells) if table.name == name]
+    (table,) = [as_text(table) for table in layout.tables(Run(records).cells) if table.name == name]
     return {row[0]: dict(zip(table.header, row, strict=True)) for row in table.rows}
 
 
 @pytest.mark.skipif(not SOURCE.exists(), reason="the transcription of the thesis's tables is not here")
 def test_the_shipped_values_are_the_transcribed_ones():
-    shipped = resources.files(published).joinpath("felsen2019.csv").read_text().splitlines()
+    shipped = resources.files("bench2pc.report.published").joinpath("felsen2019.csv").read_text().splitlines()
     assert list(csv.reader(shipped[3:])) == list(csv.reader(SOURCE.read_text().splitlines()))
 
 
@@ -161,7 +161,7 @@ def test_cells_match_by_profile_and_circuit_and_not_by_name():
 def test_a_cell_that_the_thesis_lacks_is_not_compared(change):
     results = Results([record | change for record in cell(WIDE, "aby-yao", "wan", [3000])])
     assert results.beside_thesis().empty and results.claims().empty
-    assert published.tables(Run(results.records).cells) == []
+    assert layout.tables(Run(results.records).cells) == []
 
 
 @pytest.mark.parametrize("change", [{"cpu": "another"}, {"link_type": "netem"}, {"status": "disturbed"}])
@@ -177,7 +177,7 @@ def test_tables_keep_measured_and_published_values_apart():
     assert rows(records, "published-time-wan")["universal, n = 10,000"] == {
         "circuit": "universal, n = 10,000",
         "sgx, published": "2,105",
-        "sgx (sgx-sim), measured": "400 (n = 1)",
+        "sgx (sgx-sim), measured": "400 (1 trial)",
         "sgx (native), measured": "300",
         "aby-gmw, published": "timeout",
         "aby-gmw, measured": "skipped (≥ 2,000 s)",
@@ -189,7 +189,7 @@ def test_tables_keep_measured_and_published_values_apart():
 
 
 def test_the_whole_matrix_gives_every_table():
-    made = published.tables(Run(matrix()).cells)
+    made = layout.tables(Run(matrix()).cells)
     assert [len(table.rows) for table in made] == [9, 31, 31, 31, 31, 6, 4]
     assert all(len(row) == len(table.header) for table in made for row in table.rows)
     assert all("Felsen" in " ".join(table.notes) for table in made)
@@ -207,10 +207,10 @@ def test_the_survivors_of_a_cell_with_timeouts_never_look_clean():
     records += cell(WIDE, "aby-yao", "wan", status="timeout") * 2
     words = "aby-yao also had 2 timeout"
     assert words in claim(records, "1.3 times faster")["why"]
-    assert words in rows(records, "published-time-wan")["parallel, 1,000,000 AND"]["aby-yao, measured"]
+    assert rows(records, "published-time-wan")["parallel, 1,000,000 AND"]["aby-yao, measured"] == "3,000 (2 timeout)"
     run = Run(records)
     assert all(words in str(table.rows[0][1]) for table in evidence.ratios(run))
-    assert "time out or go wrong: 1." in " ".join(content.caveats(run.cells, timed=True))
+    assert "time out or go wrong: 1." in " ".join(content.caveats(run.cells, "total_ms"))
 
 
 @pytest.mark.parametrize(("receivers", "matched"), [([0, 1], True), ([1], False)])

@@ -9,12 +9,15 @@ from conftest import compiled, needs_latex
 from made_up import MIXED_STATUSES, THESIS, as_text, bare_record, cell, circuit, comparison, dot_plot, matrix
 
 from bench2pc import studies
+from bench2pc.base import plugins
 from bench2pc.base.networks import PROFILES
 from bench2pc.records import stored
 from bench2pc.records.calibration import Calibration
-from bench2pc.report import opening, page, render, tables
+from bench2pc.records.spreadsheet import as_row
+from bench2pc.report import figures, opening, page, render, tables
 from bench2pc.report.findings import findings
-from bench2pc.report.formats import latex
+from bench2pc.report.formats import latex, spreadsheet
+from bench2pc.report.published.findings import NOT_MEASURED, claims
 from bench2pc.report.run import Run
 from bench2pc.report.show import Entry
 from bench2pc.report.table import Line, Table
@@ -233,9 +236,37 @@ def test_a_whole_process_has_its_own_timer_beside_it_and_wins_nothing():
 
 @pytest.mark.parametrize("study", studies.installed())
 def test_a_study_opens_with_its_paper_and_its_result_against_the_papers_baseline(study):
-    (found,) = opening.of_studies(Run(stored.load(stored.REFERENCE / study)))
-    assert found.paper and found.question and found.findings
-    assert all(" against " in each.topic and re.match("On .*, it is ", each.lead) for each in found.findings)
+    run, declared = Run(stored.load(stored.REFERENCE / study)), plugins.package(study).STUDY
+    (part,) = run.study_reports.values()
+    found = list(part.findings(run))
+    assert declared.paper and declared.question and found
+    assert all(" against " in each.topic and re.match("On .*, it is ", each.lead) for each in found)
+
+
+@pytest.mark.parametrize("study", studies.installed())
+def test_a_study_renders_from_trials_csv_alone(study, tmp_path):
+    (tmp_path / "trials.csv").write_text(spreadsheet.text(map(as_row, stored.load(stored.REFERENCE / study))))
+    run = Run(stored.load(tmp_path))
+    assert "time" in figures.sketches(run) and render.all_tables(run)["measured"]
+    assert [each for each in run.study_reports[study].findings(run) if "it is ." in each.lead] == []
+
+
+def test_a_csv_file_without_numbers_of_its_own_says_which_network_each_row_is_of():
+    records = [
+        record
+        for network in ("lan", "wan")
+        for backend, adversary in (("yao", "semi-honest"), ("wrk", "malicious"))
+        for record in cell(CIRCUIT, backend, network, [1, 2, 3], adversary=adversary)
+    ]
+    text = render.table_files(render.all_tables(Run(records))["measured"])["adversary-cost.csv"]
+    assert [row["heading"][:3] for row in csv.DictReader(text.splitlines())] == ["lan", "lan", "wan", "wan"]
+
+
+@pytest.mark.parametrize("wire_bytes", [None, 0])
+def test_a_claim_on_bytes_that_were_not_counted_is_not_measured(wire_bytes):
+    records = matrix([circuit("parallel", "and", 1_000_000)], ["sgx", "aby-yao"])
+    in_bytes, _, in_time, *_ = claims(Run([each | {"wire_bytes": wire_bytes} for each in records]).cells)
+    assert in_bytes["verdict"] == NOT_MEASURED != in_time["verdict"]
 
 
 def test_a_studys_result_says_on_which_side_each_case_falls():

@@ -12,10 +12,12 @@ from bench2pc.studies.hybrid import crossover, report
 from bench2pc.studies.hybrid.database import QUERY_BITS, query
 from bench2pc.studies.hybrid.dijkstra import NO_NODE, Dijkstra
 from conftest import ROOT, command, needs_namespaces, needs_sdk, needs_valgrind
+from made_up import as_text
 
 from bench2pc import api
 from bench2pc.base.errors import UserError
 from bench2pc.config.workload_text import parse_workload
+from bench2pc.records import stored
 from bench2pc.report.run import Run
 from bench2pc.workloads.integers import to_bits, to_numbers
 
@@ -238,8 +240,8 @@ def records_in(folder):
 
 
 def test_the_reference_stands_beside_the_paper():
-    records = records_in(ROOT / "results/reference/hybrid")
-    times, against_yao, memories = report.tables(Run(records))
+    records = stored.load(stored.REFERENCE / "hybrid")
+    times, against_yao, memories = map(as_text, report.tables(Run(records)))
     assert "sgx-naive: its branches and addresses depend on the inputs" in " ".join(times.notes)
     cells = {(row[0], row[1]): row[2:] for row in times.rows}
     assert cells["dijkstra:nodes=1000", "yao"][1::2] == [f"{Dijkstra(1000).and_gates(False):,}", "1,972,700"]

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 from conftest import ROOT, command, memcheck_host, needs_sdk, needs_valgrind
+from made_up import as_text
 
 from bench2pc import studies
 from bench2pc.backends.builds import enclave
@@ -233,7 +234,7 @@ def test_the_reference_tables_are_those_of_its_records(reference):
     measured = {(each["status"], each["enclave_mode"]) for each in reference if each["status"] != "disturbed"}
     assert measured == {("ok", "sgx-sim"), ("ok", None)}
     tables = tables_of(reference)
-    assert sorted(tables["iron-5gen"].rows) == [["dnf3", "3 min", "2.5 GB"], ["ore", "4 min", "4.7 GB"]]
+    assert sorted(as_text(tables["iron-5gen"]).rows) == [["dnf3", "3 min", "2.5 GB"], ["ore", "4 min", "4.7 GB"]]
 
 
 def test_the_amortised_figure_is_the_whole_decryption_over_the_batch(reference):

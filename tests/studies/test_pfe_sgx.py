@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 from conftest import ROOT, SHARED, command, memcheck_host, needs_sdk, needs_shared, needs_valgrind
+from made_up import as_text
 
 from bench2pc import config, studies
 from bench2pc.backends.builds import study as build
@@ -230,7 +231,7 @@ def test_the_reference_tables_are_those_of_its_records_and_have_the_papers_circu
         ("ok", "sgx-sim"),
         ("ok", None),
     }
-    tables = tables_of(reference)
+    tables = {name: as_text(table) for name, table in tables_of(reference).items()}
     times = [row for row in tables["pfe-time"].rows if row[0] == "aes128"]
     for column in (2, 4, 6, 7):
         assert " | ".join(row[column].split()[0] for row in times) in (ROOT / "docs/pfe.md").read_text()

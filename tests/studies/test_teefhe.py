@@ -1,6 +1,5 @@
 """The TEEFHE study, through real trials. Its crates test the enclave's arithmetic, the noise and the scheduler."""
 
-import gzip
 import json
 import math
 import random
@@ -14,10 +13,12 @@ from bench2pc.studies.teefhe.arithmetic import LEVELED_DEPTHS, MultiplyChain
 from bench2pc.studies.teefhe.backends import BACKENDS
 from bench2pc.studies.teefhe.regression import WEIGHT_BITS, LogisticRegression, rows_of
 from conftest import ROOT, command, needs_sdk, needs_valgrind
+from made_up import as_text
 
 from bench2pc.backends.builds import study as study_build
 from bench2pc.base.errors import UserError
 from bench2pc.config.workload_text import parse_workload
+from bench2pc.records import stored
 from bench2pc.report.run import Run
 from bench2pc.workloads.integers import to_bits, to_numbers
 
@@ -247,9 +248,8 @@ def test_the_crossover_is_a_measured_depth_at_which_the_trials_lie_apart():
 
 
 def reference(folder):
-    with gzip.open(ROOT / "results/reference" / folder / "trials.jsonl.gz", "rt") as lines:
-        records = [json.loads(line) for line in lines]
-    return records, {table.name.removeprefix("teefhe-"): table for table in report.tables(Run(records))}
+    records = stored.load(stored.REFERENCE / folder)
+    return records, {table.name.removeprefix("teefhe-"): as_text(table) for table in report.tables(Run(records))}
 
 
 def median(records, name, *cell):

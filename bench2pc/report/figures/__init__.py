@@ -10,7 +10,7 @@ from bench2pc.base.errors import UserError
 from bench2pc.cells import measures
 from bench2pc.cells.cell import Cell
 from bench2pc.cells.measures import BYTES, TIME
-from bench2pc.report.figures import curves, dots, overview, phases, scaling, style, wins
+from bench2pc.report.figures import curves, dots, phases, scaling, style, wins
 from bench2pc.report.figures.content import Sketch
 from bench2pc.report.run import Run
 
@@ -18,7 +18,7 @@ from bench2pc.report.run import Run
 def sketches(run: Run) -> dict[str, Sketch]:
     """By their names. `time` and `bytes` are always among them. A study's `report` need not have `sketches`."""
     found = [
-        *overview.sketches(run.cells),
+        *scaling.overview(run.cells),
         *wins.sketches(run),
         *scaling.sketches(run.cells),
         *curves.sweeps(run.cells),

@@ -1,7 +1,7 @@
 """What the figures share of their content: rows and columns, the marks of measured values, and the notes."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from bench2pc.base.groups import firsts, grouped
 from bench2pc.cells import measures
-from bench2pc.cells.cell import Cell, available, has_batches, labels
+from bench2pc.cells.cell import Cell, available, has_batches
 from bench2pc.records.cell import circuit_label, marked_circuit
 from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report import notes
@@ -40,7 +40,7 @@ def quantity(measure: str, cells: Sequence[Cell]) -> str:
     return measures.title(measure, has_batches(cells))
 
 
-def valued(cells: Sequence[Cell], measure: str) -> list[Cell]:
+def valued(cells: Iterable[Cell], measure: str) -> list[Cell]:
     """Those that have a place on a logarithmic scale."""
     return [cell for cell in cells if cell[measure].median > 0]
 
@@ -110,29 +110,11 @@ def one_of_twins(cells: Sequence[Cell]) -> list[Cell]:
     return firsts(cells, lambda cell: (cell.circuit, cell.batch, cell.label, cell.heading))
 
 
-def measure_notes(cells: Sequence[Cell], measure: str) -> list[str]:
-    timed = measures.is_time(measure)
-    return caveats(cells, timed=timed) + (notes.warm_windows(cells) if timed else []) + notes.of_views(cells, [measure])
-
-
-def caveats(cells: Sequence[Cell], *, timed: bool) -> list[str]:
-    said = notes.caveats(shown := available(cells))
-    if timed:
-        if any(cell.lacks_hardware for cell in shown):
-            said.insert(0, f"{notes.LOWER_BOUND}.")
-        if whole := labels(cell for cell in shown if cell.is_whole_process):
-            said.append(f"{', '.join(whole)}: timed as a whole process, unlike the others.")
-        said += notes.closing_handshakes(shown)
-    # One that has marks as well is unavailable for batches, or for the workloads that it declines.
-    missing, drawn = [], labels(shown)
-    for label, own in grouped((cell for cell in cells if not cell.is_available), lambda cell: cell.label).items():
-        where = "for some circuits" if any(cell.batch == 1 for cell in own) else "in batches above 1"
-        missing.append(f"{label} {where}" if label in drawn else label)
-    if missing:
-        said.append(f"Unavailable: {', '.join(missing)}.")
-    if not timed:
-        said += notes.bytes_caveats(shown)
-    if mixed := sum(bool(notes.mishaps(cell)) for cell in shown):
+def caveats(cells: Sequence[Cell], *drawn: str) -> list[str]:
+    """For a figure of the measures that are `drawn`."""
+    shown = available(cells)
+    said = notes.of_measures(shown, drawn) + notes.caveats(shown) + notes.unavailable(cells)
+    if mixed := len(notes.mishaps(*shown)):
         said.append(f"Cells that also had trials time out or go wrong: {mixed:,}. Only their ok trials are drawn.")
     if len(one_of_twins(shown)) < len(shown):
         said.append("Some cells come more than once, from unlike machines or circuit files, and are not pooled.")

@@ -80,7 +80,9 @@ def _panels(cells: Sequence[Cell], measure: str, against: str, least: int) -> li
         places = {cell: x for cell in cells if (x := getattr(cell, against))}
         curves = grouped(places, lambda cell: (cell.circuit, *(getattr(cell, name) for name in fixed))).values()
         found = [Panel(_title(own[0], against), AXES[against], {cell: places[cell] for cell in own}) for own in curves]
-    return [each for each in found if len({each.places[cell] for cell in content.valued(each.cells, measure)}) >= least]
+    return [
+        each for each in found if len({each.places[cell] for cell in content.valued(each.places, measure)}) >= least
+    ]
 
 
 def sketch(cells: Sequence[Cell], measure: str, against: str) -> Sketch:

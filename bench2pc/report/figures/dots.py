@@ -20,7 +20,7 @@ MOST_ROWS, MOST_ROWS_IN_A_REPORT = 300, 60
 def sketch(name: str, cells: Sequence[Cell], measure: str, most_rows: int = MOST_ROWS) -> Sketch:
     notes = content.mark_notes(cells, measure)
     grid = Grid.of(cells, most_rows, _MAX_PANELS, notes)
-    notes += content.measure_notes(cells, measure)
+    notes += content.caveats(cells, measure)
     title = f"{content.quantity(measure, cells)}, for every circuit"
     return Sketch(name, title, notes, lambda: _draw(cells, measure, grid, notes))
 

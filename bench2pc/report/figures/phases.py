@@ -38,7 +38,7 @@ def sketches(cells: Sequence[Cell]) -> Iterator[Sketch]:
         notes.append("Of circuits that differ only in size, the largest is drawn.")
     grid, single = Grid.of(shown := available(kept), _MAX_CIRCUITS, _MAX_PANELS, notes), content.one_of_twins(shown)
     if any(map(_phases, drawn := list(filter(grid.has, single)))):
-        notes += content.caveats(kept, timed=True)
+        notes += content.caveats(kept, "cold_ms")
         if len(single) < len(shown):
             notes.append("Of those, the first is drawn.")
         yield Sketch("phases", "The phases of the time from a cold start", notes, lambda: _draw(drawn, grid, notes))

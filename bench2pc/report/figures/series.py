@@ -52,10 +52,6 @@ class Panel(NamedTuple):
     # Where two lines cross.
     rings: Sequence[tuple[float, float]] = ()
 
-    @property
-    def cells(self) -> list[Cell]:
-        return list(self.places)
-
 
 @dataclass(frozen=True)
 class Family:
@@ -87,11 +83,10 @@ class Family:
 def families(cells: Sequence[Cell]) -> list[Family]:
     """A user's file and a hidden named function belong to none."""
     sizes = {cell: size for cell in cells if (size := cell.size if cell.structure == "universal" else cell.gates)}
+    alike = grouped(sizes, lambda cell: (cell.structure, cell.kind, cell.batch))
     return [
         Family(structure, str(kind), batch, {cell: sizes[cell] for cell in own})
-        for (structure, kind, batch), own in grouped(
-            sizes, lambda cell: (cell.structure, cell.kind, cell.batch)
-        ).items()
+        for (structure, kind, batch), own in alike.items()
         if structure and kind
     ]
 
@@ -157,7 +152,7 @@ def sign_notes(cells: Sequence[Cell], measure: str) -> list[str]:
 
 def draw(all_axes: Sequence[Axes], panels: Sequence[Panel], measure: str, looks: dict[str, Look]) -> None:
     """The panels get one y axis, which has room for all their cells."""
-    cells = [cell for panel in panels for cell in panel.cells]
+    cells = [cell for panel in panels for cell in panel.places]
     heights = _heights(cells, measure).values()
     low, high = powers = style.decades([*(cell[measure].median for cell in cells), *heights])
     has_strip, margin = not all(height > 0 for height in heights), 0.04 * (high - low)
@@ -175,13 +170,8 @@ def sketch(
     name: str, against: str, panels: Sequence[Panel], measure: str, looks: dict[str, Look], said: list[str], across: int
 ) -> Sketch:
     """A figure of these panels, with at most so many `across`."""
-    cells = [cell for panel in panels for cell in panel.cells]
-    said = [
-        *content.mark_notes(cells, measure),
-        *sign_notes(cells, measure),
-        *said,
-        *content.measure_notes(cells, measure),
-    ]
+    cells = [cell for panel in panels for cell in panel.places]
+    said = content.mark_notes(cells, measure) + sign_notes(cells, measure) + said + content.caveats(cells, measure)
     quantity, across = content.quantity(measure, cells), min(across, len(panels))
 
     def drawn() -> Figure:
@@ -217,7 +207,7 @@ def _panel(axes: Axes, panel: Panel, measure: str, looks: dict[str, Look]) -> No
     axes.set_title(style.wrapped(panel.title, 38))
     axes.set_xlabel(panel.x_title)
 
-    cells = sorted(available(panel.cells), key=panel.places.__getitem__)
+    cells = sorted(available(panel.places), key=panel.places.__getitem__)
     for label, own in grouped(cells, lambda cell: cell.label).items():
         look, xs = looks[label], [panel.places[cell] for cell in own]
         # A line passes through ok values alone, and through none if two circuits have one size.

@@ -14,7 +14,6 @@ from bench2pc.cells.measures import BYTES, TIME
 from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import NAME_CHARACTERS, Grid, Sketch
-from bench2pc.report.notes import warm_windows
 from bench2pc.report.run import Run
 from bench2pc.report.words import factor
 
@@ -46,8 +45,7 @@ def sketches(run: Run) -> Iterator[Sketch]:
     if any(each.lower_bound for each in won):
         notes.append("*: on SGX hardware, this lead can be smaller, or lost.")
     grid = Grid.of(cells, _MAX_ROWS, _MAX_NETWORKS, notes)
-    notes += [f"{link}." for link in grid.links] + content.caveats(cells, timed=True)
-    notes += warm_windows(cells)
+    notes += [f"{link}." for link in grid.links] + content.caveats(cells, TIME, BYTES)
     colours = {label: look.colour for label, look in style.looks(cells).items()}
     tiles = {question: _tiles(found, grid, colours) for question, found in questions.items()}
     yield Sketch("winners", "Who wins where", notes, lambda: _draw(tiles, grid, notes))

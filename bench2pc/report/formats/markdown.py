@@ -9,33 +9,30 @@ from tabulate import tabulate
 from bench2pc.report.table import Table
 
 
+@functools.lru_cache(maxsize=4096)
 def markdown_text(words: str) -> str:
-    """A user's words, with nothing in them that Markdown would act on."""
-    escaped = re.sub(r"[\\`*|<>\[\]&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", words)
+    """A user's words on one line, with nothing in them that Markdown would act on."""
+    escaped = re.sub(r"[\\`*|<>\[\]&~$#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(words.splitlines()))
     # At the start of a line, these would open a list.
     return re.sub(r"^( *)([+-] )|^( *\d+)([.)] )", r"\1\3\\\2\4", escaped)
 
 
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
+def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1, form: str = "simple") -> str:
+    """The `form` is tabulate's: `pipe` is Markdown, and `simple` is for a terminal alone."""
     alignment = ["left"] * text_columns + ["right"] * (len(header) - text_columns)
-    return tabulate(rows, header, tablefmt="pipe", disable_numparse=True, colalign=alignment)
-
-
-@functools.lru_cache(maxsize=4096)
-def _line(words: str) -> str:
-    return markdown_text(re.sub(r"[\r\n]+", " ", words))
+    return tabulate(rows, header, tablefmt=form, disable_numparse=True, colalign=alignment)
 
 
 def document(*tables: Table) -> str:
     """The tables one after another, and then each of their notes once."""
     parts = []
     for table in tables:
-        parts.append(f"## {_line(table.title)}")
+        parts.append(f"## {markdown_text(table.title)}")
         for heading, rows in table.sections():
             if heading:
-                parts.append(f"### {_line(heading)}")
-            lines = [[_line(str(item)) for item in row] for row in rows]
-            parts.append(markdown_table(list(map(_line, table.header)), lines, table.text_columns))
-    if notes := dict.fromkeys(_line(note) for table in tables for note in table.notes):
+                parts.append(f"### {markdown_text(heading)}")
+            lines = [[markdown_text(str(item)) for item in row] for row in rows]
+            parts.append(aligned(list(map(markdown_text, table.header)), lines, table.text_columns, "pipe"))
+    if notes := dict.fromkeys(markdown_text(note) for table in tables for note in table.notes):
         parts.append("\n".join(notes))
     return "\n\n".join(parts) + "\n"

@@ -2,8 +2,3 @@
 
 Everything here is empty for a run that has no cell of the thesis.
 """
-
-from bench2pc.report.published.findings import claims
-from bench2pc.report.published.layout import tables
-
-__all__ = ["claims", "tables"]

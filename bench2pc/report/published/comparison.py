@@ -32,7 +32,7 @@ class Beside(NamedTuple):
             *(str(self.circuit), self.link, ours.measure, *rows.fields(self.cell, *COLUMNS[3:13]).values()),
             *(ours.result, ours.interval.low, ours.interval.high),
             *(theirs.table, "timeout" if math.isnan(theirs.number) else "ok", theirs.number),
-            *(ours.result / theirs.number, notes.mishaps(self.cell)),
+            *(ours.result / theirs.number, "".join(notes.mishaps(self.cell))),
         )
         return dict(zip(COLUMNS, values, strict=True))
 
@@ -48,7 +48,6 @@ def beside(cells: Sequence[Cell]) -> Iterator[Beside]:
                 "one_time_ms": thesis.value("one_time_ms", backend, link=link),
             }
             if backend == thesis.SGX:
-                values |= {
-                    name: thesis.value(f"enclave_{name}", backend, circuit) for name in ("load_ms", "evaluate_ms")
-                }
+                for step in ("load_ms", "evaluate_ms"):
+                    values[step] = thesis.value(f"enclave_{step}", backend, circuit)
             yield from (Beside(circuit, link, cell[name], value) for name, value in values.items())

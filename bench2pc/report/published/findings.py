@@ -5,31 +5,24 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bench2pc.base.units import format_number
-from bench2pc.cells import contests
+from bench2pc.base.units import count, format_number
 from bench2pc.cells.cell import Cell
-from bench2pc.cells.contests import Ratio
-from bench2pc.cells.measures import BYTES, TIME
+from bench2pc.cells.contests import CLEAR_FACTOR, Ratio
+from bench2pc.cells.measures import BYTES, TIME, is_time
 from bench2pc.cells.rows import Data
 from bench2pc.report import notes
 from bench2pc.report.published import matching, reasons, thesis
 from bench2pc.report.published.matching import OURS, Pair, Pairs
 from bench2pc.report.published.thesis import GMW, SGX, YAO, Circuit
-from bench2pc.report.published.verdicts import (
-    CHANGES,
-    HOLDS,
-    NOT_MEASURED,
-    NOT_SEPARATED,
-    TOLERANCE,
-    described,
-    verdict,
-)
 
 COLUMNS = (
     *("claim", "published", "measured", "verdict", "why", "own_code", "enclave_mode", "link_type"),
     *("published_ratio", "ratio", "low", "high", "own_ratio", "own_low", "own_high"),
     *("today", "today_ratio", "today_low", "today_high"),
 )
+HOLDS, CHANGES, NOT_SEPARATED, NOT_MEASURED = "holds", "changes", "not separated", "not measured in this run"
+# A published factor holds if ours is within this factor of it. The smallest, 1.29, then still names the same winner.
+TOLERANCE = 1.25
 # What "nearly every" cell is taken to mean.
 NEARLY_ALL = 0.9
 
@@ -84,45 +77,58 @@ def claims(cells: Sequence[Cell]) -> list[Data]:
     return [{"measured": "", "own_code": "", "today": "", "enclave_mode": pairs.mode} | row for row in rows]
 
 
-def _ratio(pair: Pair, measures: Sequence[str] = (TIME, TIME)) -> Ratio:
-    found = contests.ratio(pair.rival[measures[0]], pair.enclave[measures[1]])
-    assert found
-    return found
+def _verdict(ratio: Ratio, least: float, most: float) -> str:
+    """On the claim that the ratio is from `least` to `most`. Without an interval, the trials' extremes stand in."""
+    low, high = ratio.low, ratio.high
+    if math.isnan(low):
+        above, below, margin = ratio.above.ok, ratio.below.ok, CLEAR_FACTOR if is_time(ratio.above.measure) else 1
+        low, high = min(above) / max(below) / margin, max(above) / min(below) * margin
+    if least <= low and high <= most:
+        return HOLDS
+    return CHANGES if high < least or most < low else NOT_SEPARATED
+
+
+def _described(ratio: Ratio) -> str:
+    above, below, words = ratio.above, ratio.below, str(ratio)
+    if math.isnan(ratio.low):
+        words = f"{format_number(ratio.estimate)} ({count(min(above.cell.n, below.cell.n), 'trial')}, no interval)"
+    elif ratio.low == ratio.high:
+        words = f"{format_number(ratio.estimate)} (the same in every trial)"
+    bound = ", an upper bound" if is_time(above.measure) and below.cell.lacks_hardware else ""
+    return f"{above.cell.label} / {below.cell.label}: {words}{bound}"
 
 
 def _in_columns(ratio: Ratio, words: str, prefix: str = "") -> Data:
     numbers = {f"{prefix}ratio": ratio.estimate, f"{prefix}low": ratio.low, f"{prefix}high": ratio.high}
-    return {words: described(ratio), "link_type": ratio.above.cell.link_type, **numbers}
+    return {words: _described(ratio), "link_type": ratio.above.cell.link_type, **numbers}
 
 
 def _factor(claim: Claim, pairs: Pairs) -> Data:
     links = [claim.link] if claim.link else list(thesis.LINKS)
-    measures = [TIME if claim.link else thesis.SIZE_COLUMN[backend] for backend in (claim.rival, SGX)]
+    measure = TIME if claim.link else BYTES
     row: Data = {"claim": claim.words, "published": format_number(claim.published), "published_ratio": claim.published}
-    if own := pairs.get(OURS[claim.rival], claim.circuit, *links):
-        row |= _in_columns(_ratio(own, measures), "own_code", "own_")
-    if best := pairs.best_today(measures[0], claim.circuit, *links):
-        row |= _in_columns(_ratio(best, measures), "today", "today_")
+    if own := pairs.get(OURS[claim.rival], measure, claim.circuit, *links):
+        row |= _in_columns(own.ratio, "own_code", "own_")
+    if best := pairs.best_today(measure, claim.circuit, *links):
+        row |= _in_columns(best.ratio, "today", "today_")
         theirs, ours = (
             cell[BYTES].median + cell["one_time_payload_bytes"].median for cell in (best.rival, best.enclave)
         )
         if not claim.link and not math.isnan(theirs / ours):
             row["today"] += f", or {format_number(theirs / ours)} in payload with one-time traffic"
-    if not (pair := pairs.get(claim.rival, claim.circuit, *links)):
+    if not (pair := pairs.get(claim.rival, measure, claim.circuit, *links)):
         where = f"{claim.circuit}, on {' or '.join(str(thesis.LINKS[link]) for link in links)}"
         return row | {"verdict": NOT_MEASURED, "why": f"It needs ok trials of both {claim.rival} and sgx: {where}."}
-    ratio, why = _ratio(pair, measures), reasons.time(pair) if claim.link else reasons.size(pair)
-    found = verdict(ratio, *claim.band or (claim.published / TOLERANCE, claim.published * TOLERANCE))
+    ratio, why = pair.ratio, reasons.time(pair) if claim.link else reasons.size(pair)
+    found = _verdict(ratio, *claim.band or (claim.published / TOLERANCE, claim.published * TOLERANCE))
     if found == CHANGES:
         if ratio.estimate > claim.published:
             why = f"The enclave's lead is larger than published. {why}"
-        elif verdict(ratio, 1, math.inf) == HOLDS:
+        elif _verdict(ratio, 1, math.inf) == HOLDS:
             why = f"The enclave's lead is smaller than published. {why}"
         else:
             why = f"The data shows no lead for the enclave. {why}"
-    why += "".join(
-        f" Only ok trials count: {words}." for words in map(notes.mishaps, (pair.rival, pair.enclave)) if words
-    )
+    why += "".join(f" Only ok trials count: {words}." for words in notes.mishaps(pair.rival, pair.enclave))
     return row | _in_columns(ratio, "measured") | {"verdict": found, "why": why}
 
 
@@ -135,7 +141,7 @@ def _elsewhere(pairs: Pairs) -> Data:
     }
 
     def tally(held: Sequence[Pair], column: str, rival: str) -> Counter[str]:
-        counts = Counter(verdict(_ratio(each), 0, 1) for each in held)
+        counts = Counter(_verdict(each.ratio, 0, 1) for each in held)
         row["link_type"] = held[0].rival.link_type
         row[column] = (
             f"{rival} in {counts[HOLDS]}, {held[0].enclave.label} in {counts[CHANGES]} and neither in "
@@ -143,11 +149,11 @@ def _elsewhere(pairs: Pairs) -> Data:
         )
         return counts
 
-    if own := [pair for place in others if (pair := pairs.get(OURS[YAO], *place))]:
+    if own := [pair for place in others if (pair := pairs.get(OURS[YAO], TIME, *place))]:
         tally(own, "own_code", OURS[YAO])
     if best := [pair for place in others if (pair := pairs.best_today(TIME, *place))]:
         tally(best, "today", "the best of them")
-    if not (held := [pair for place in others if (pair := pairs.get(YAO, *place))]):
+    if not (held := [pair for place in others if (pair := pairs.get(YAO, TIME, *place))]):
         why = f"It needs ok trials of both {YAO} and sgx on the thesis's circuits and links."
         return row | {"verdict": NOT_MEASURED, "why": why}
     counts, why = tally(held, "measured", YAO), reasons.elsewhere(held)

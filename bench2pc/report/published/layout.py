@@ -3,18 +3,16 @@
 import statistics
 from collections.abc import Callable, Sequence
 
-from bench2pc.base.groups import distinct, grouped
+from bench2pc.base.groups import grouped
 from bench2pc.base.units import format_time
 from bench2pc.cells.cell import Cell
 from bench2pc.cells.contests import CLEAR_FACTOR
 from bench2pc.cells.measures import TIME
 from bench2pc.cells.rows import Data
-from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report import notes, show, words
 from bench2pc.report.published import matching, thesis
 from bench2pc.report.published.comparison import Beside, beside
-from bench2pc.report.published.findings import NEARLY_ALL, claims
-from bench2pc.report.published.verdicts import TOLERANCE
+from bench2pc.report.published.findings import NEARLY_ALL, TOLERANCE, claims
 from bench2pc.report.show import Entry
 from bench2pc.report.table import Line, Table
 
@@ -22,11 +20,11 @@ _YAO_AND_GMW = "The thesis's Yao and GMW are ABY's."
 
 
 def tables(cells: Sequence[Cell]) -> list[Table]:
-    """The claims first, then the values side by side. Only those that the run has cells for."""
+    """The claims first, then the values side by side. One that the run has no cell for has no row."""
     if not (found := matching.matches(cells)):
         return []
     values = list(beside(cells))
-    made = [
+    return [
         _claims(claims(cells), [match.cell for match in found]),
         *(_time(values, link) for link in thesis.LINKS),
         _bytes(values),
@@ -34,20 +32,13 @@ def tables(cells: Sequence[Cell]) -> list[Table]:
         _one_time(values),
         _universal(found),
     ]
-    return [table for table in made if table.rows]
-
-
-def _conditions(cells: Sequence[Cell], of_times: bool = True) -> list[str]:
-    said = [f"Link type: {', '.join(distinct(cell.link_type for cell in cells))}.", *notes.backends(cells)]
-    if of_times and any(cell.lacks_hardware for cell in cells):
-        said.append(f"{notes.LOWER_BOUND}.")
-    return said + notes.closing_handshakes(cells) if of_times else said
 
 
 def _closing(values: Sequence[Beside], of_times: bool = True) -> list[str]:
     numbers = sorted({each.published.table for each in values}, key=lambda number: int(number.partition(".")[2]))
     source = f"Published: {'tables' if len(numbers) > 1 else 'table'} {', '.join(numbers)} of {thesis.SOURCE}."
-    return [source, *_conditions([each.cell for each in values], of_times)]
+    cells = [each.cell for each in values]
+    return [source, notes.setting(cells), *notes.conditions(cells, of_times)]
 
 
 def _claims(judged: Sequence[Data], cells: Sequence[Cell]) -> Table:
@@ -70,17 +61,10 @@ def _claims(judged: Sequence[Data], cells: Sequence[Cell]) -> Table:
         f"A factor holds if our whole interval is within a factor of {TOLERANCE} of it, and changes if none of it is. "
         f"Four orders of magnitude is 10,000 to 100,000, and nearly every cell is {NEARLY_ALL:.0%} of them. With fewer "
         f"than 3 trials, the extremes stand in for the interval, for times widened {CLEAR_FACTOR}-fold each way.",
-        *_conditions(cells),
+        notes.setting(cells),
+        *notes.conditions(cells),
     ]
     return Table.of("published-claims", "The thesis's claims", lines, said)
-
-
-def _measured(each: Beside) -> Entry:
-    cell, value = each.cell, each.measured
-    if not value.ok:
-        return show.missing(cell) if value.measure == TIME or cell.is_ok else Entry(instead=cell.status)
-    remarks = (f"n = {cell.n}" if cell.n < LEAST_FOR_RATIO else "", notes.mishaps(cell))
-    return Entry(value.median, words.digits(value.measure), remarks=["; ".join(filter(None, remarks))])
 
 
 def _side_by_side(
@@ -96,7 +80,8 @@ def _side_by_side(
         theirs, ours = f"{each.cell.backend}{measure}, published", f"{each.cell.label}{measure}, measured"
         columns.setdefault((thesis.BACKENDS.index(each.cell.backend), measure), [theirs]).append(ours)
         published = Entry(each.published.number, words.digits(each.measured.measure), instead="timeout")
-        lines.append(Line("", keys, {theirs: published, ours: _measured(each)}))
+        measured = show.flagged(each.measured) if each.cell.is_ok else show.missing(each.cell)
+        lines.append(Line("", keys, {theirs: published, ours: measured}))
     order = [column for key in sorted(columns, key=lambda key: key[0]) for column in columns[key]]
     return Table.of(name, title, lines, said, columns=order)
 

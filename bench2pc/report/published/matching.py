@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from bench2pc.cells.cell import Cell, available
+from bench2pc.cells.contests import Ratio, ratio
+from bench2pc.cells.measures import BYTES, TIME
 from bench2pc.records.cell import backend_label
 from bench2pc.report.published import thesis
 from bench2pc.report.published.thesis import Circuit
@@ -29,6 +31,8 @@ class Pair(NamedTuple):
     link: str
     rival: Cell
     enclave: Cell
+    # The rival's cost over the enclave's.
+    ratio: Ratio
 
 
 def matches(cells: Sequence[Cell]) -> list[Match]:
@@ -83,14 +87,16 @@ class Pairs:
             if cell.backend != thesis.SGX or cell.enclave_mode == self.mode:
                 self._groups[circuit, link].setdefault((cell.job, cell.machine), {})[_name(cell)] = cell
 
-    def get(self, rival: str, circuit: Circuit, *links: str) -> Pair | None:
-        """On the first of the links that has both."""
+    def get(self, rival: str, measure: str, circuit: Circuit, *links: str) -> Pair | None:
+        """On the first of the links that has a ratio in `TIME`, or in `BYTES` as the thesis counts them."""
+        of_enclave = thesis.SIZE_COLUMN[thesis.SGX] if measure == BYTES else TIME
         for link in links:
             for group in self._groups[circuit, link].values():
-                if rival in group and thesis.SGX in group:
-                    return Pair(circuit, link, group[rival], group[thesis.SGX])
+                theirs, ours = group.get(rival), group.get(thesis.SGX)
+                if theirs and ours and (found := ratio(theirs[measure], ours[of_enclave])):
+                    return Pair(circuit, link, theirs, ours, found)
         return None
 
     def best_today(self, measure: str, circuit: Circuit, *links: str) -> Pair | None:
-        pairs = filter(None, (self.get(rival, circuit, *links) for rival in TODAY))
+        pairs = filter(None, (self.get(rival, measure, circuit, *links) for rival in TODAY))
         return min(pairs, key=lambda pair: pair.rival[measure].median, default=None)

@@ -35,7 +35,7 @@ def _lower_bound(enclave: Cell) -> str:
 
 
 def time(pair: Pair) -> str:
-    circuit, link, rival, enclave = pair
+    circuit, link, rival, enclave, _ = pair
     total, evaluation = thesis.time_ms(thesis.SGX, circuit, link), thesis.evaluate_ms(circuit)
     ours, our_evaluation = enclave["total_ms"].median, enclave["evaluate_ms"].median
     polled = "" if circuit.is_universal else " and polled for the result"
@@ -55,7 +55,7 @@ def time(pair: Pair) -> str:
 
 
 def size(pair: Pair) -> str:
-    circuit, _, rival, enclave = pair
+    circuit, _, rival, enclave, _ = pair
     published = thesis.size_bytes(thesis.SGX, circuit)
     words = [
         f"{rival.backend} sent {rival['payload_bytes'].median:,.0f} bytes of payload, against "
