@@ -52,18 +52,14 @@ def run_alone(
         with testbeds.opened(network) as testbed:
             link = calibrate(testbed, network, shaper, goodput=False)
             trial = Trial(circuit, runner, link, case, timeout_s, seed, 0, workload.source.labels, tolerance)
-            *_, result = replace(trial, on_log=on_log, further=further, most_attempts=attempts).attempts(
-                testbed, capture
-            )
+            trial = replace(trial, on_log=on_log, further=further, most_attempts=attempts)
+            *_, result = trial.attempts(testbed, capture)
             if network.hosts:
                 link = replace(link, routes_after=routes(testbed, goodput=False))
                 result = builder.shown(result, runner.backend, link, {})
-        if pcap and capture.exists():
-            _copy(capture, pcap)
-    return builder.kept(result, str(pcap) if pcap else None)
-
-
-def _copy(capture: Path, pcap: Path) -> None:
-    """A device is written to, and a file is replaced whole."""
-    with nullcontext(pcap) if pcap.exists() and not pcap.is_file() else disk.replacing(pcap.resolve()) as target:
-        shutil.copyfile(capture, target)
+        if not (pcap and capture.exists()):
+            return builder.kept(result, None)
+        # A device is written to, and a file is replaced whole.
+        with nullcontext(pcap) if pcap.exists() and not pcap.is_file() else disk.replacing(pcap.resolve()) as target:
+            shutil.copyfile(capture, target)
+    return builder.kept(result, str(pcap))

@@ -85,6 +85,11 @@ def test_a_trial_has_the_bytes_of_a_local_one(lab, trial, backend, workload, hos
     assert set(real["hosts"]) == {"alice", "bob"} and lab.leftovers() == []
 
 
+def test_a_record_names_no_capture_that_was_not_written(lab):
+    record = real_trial(lab, AND, "yao", "--pcap=wanted.pcap")
+    assert (record["status"], record["capture"], (lab.folder / "wanted.pcap").exists()) == ("ok", None, False)
+
+
 def test_a_host_that_may_capture_does_and_can_time_a_whole_process(tmp_path, trial):
     plaintext = ROOT / "examples/plaintext"
     entries = config.reader.read(plaintext / "config.yaml")["backends"]
