@@ -16,7 +16,8 @@ from typing import Any
 from bench2pc.base.units import format_time
 from bench2pc.testbed import memory, pauses, starvation
 from bench2pc.testbed.launch import Launch, Observation, Placement, RoleLaunch
-from bench2pc.testbed.role import RoleError, RoleProcess
+from bench2pc.testbed.link import LinkProcess
+from bench2pc.testbed.role import PlainProcess, RoleError, RoleProcess
 
 # `go` names a moment this far ahead, so that all roles start together and the harness is asleep by then.
 _LEAD_NS = 5_000_000
@@ -48,12 +49,14 @@ class TcpSocket:
 class Conductor(ABC):
     """A subclass has the network. It runs the launch's roles that have a command, which on a real host are not all."""
 
-    def __init__(self, launch: Launch, stack: ExitStack, placement: Placement, helpers: Sequence[int]) -> None:
-        self.launch, self.stack = launch, stack
+    def __init__(self, launch: Launch, stack: ExitStack, placement: Placement, link: LinkProcess | None) -> None:
+        self.launch, self.stack, self.link = launch, stack, link
+        # The descriptors to wake for, beside the roles', and what to call when one is readable.
+        self.watched: dict[int, Callable[[], object]] = {}
         # The descriptor of each machine's network namespace. A real host has none.
         self.namespaces: dict[str, int] = {}
         self.own = [role for role in launch.roles if role.command]
-        self.meter = starvation.Meter([os.getpid(), *helpers])
+        self.meter = starvation.Meter([os.getpid(), link.pid] if link else [os.getpid()])
         self.at_start = self.at_go = self.meter.first
         self.frames = 0
         self.roles: list[RoleProcess] = []
@@ -65,33 +68,15 @@ class Conductor(ABC):
         self.deadline = time.monotonic() + launch.timeout_s
 
     @abstractmethod
-    def _watched(self) -> list[int]:
-        """The descriptors to wake for, beside the roles'."""
-
-    @abstractmethod
-    def _heard(self, readable: Sequence[int]) -> None:
-        """Some of those are readable."""
-
-    @abstractmethod
     def _sockets(self, machine: str) -> Sequence[TcpSocket]: ...
-
-    @abstractmethod
-    def _end_phase(self, command: str) -> dict[str, Any]:
-        """Returns the link's counts since the last phase."""
-
-    @abstractmethod
-    def _end_evaluation(self, command: str) -> None: ...
 
     @abstractmethod
     def _run_whole(self) -> None: ...
 
-    # The next four are where hosts wait for each other.
+    # The next three are where hosts wait for each other.
 
     def _meet(self, point: str) -> object:
         return None
-
-    def _started(self, role: RoleLaunch) -> None:
-        self._meet("started")
 
     def _moment_ns(self, lead_ns: int) -> int | None:
         """When the roles are to start, unless that is simply `lead_ns` after `go`."""
@@ -117,17 +102,20 @@ class Conductor(ABC):
         seen.suspended = watch.suspended
         seen.stopped = ["the testbed"] if watch.stopped or self.overslept else []
         seen.stopped += [role.name for role in self.roles if role.was_stopped()]
-        if self.seen.status == "ok" and not self.launch.whole_process:
-            self._close()
+        if self.seen.status == "ok":
+            if not self.launch.whole_process:
+                self._close()
+            seen.peak_rss_bytes = {role.name: role.usage["peak_rss_bytes"] for role in self.roles if role.usage}
         return seen
 
     def _evaluate(self, inputs: Sequence[str]) -> None:
         seen, oom_kills = self.seen, memory.oom_kills()
         try:
             if self.launch.whole_process:
+                self._end_phase("go")
                 self._run_whole()
             else:
-                self._start() if seen is self.first else self._start_again()
+                self._get_ready()
                 self._meet("ready")
                 self._wait(self._busy_machines, "to stop sending", poll=True)
                 self._meet("idle")
@@ -145,12 +133,19 @@ class Conductor(ABC):
         if seen.status == "failed" and (victim := self._out_of_memory(oom_kills)):
             seen.status, seen.detail = "out-of-memory", victim.obituary()
 
-    def _counted_frames(self, command: str, counts: dict[str, Any]) -> dict[str, Any]:
+    def _end_phase(self, command: str) -> dict[str, Any]:
+        """Returns the link's counts since the last phase."""
+        if not self.link:
+            return {}
+        counts = self.link.end_phase(command)
         self.frames += counts["frames"]
         self.seen.dropped_frames += counts["missed_frames"]
         if self.seen is self.first and command in ("input", "go"):
             self.seen.one_time_frames = self.frames
         return counts
+
+    def _end_evaluation(self, command: str) -> None:
+        self._end_phase(command)
 
     def _sample(self) -> starvation.Sample:
         return self.meter.sample([role.pid for role in self.roles])
@@ -159,29 +154,30 @@ class Conductor(ABC):
         """The role that ran out. Its peer may have ended first, on losing the connection, so it is waited for."""
         kills, deadline = memory.oom_kills() - earlier_oom_kills, time.monotonic() + EXIT_GRACE_S
         while not (victim := next((role for role in self.roles if role.ran_out_of_memory(kills)), None)):
-            suspects = [role for role in self.roles if not role.ended and (kills or role.complains_of_memory())]
-            if not suspects or (left := deadline - time.monotonic()) <= 0:
+            suspected = (kills or memory.complains(role.last_words()) for role in self.roles if not role.ended)
+            if not any(suspected) or (left := deadline - time.monotonic()) <= 0:
                 break
             with suppress(RoleError):
                 self._serve(left)
         return victim
 
-    def _start(self) -> None:
-        for role in self.launch.roles:
-            if role.command:
-                process = RoleProcess(role, self.launch, self.seen.placement, self.namespaces.get(role.machine))
-                self.roles.append(self.stack.enter_context(closing(process)))
-                self._await_listening(role)
-            self._started(role)
-        self._wait(lambda: [role.name for role in self.roles if not role.ready], "to say `ready`")
-        self.awaited_ns[self.roles[-1].name] = max(role.ready_ns for role in self.roles)
+    def _spawn(self, role: RoleLaunch, after: tuple[int, int] | None = None) -> RoleProcess:
+        kind = PlainProcess if self.launch.whole_process else RoleProcess
+        process = kind(role, self.launch, self.first.placement, self.namespaces.get(role.machine), after)
+        return self.stack.enter_context(closing(process))
 
-    def _start_again(self) -> None:
+    def _get_ready(self) -> None:
         """Each evaluation has the whole timeout."""
-        self.deadline = time.monotonic() + self.launch.timeout_s
-        for role in self.roles:
-            role.ask_again()
+        if self.seen is self.first:
+            for role in self.launch.roles:
+                self._start(role)
+                self._meet("started")
+        else:
+            self.deadline = time.monotonic() + self.launch.timeout_s
+            for process in self.roles:
+                process.ask_again()
         self._wait(lambda: [role.name for role in self.roles if not role.ready], "to say `ready`")
+        self.awaited_ns[self.roles[-1].name] = max(role.first_ready_ns for role in self.roles)
 
     def _give_inputs(self, inputs: Sequence[str]) -> None:
         """Returns when the threads that waited for the inputs sleep again, or have worked for too long."""
@@ -231,17 +227,18 @@ class Conductor(ABC):
         self.deadline = time.monotonic() + EXIT_GRACE_S
         with suppress(TimeoutError, RoleError):
             self._wait(lambda: [role.name for role in self.roles if not role.ended], "to end")
-        self.first.peak_rss_bytes = {role.name: role.usage["peak_rss_bytes"] for role in self.roles if role.usage}
         if all(role.usage for role in self.roles):
             self.first.roles_ns = self._roles_ns()
 
     def _roles_ns(self) -> int:
         """The roles' start-ups, which follow one another, and the times from each `go`'s moment to the last report."""
         start_ups = (self.awaited_ns.get(role.name, 0) - role.usage["started_ns"] for role in self.roles)
-        evaluations = (each.end_ns - (each.go_moment_ns or 0) for each in (self.first, *self.first.further))
+        evaluations = (each.end_ns - (each.go_moment_ns or 0) for each in self.first.evaluations)
         return sum(max(0, span) for span in (*start_ups, *evaluations))
 
-    def _await_listening(self, role: RoleLaunch) -> None:
+    def _start(self, role: RoleLaunch) -> None:
+        """Returns once it listens, if it is one of this conductor's and has a port."""
+
         def closed() -> list[str]:
             now_ns = time.monotonic_ns()
             if any(found.listening and found.port == role.listens for found in self._sockets(role.machine)):
@@ -249,8 +246,10 @@ class Conductor(ABC):
             self.awaited_ns[role.name] = now_ns
             return [role.name]
 
-        if role.listens:
-            self._wait(closed, f"to listen on port {role.listens}", poll=True)
+        if role.command:
+            self.roles.append(self._spawn(role))
+            if role.listens:
+                self._wait(closed, f"to listen on port {role.listens}", poll=True)
 
     def _busy_machines(self) -> list[str]:
         """The links are idle when every byte has been acknowledged. The last look gives the windows at `go`."""
@@ -282,16 +281,12 @@ class Conductor(ABC):
                 raise RoleError(f"in place of a report, {role.name} printed {role.doubt}")
 
     def _serve(self, most_s: float) -> None:
-        readers = {role.stdout: role for role in self.roles if not role.ended}
-        writers = {role.stdin: role for role in self.roles if role.unsent}
+        readers = self.watched | {role.stdout: role.read for role in self.roles if not role.ended}
+        writers = {role.stdin: role.write for role in self.roles if role.unsent}
         sleep_s, start = min(most_s, _HEARTBEAT_S), time.monotonic()
-        readable, writable, _ = select.select([*self._watched(), *readers], writers, [], sleep_s)
+        readable, writable, _ = select.select(readers, writers, [], sleep_s)
         self.overslept |= time.monotonic() - start > sleep_s + _HEARTBEAT_S
         if not readable and sleep_s == _HEARTBEAT_S:
             self._refuse_doubtful_reports()
-        if others := [each for each in readable if each not in readers]:
-            self._heard(others)
-        for descriptor in set(readable) - set(others):
-            readers[descriptor].read()
-        for descriptor in writable:
-            writers[descriptor].write()
+        for descriptor in (*readable, *writable):
+            (readers | writers)[descriptor]()

@@ -1,7 +1,7 @@
 """What the testbed is asked to run, and what it answers."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,7 @@ from bench2pc.testbed import pauses
 
 PROTOCOL_VERSION = 1
 SHAPERS = ("auto", "netem", "delay-line")
-
-
-def addresses(machines: Iterable[str]) -> dict[str, str]:
-    """From the range that RFC 2544 sets aside for benchmarks."""
-    return {machine: f"198.18.0.{number}" for number, machine in enumerate(dict.fromkeys(machines), 1)}
+SENT_TOO_SOON = "bytes of this evaluation crossed the link too soon: a role worked on its input before `go`"
 
 
 def input_file(scratch: Path, role: str) -> Path:
@@ -28,13 +24,14 @@ class RoleLaunch:
     machine: str
     command: tuple[str, ...]
     listens: int | None = None
-    input: str = ""
-    # Keeps the normal priority, which only the link probe may do.
-    urgent: bool = False
+    party: int | None = None
     # Its report has an output.
     owed: bool = False
+    input: str = ""
     # For the evaluations after the first, if the roles offer them.
-    further_inputs: tuple[str, ...] = ()
+    further_inputs: Sequence[str] = ()
+    # Keeps the normal priority, which only the link probe may do.
+    urgent: bool = False
 
 
 @dataclass(frozen=True)
@@ -134,6 +131,10 @@ class Observation:
     flows: list[dict[str, Any]] | None = None
     # Fields for the record, such as how the bytes were counted.
     facts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def evaluations(self) -> list["Observation"]:
+        return [self, *self.further]
 
     @property
     def pause(self) -> str | None:

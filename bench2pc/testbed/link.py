@@ -3,13 +3,14 @@
 import json
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from bench2pc.base import programs
 from bench2pc.base.errors import UserError
+from bench2pc.testbed.launch import Observation
 
 
 class LinkProcess:
@@ -23,18 +24,12 @@ class LinkProcess:
         command = [str(programs.installed("bench2pc-netem")), "link", f"--pcap={capture}", *options]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
-    def fileno(self) -> int:
-        """Unasked, it is readable only once the process has ended."""
-        assert self._process.stdout
-        return self._process.stdout.fileno()
+        assert self._process.stdin and self._process.stdout
+        # Unasked, `answers` is readable only once the process has ended.
+        self.pid, self._commands, self.answers = self._process.pid, self._process.stdin, self._process.stdout
 
     def was_stopped(self) -> bool:
-        return os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WCONTINUED | os.WNOHANG) is not None
+        return os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WCONTINUED | os.WNOHANG) is not None
 
     def attach(self) -> None:
         """Also waits until nothing is left of earlier trials' link processes."""
@@ -49,17 +44,28 @@ class LinkProcess:
         return counts
 
     def _ask(self, command: str) -> bytes:
-        assert self._process.stdin and self._process.stdout
         with suppress(BrokenPipeError):  # It has ended, and its last words say why.
-            self._process.stdin.write(f"{command}\n".encode())
-        if line := self._process.stdout.readline():
-            return bytes(line)
-        raise self.last_words()
+            self._commands.write(f"{command}\n".encode())
+        return self.answers.readline() or self.fail()
 
-    def last_words(self) -> UserError:
-        return UserError(self._process.communicate()[1].decode(errors="replace").strip() or "the link process ended")
+    def fail(self) -> NoReturn:
+        """Call it once the process has ended."""
+        raise UserError(self._process.communicate()[1].decode(errors="replace").strip() or "the link process ended")
 
     def close(self) -> None:
         """Releasing a ring is two idle waits in the kernel, which the next trial's set-up can overlap."""
         self._process.kill()
         self._ending.append(self._process)
+
+
+def counts(capture: Path, evaluations: Sequence[Observation], *options: str) -> list[dict[str, Any]]:
+    """What the capture holds of each evaluation."""
+    one_time, *further = (each.one_time_frames for each in evaluations)
+    phases = [f"--one-time-frames={one_time}", *(f"--further={frames}" for frames in further)]
+    first = json.loads(programs.run("bench2pc-netem", "count", *phases, *options, capture, tethered=False))
+    return [first, *first["further"]]
+
+
+def between_machines(flows: Sequence[dict[str, Any]], machine: Callable[[str], str]) -> list[dict[str, Any]]:
+    """A capture's flows are between addresses."""
+    return [flow | {end: machine(flow[end]) for end in ("source", "destination")} for flow in flows]

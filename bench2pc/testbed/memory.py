@@ -4,18 +4,14 @@ import re
 import signal
 from pathlib import Path
 
-_COMPLAINTS = re.compile(
-    "|".join(
-        [
-            "there is no memory for another",
-            "does not fit in memory",
-            # Rust, C++, Python and Java, and ENOMEM.
-            r"memory allocation of \d+ bytes failed",
-            "std::bad_alloc",
-            r"MemoryError\b",
-            "Cannot allocate memory",
-        ]
-    )
+_COMPLAINTS = (
+    "there is no memory for another",
+    "does not fit in memory",
+    # Rust, C++, Python and Java, and ENOMEM.
+    r"memory allocation of \d+ bytes failed",
+    "std::bad_alloc",
+    r"MemoryError\b",
+    "Cannot allocate memory",
 )
 
 
@@ -26,7 +22,7 @@ def oom_kills() -> int:
 
 
 def complains(words: str) -> bool:
-    return bool(_COMPLAINTS.search(words))
+    return any(re.search(each, words) for each in _COMPLAINTS)
 
 
 def ran_out(status: int, words: str, new_oom_kills: int) -> bool:

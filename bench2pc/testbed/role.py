@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -35,13 +34,13 @@ class RoleProcess:
         role: RoleLaunch,
         launch: Launch,
         placement: Placement,
-        namespace: int | None = None,
-        after: tuple[int, int] | None = None,
+        namespace: int | None,
+        after: tuple[int, int] | None,
     ) -> None:
         """Namespaces are descriptors. The program starts once the port is open that `after` gives with a namespace."""
         self.name = role.name
         self.ready = False
-        self.ready_ns = 0
+        self.first_ready_ns = 0
         self.has_go = False
         self.report: dict[str, Any] | None = None
         # Why the last line that may have been meant as a report was none.
@@ -55,48 +54,40 @@ class RoleProcess:
         self._stopped = False
         self._line = bytearray()
         self._log = launch.log_file(role.name)
-        self._role, self._launch, self._placement = role, launch, placement
-        self._namespace, self._after = namespace, after
-        self._start()
-
-    @property
-    def pid(self) -> int:
-        """Its launcher's."""
-        return self._process.pid
-
-    def _start(self) -> None:
-        their_stdin, self.stdin = os.pipe()
-        self.stdout, their_stdout = os.pipe()
-        os.set_blocking(self.stdin, False)
-        self._spawn(their_stdin, their_stdout, {"BENCH2PC_PROTOCOL": str(PROTOCOL_VERSION)})
-
-    def _spawn(self, stdin: int, stdout: int, variables: Mapping[str, str]) -> None:
-        """Closes the two descriptors."""
+        self._role, self._launch = role, launch
         self._lifeline, their_lifeline = os.pipe()
         os.set_blocking(self._lifeline, False)
-        own = self._namespace
-        inherited = {"lifeline": their_lifeline} | ({} if own is None else {"namespace": own})
+        stdin, stdout, variables = self._connect()
+        inherited = {"lifeline": their_lifeline} | ({} if namespace is None else {"namespace": namespace})
         # On a real host there is no namespace that could end what the role has started.
-        tether = programs.tether() if own is None else []
-        options = ["--urgent"] if self._role.urgent or self._placement.role_policy != "SCHED_IDLE" else []
-        options += [f"--cores={core}" for core in self._placement.role_cores.get(self.name, ())]
-        if self._after:
+        tether = programs.tether() if namespace is None else []
+        options = ["--urgent"] if role.urgent or placement.role_policy != "SCHED_IDLE" else []
+        options += [f"--cores={core}" for core in placement.role_cores.get(self.name, ())]
+        if after:
             # A copy, because the two roles may share their namespace.
-            inherited["after-namespace"] = os.dup(self._after[0])
-            options.append(f"--after-port={self._after[1]}")
+            inherited["after-namespace"] = os.dup(after[0])
+            options.append(f"--after-port={after[1]}")
         options += [f"--{name}={descriptor}" for name, descriptor in inherited.items()]
         with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                [*tether, programs.installed("bench2pc-netem"), "enter", *options, "--", *self._role.command],
+            self._launcher = subprocess.Popen(
+                [*tether, programs.installed("bench2pc-netem"), "enter", *options, "--", *role.command],
                 stdin=stdin,
                 stdout=stdout,
                 stderr=log,
-                cwd=self._launch.directory,
-                env={**os.environ, **variables},
+                cwd=launch.directory,
+                env=os.environ | variables,
                 pass_fds=list(inherited.values()),
             )
+        self.pid = self._launcher.pid
         for descriptor in {stdin, stdout, *inherited.values()} - {inherited.get("namespace")}:
             os.close(descriptor)
+
+    def _connect(self) -> tuple[int, int, dict[str, str]]:
+        """The program's standard input and output, and the variables that it gets."""
+        their_stdin, self.stdin = os.pipe()
+        self.stdout, their_stdout = os.pipe()
+        os.set_blocking(self.stdin, False)
+        return their_stdin, their_stdout, {"BENCH2PC_PROTOCOL": str(PROTOCOL_VERSION)}
 
     def ask_again(self) -> None:
         self.ready, self.has_go, self.report, self.doubt = False, False, None, None
@@ -149,7 +140,7 @@ class RoleProcess:
     def _take(self, line: bytearray) -> None:
         """Frameworks chatter on standard output, so other lines are passed over."""
         if line == b"ready":
-            self.ready, self.ready_ns = True, self.ready_ns or time.monotonic_ns()
+            self.ready, self.first_ready_ns = True, self.first_ready_ns or time.monotonic_ns()
         elif line.startswith(b"{") and self.ready and self.report is None:
             try:
                 found = json.loads(line, parse_constant=lambda _: None, parse_float=_finite)
@@ -166,23 +157,20 @@ class RoleProcess:
                 more = ', "output" and "total_ns"' if self._role.owed else ""
                 self.doubt = f'an object that is no report: one has "protocol": {PROTOCOL_VERSION}{more}'
 
-    def _last_words(self, most_bytes: int) -> str:
+    def last_words(self, most_bytes: int = _LOG_SEARCH_BYTES) -> str:
         return disk.tail(self._log, most_bytes).strip()
-
-    def complains_of_memory(self) -> bool:
-        return memory.complains(self._last_words(_LOG_SEARCH_BYTES))
 
     def ran_out_of_memory(self, new_oom_kills: int) -> bool:
         # Without a word from its init process, that was killed, and the role with it.
         number = self.usage["signal"] if self.usage else signal.SIGKILL
         status = 128 + number if number else self.usage["exit_status"]
-        return self.ended and memory.ran_out(status, self._last_words(_LOG_SEARCH_BYTES), new_oom_kills)
+        return self.ended and memory.ran_out(status, self.last_words(), new_oom_kills)
 
     def obituary(self) -> str:
         """How it ended, and its last words."""
         number = self.usage.get("signal")
         how = f"signal {number} ({signal.strsignal(number)})" if number else f"status {self.usage.get('exit_status')}"
-        words = self._last_words(_LOG_TAIL_BYTES)
+        words = self.last_words(_LOG_TAIL_BYTES)
         return f"{self.name} " + (f"ended with {how}" if self.usage else "ended") + (f": {words}" if words else "")
 
     def close(self) -> None:
@@ -190,19 +178,18 @@ class RoleProcess:
         for descriptor in (self._lifeline, self.stdin, self.stdout):
             with suppress(OSError):
                 os.close(descriptor)
-        self._process.wait()
+        self._launcher.wait()
 
 
 class PlainProcess(RoleProcess):
     """A role that knows no protocol. Its input and output are files, so that the harness can sleep until it ends."""
 
-    def _start(self) -> None:
-        (path := input_file(self._launch.scratch, self.name)).write_text(f"{self._role.input}\n")
-        stdin = os.open(path, os.O_RDONLY)
-        stdout = os.open(self._launch.output_file(self.name), os.O_WRONLY | os.O_CREAT, 0o600)
-        self._spawn(stdin, stdout, {})
+    def _connect(self) -> tuple[int, int, dict[str, str]]:
         # The lifeline is what the conductor waits on.
         self.stdin, self.stdout = -1, os.dup(self._lifeline)
+        (path := input_file(self._launch.scratch, self.name)).write_text(f"{self._role.input}\n")
+        stdout = os.open(self._launch.output_file(self.name), os.O_WRONLY | os.O_CREAT, 0o600)
+        return os.open(path, os.O_RDONLY), stdout, {}
 
     def read(self) -> None:
         self._take_news(news := os.read(self.stdout, 4096))

@@ -119,12 +119,10 @@ class Trial:
             if any(len(os.fsencode(word)) >= _MAX_ARGUMENT_BYTES for word in role.command):
                 detail = f"an argument of {role.name} is too long for Linux: pass {{input_file}} instead of {{input}}"
                 return {"status": "failed", "detail": detail}, None
-        seen = testbed.observe(launch)
-        receivers, case = self.circuit.seats.receivers, self.case
-        outputs = [_output(each) for each in (seen, *seen.further)] + [None] * len(self.further)
-        expected, *later = map(self.circuit.expected_for, (case, *self.further), outputs)
-        judge = Judge(self.tolerance, self.earlier)
-        fields = measures.measure(self.runner, receivers, expected, launch, seen, case.batch, judge, later)
+        seen, judge = testbed.observe(launch), Judge(self.tolerance, self.earlier)
+        outputs = [_output(each) for each in seen.evaluations] + [None] * len(self.further)
+        expected = list(map(self.circuit.expected_for, (self.case, *self.further), outputs))
+        fields = measures.measure(self.runner, launch, seen, expected, self.case.batch, judge)
         for role in launch.roles:
             if self.on_log and launch.log_file(role.name).exists():
                 self.on_log(role.name, launch.log_file(role.name))
@@ -165,7 +163,7 @@ class Trial:
                 bits = backend.whole_process.encode(bits, self.case.batch)
                 own |= {"input": bits, "input_file": input_file(scratch, role.name)}
             command, owed = fill(role.command, on(role.machine) | own), role.party in self.circuit.seats.receivers
-            roles.append(RoleLaunch(role.name, role.machine, command, role.listens, bits, False, owed, tuple(later)))
+            roles.append(RoleLaunch(role.name, role.machine, command, role.listens, role.party, owed, bits, later))
         losses = int(fingerprint(self.seed, self.repetition), 16)
         directory = backend.config_dir.absolute()
         settings = (self.link.emulation, self.timeout_s, scratch, directory, losses)

@@ -33,7 +33,7 @@ class Judge:
         found: Sequence[Mapping[str, Any]] = self.earlier
         return min(
             (
-                each[measure] - (each.get("lost_ms") or 0) * (each["status"] == "ok")
+                each[measure] - (each.get("lost_ms") or 0) if each["status"] == "ok" else each[measure]
                 for each in found
                 if each["status"] in ("ok", "disturbed") and each.get(measure)
             ),

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bench2pc.backends.parts import Role
 from bench2pc.base.networks import FRAME_BYTES, SEGMENT_BYTES, Emulation
 from bench2pc.testbed.launch import Launch
 
 # A role may take its last timestamp, and then say goodbye before it reports.
 _CLOSING_CROSSINGS = 2
 _CLOSING_BYTES = 4096
+
+Flows = Sequence[Mapping[str, Any]]
 
 
 def delay_s(emulation: Emulation) -> float:
@@ -18,32 +19,24 @@ def delay_s(emulation: Emulation) -> float:
     return max(0.0, (shape.rtt_s - emulation.overhead_s) / 2 - shape.delay_range_s) if shape else 0.0
 
 
-def floor_ms(
-    machines: Sequence[str], launch: Launch, flows: Sequence[Mapping[str, Any]], crossings: Mapping[str, int]
-) -> float:
+def floor_ms(launch: Launch, flows: Flows, crossings: Mapping[str, int]) -> float:
     """The least that the link can have taken for what was sent to the receivers' machines."""
     if not (shape := launch.emulation.shape):
         return 0.0
+    machines = [role.machine for role in launch.roles if role.owed]
     sizes = (flow["payload_bytes"] for flow in flows if flow["destination"] in machines)
     most_bytes = max(sizes, default=0) - _CLOSING_BYTES
     waiting_s = (max(crossings.get(each, 0) for each in machines) - _CLOSING_CROSSINGS) * delay_s(launch.emulation)
     return 1e3 * max(0, waiting_s, shape.sending_s(most_bytes * FRAME_BYTES / SEGMENT_BYTES))
 
 
-def fault(
-    roles: Sequence[Role],
-    owed: Sequence[str],
-    launch: Launch,
-    flows: Sequence[Mapping[str, Any]],
-    crossings: Mapping[str, int],
-    spans_s: Mapping[str, float],
-) -> str | None:
+def fault(launch: Launch, flows: Flows, crossings: Mapping[str, int], spans_s: Mapping[str, float]) -> str | None:
     """Why the link cannot have given the receivers their outputs in their `spans_s`. `crossings` are by machine."""
-    shape, inputs = launch.emulation.shape, {role.name: role.input for role in launch.roles}
+    shape, crossing_s = launch.emulation.shape, delay_s(launch.emulation)
     used = {(flow["source"], flow["destination"]): size for flow in flows if (size := flow["payload_bytes"])}
-    for role in (role for role in roles if role.name in owed):
-        least_s = (crossings.get(role.machine, 0) - _CLOSING_CROSSINGS) * delay_s(launch.emulation)
-        for peer in (each for each in roles if each.party == 1 - (role.party or 0) and inputs.get(each.name)):
+    for role in (role for role in launch.roles if role.owed):
+        least_s = (crossings.get(role.machine, 0) - _CLOSING_CROSSINGS) * crossing_s
+        for peer in (each for each in launch.roles if each.party == 1 - (role.party or 0) and each.input):
             if not (hops := _hops(used, peer.machine, role.machine)):
                 return (
                     f"{role.name}'s output needs {peer.name}'s input, but no bytes went from {peer.name} to "
@@ -51,7 +44,7 @@ def fault(
                 )
             most_bytes = max(size for (_, destination), size in used.items() if destination == role.machine)
             sending_s = shape.sending_s(max(0, most_bytes - _CLOSING_BYTES)) if shape else 0
-            least_s = max(least_s, hops * delay_s(launch.emulation), delay_s(launch.emulation) + sending_s)
+            least_s = max(least_s, hops * crossing_s, crossing_s + sending_s)
         if spans_s[role.name] < least_s:
             return (
                 f"{role.name} reports its output after {spans_s[role.name] * 1e3:.3f} ms, but the link needs at "

@@ -1,43 +1,32 @@
 """Turns what the testbed saw into a trial's numbers and its status. docs/method.md defines each number."""
 
-import functools
-import itertools
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from bench2pc.backends.parts import Role
 from bench2pc.backends.runners import Runner
 from bench2pc.backends.whole_process import WholeProcess
-from bench2pc.base import programs
 from bench2pc.records.fields import FIELDS, REPORTED
-from bench2pc.testbed.launch import Launch, Observation
+from bench2pc.testbed import link
+from bench2pc.testbed.launch import SENT_TOO_SOON, Launch, Observation
 from bench2pc.trial import disturbance, exchange, further
 from bench2pc.trial.disturbance import Judge
+from bench2pc.trial.exchange import Flows
 from bench2pc.trial.reports import COUNTERS, SPANS, BadReportError, Reports, check
 
 
 def measure(
-    runner: Runner,
-    receivers: Sequence[int],
-    expected: str,
-    launch: Launch,
-    seen: Observation,
-    batch: int,
-    judge: Judge,
-    further_expected: Sequence[str],
+    runner: Runner, launch: Launch, seen: Observation, expected: Sequence[str], batch: int, judge: Judge
 ) -> dict[str, Any]:
-    """The fields of the record that come from running it."""
-    last = [seen, *seen.further][-1]
-    counts = _counts(launch, seen) if seen.status == "ok" else []
-    measured = functools.partial(_measure, runner, receivers, launch, batch)
-    fields = measured(expected, seen, counts[0] if counts else {}, judge)
+    """The fields of the record that come from running it. `expected` has the output of each evaluation."""
+    last = seen.evaluations[-1]
+    counts = _counts(launch, seen) if seen.status == "ok" else [{}]
+    fields = _measure(runner, launch, batch, judge, expected[0], seen, counts[0])
     if seen.further and fields["status"] in ("ok", "disturbed"):
         # Only their median is judged.
-        later = map(measured, further_expected, seen.further, counts[1:], itertools.repeat(Judge(None)))
-        fields = further.joined(fields, list(later), judge)
-    elif further_expected and seen.status == "ok":
+        later = zip(expected[1:], seen.further, counts[1:], strict=False)
+        fields = further.joined(fields, [_measure(runner, launch, batch, Judge(None), *each) for each in later], judge)
+    elif len(expected) > 1 and seen.status == "ok":
         fields["steady_detail"] = further.refusal(launch, seen)
     fields["wall_ms"] = (last.end_ns - seen.start_ns) / 1e6
     return after_pause(fields, seen.pause or (judge.of_timeout(last) if last.status == "timeout" else None))
@@ -51,14 +40,7 @@ def after_pause(fields: dict[str, Any], pause: str | None) -> dict[str, Any]:
 
 
 def _measure(
-    runner: Runner,
-    receivers: Sequence[int],
-    launch: Launch,
-    batch: int,
-    expected: str,
-    seen: Observation,
-    counts: Mapping[str, Any],
-    judge: Judge,
+    runner: Runner, launch: Launch, batch: int, judge: Judge, expected: str, seen: Observation, counts: dict[str, Any]
 ) -> dict[str, Any]:
     """Of one evaluation."""
     fields: dict[str, Any] = {
@@ -71,27 +53,31 @@ def _measure(
     }
     if seen.status != "ok":
         return fields
-    roles = runner.backend.roles
-    owed = [role.name for role in roles if role.party in receivers]
+    owed = [role.name for role in launch.roles if role.owed]
     try:
         if whole := runner.backend.whole_process:
-            fields["reports"] = reports = _with_outputs(whole, roles, owed, launch, seen, len(expected) // batch)
+            fields["reports"] = reports = _with_outputs(whole, launch, seen.reports, len(expected) // batch)
         else:
             check(runner, owed, seen)
             reports = seen.reports
     except BadReportError as error:
         return fields | {"status": "failed", "detail": str(error)}
 
-    sizes, (traffic, crossings, first_payload_ns) = seen.peak_rss_bytes, _traffic(roles, launch, seen, counts)
-    fields |= traffic
+    machine = {address: name for name, address in launch.addresses.items()}
+    flows = link.between_machines(counts["flows"], lambda address: machine.get(address, address))
+    crossings = {machine[address]: count for address, count in counts["crossings"].items()}
+    # When the first payload after the one-time frames was sent.
+    first_payload_ns = counts["first_payload_ns"] and counts["first_payload_ns"] - seen.capture_clock_ns
+    sizes, other_frames = seen.peak_rss_bytes, counts["other_frames"]
+    fields |= _bytes(launch, flows)
+    fields |= {"flows": flows, "one_time_frames": seen.one_time_frames, "other_frames": other_frames}
     if whole:
         # The one-time work is inside both totals, and nothing tells it from the rest.
         assert seen.roles_ns is not None
         fields |= {"total_ms": seen.roles_ns / 1e6, "one_time_payload_bytes": None}
         spans_s = dict.fromkeys(owed, seen.roles_ns / 1e9)
     elif first_payload_ns is not None and first_payload_ns < seen.go_ns:
-        early = "bytes of this evaluation crossed the link too soon: a role worked on its input before `go`"
-        return fields | {"status": "failed", "detail": early}
+        return fields | {"status": "failed", "detail": SENT_TOO_SOON}
     else:
         # A role that does not sleep until the moment of `go` starts the clock for all.
         starts = (report["total_ns"][0] for report in reports.values() if report.get("total_ns"))
@@ -103,18 +89,17 @@ def _measure(
         fields["head_start_ms"] = ((seen.go_moment_ns or start) - start + seen.head_start_ns) / 1e6
     fields |= {
         "output": reports[owed[0]].get("output"),
-        "peak_rss_bytes": max(sizes.values()) if len(sizes) == len(roles) else None,
+        "peak_rss_bytes": max(sizes.values()) if len(sizes) == len(launch.roles) else None,
         "role_peak_rss_bytes": sizes,
         "link_lateness_ms": None if seen.lateness_ns is None else seen.lateness_ns / 1e6,
         "cwnd_at_go": seen.cwnd_at_go,
         "max_cwnd_at_go": max((size for sizes in seen.cwnd_at_go.values() for size in sizes), default=None),
     }
-    miscount = _miscount(roles, seen.reports, fields["flows"])
+    miscount = _miscount(launch, seen.reports, flows)
     fields["bytes_cross_checked"] = not miscount and any(_counters(report) for report in seen.reports.values())
-    fault = miscount or _uncounted(fields["other_frames"])
-    fault = fault or exchange.fault(roles, owed, launch, fields["flows"], crossings, spans_s)
-    machines = [role.machine for role in roles if role.name in owed]
-    losses, disturbed = judge.of_trial(seen, fields, exchange.floor_ms(machines, launch, fields["flows"], crossings))
+    uncounted = other_frames and f"{other_frames} frames are not TCP over IPv4, so their bytes cannot be counted"
+    fault = miscount or uncounted or exchange.fault(launch, flows, crossings, spans_s)
+    losses, disturbed = judge.of_trial(seen, fields, exchange.floor_ms(launch, flows, crossings))
     verdicts = {
         "wrong-output": _wrong_output(reports, owed, expected, batch) if runner.backend.checks_output else None,
         # A capture that missed frames explains a miscount, so that trial is repeated instead.
@@ -125,23 +110,21 @@ def _measure(
     return fields | losses | {"status": status, "detail": verdicts.get(status)}
 
 
-def _with_outputs(
-    whole: WholeProcess, roles: Sequence[Role], owed: Sequence[str], launch: Launch, seen: Observation, width: int
-) -> dict[str, dict[str, Any]]:
+def _with_outputs(whole: WholeProcess, launch: Launch, found: Reports, width: int) -> Reports:
     """Adds what each party printed to its report."""
-    reports = dict(seen.reports)
-    for name in (role.name for role in roles if role.party is not None):
+    reports = {name: dict(report) for name, report in found.items()}
+    for name, owed in ((role.name, role.owed) for role in launch.roles if role.party is not None):
         try:
             if own_ms := whole.own_ms(launch.output_file(name), launch.log_file(name)):
-                reports[name] = reports[name] | {"metrics": {"own_ms": own_ms}}
+                reports[name]["metrics"] = {"own_ms": own_ms}
             if whole.output is None:
                 continue
             output = whole.decode(launch.output_file(name), width)
         except ValueError as error:
             raise BadReportError(f"{name} printed {error}") from None
-        if output is None and name in owed:
+        if output is None and owed:
             raise BadReportError(f"{name} is owed the output, but printed nothing that matches {whole.output!r}")
-        reports[name] = reports[name] | {"output": output}
+        reports[name]["output"] = output
     return reports
 
 
@@ -178,35 +161,23 @@ def _counts(launch: Launch, seen: Observation) -> list[dict[str, Any]]:
     """What the capture holds of each evaluation."""
     if seen.flows is not None:
         rest = {"other_frames": 0, "crossings": {}, "first_payload_ns": None}
-        return [{"flows": each.flows, **rest} for each in (seen, *seen.further)]
+        return [{"flows": each.flows, **rest} for each in seen.evaluations]
     delay_ns = int(exchange.delay_s(launch.emulation) * 1e9)
-    options = [f"--one-time-frames={seen.one_time_frames}", f"--delay-ns={delay_ns}"]
-    options += [f"--further={each.one_time_frames}" for each in seen.further]
-    first = json.loads(programs.run("bench2pc-netem", "count", *options, launch.capture, tethered=False))
-    return [first, *first["further"]]
+    return link.counts(launch.capture, seen.evaluations, f"--delay-ns={delay_ns}")
 
 
-def _traffic(
-    roles: Sequence[Role], launch: Launch, seen: Observation, counts: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, int], int | None]:
-    """The record's fields, each machine's crossings, and when the first payload after the one-time frames was sent."""
-    machine = {address: name for name, address in launch.addresses.items()}
-    flows = [
-        flow | {end: machine.get(flow[end], flow[end]) for end in ("source", "destination")} for flow in counts["flows"]
-    ]
+def _bytes(launch: Launch, flows: Flows) -> dict[str, int]:
     totals = ("payload_bytes", "wire_bytes", "one_time_payload_bytes", "retransmitted_bytes")
     # A socket's counters know only the payload.
     known = [name for name in totals if all(name in flow for flow in flows)]
-    fields: dict[str, Any] = {name: sum(flow[name] for flow in flows) for name in known}
-    for role in roles:
+    fields = {name: sum(flow[name] for flow in flows) for name in known}
+    for role in launch.roles:
         if role.party is not None:
             fields |= {f"party{role.party}_{name}": count for name, count in _captured(role.machine, flows).items()}
-    fields |= {"flows": flows, "one_time_frames": seen.one_time_frames, "other_frames": counts["other_frames"]}
-    crossings = {machine[address]: count for address, count in counts["crossings"].items()}
-    return fields, crossings, counts["first_payload_ns"] and counts["first_payload_ns"] - seen.capture_clock_ns
+    return fields
 
 
-def _captured(machine: str, flows: Sequence[Mapping[str, Any]]) -> dict[str, int]:
+def _captured(machine: str, flows: Flows) -> dict[str, int]:
     ends = {"sent_bytes": "source", "received_bytes": "destination"}
     return {name: sum(flow["payload_bytes"] for flow in flows if flow[end] == machine) for name, end in ends.items()}
 
@@ -215,17 +186,13 @@ def _counters(report: Mapping[str, Any]) -> dict[str, int]:
     return {name: report[name] for name in COUNTERS if report.get(name) is not None}
 
 
-def _miscount(roles: Sequence[Role], reports: Reports, flows: Sequence[Mapping[str, Any]]) -> str | None:
-    for machine in dict.fromkeys(role.machine for role in roles):
-        counters = [_counters(reports[role.name]) for role in roles if role.machine == machine]
+def _miscount(launch: Launch, reports: Reports, flows: Flows) -> str | None:
+    for machine in dict.fromkeys(role.machine for role in launch.roles):
+        counters = [_counters(reports[role.name]) for role in launch.roles if role.machine == machine]
         for name, captured in _captured(machine, flows).items():
             if all(name in each for each in counters) and (own := sum(each[name] for each in counters)) != captured:
                 return f"{machine} reports {own} {name}, but the capture has {captured}"
     return None
-
-
-def _uncounted(other_frames: int) -> str | None:
-    return f"{other_frames} frames are not TCP over IPv4, so their bytes cannot be counted" if other_frames else None
 
 
 def _wrong_output(reports: Reports, owed: Sequence[str], expected: str, batch: int) -> str | None:

@@ -2,6 +2,8 @@
 
 import json
 import struct
+import subprocess
+import sys
 
 import pytest
 from conftest import command, needs_namespaces
@@ -71,6 +73,21 @@ def test_netem_is_given_the_uplink_a_rate_past_32_bits_and_a_seed():
     shape = Shape(10**11, 0.001, uplink_bit_s=8000_000)
     tails = [struct.unpack("=HHQHHQ", topology.netem_options(shape, 0, side, 7)[-24:]) for side in (0, 1)]
     assert tails == [(12, 8, 12_500_000_000, 12, 14, 7), (12, 8, 1_000_000, 12, 14, 8)]
+
+
+@needs_namespaces
+def test_a_qdisc_reaches_the_kernel_with_its_options():
+    """Not every kernel has netem, but each has pfifo."""
+    script = """
+import struct, pyroute2
+from bench2pc.testbed.local import namespaces, netlink
+namespaces.enter_user_namespace()
+netlink.Netlink().add_qdisc(1, "pfifo", struct.pack("=I", 77))
+(found,) = pyroute2.IPRoute().get_qdiscs()
+print(found.get("kind"), hex(found["handle"]), hex(found["parent"]), found.get("TCA_OPTIONS")["limit"])
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert said == "pfifo 0x10000 0xffffffff 77\n"
 
 
 @needs_namespaces

@@ -16,7 +16,8 @@ from bench2pc.pipeline import links
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.migration import from_version_1
 from bench2pc.report import render
-from bench2pc.testbed.launch import Observation, Starvation, addresses
+from bench2pc.testbed.launch import Observation, Starvation
+from bench2pc.testbed.local.client import LocalTestbed
 from bench2pc.trial.calibration import calibrate
 
 LAN = PROFILES["lan"]
@@ -27,7 +28,7 @@ class Machine:
 
     def __init__(self, *delays_ms, taken_ns=0):
         self.delays_ms, self.probes, self.taken_ns = delays_ms, 0, taken_ns
-        self.addresses = lambda machines, viewer=None: addresses(machines)
+        self.addresses = LocalTestbed.addresses
         self.program = lambda name, site: name
 
     def link_type(self, *_):

@@ -9,18 +9,18 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from bench2pc.base import programs
 from bench2pc.base.networks import Emulation, Shape
-from bench2pc.testbed.launch import Launch, RoleLaunch, addresses
+from bench2pc.testbed.launch import Launch, RoleLaunch
 from bench2pc.testbed.local import topology
-from bench2pc.testbed.local.sockets import tcp_sockets
+from bench2pc.testbed.local.client import LocalTestbed
 
 SSHD = shutil.which("sshd", path="/usr/sbin:/sbin")
 HOSTS = ("alice", "bob")
-ADDRESSES = addresses(("harness", *HOSTS))
+ADDRESSES = LocalTestbed.addresses(("harness", *HOSTS))
 
 
 class Lab:
@@ -90,11 +90,8 @@ def serve(folder, shape, capturing):
         roles, links, Emulation(shape, "delay-line"), 1, folder, folder, keeps_capture=False, addresses=ADDRESSES
     )
     with ExitStack() as stack:
-        network = topology.create(launch, stack)
-        link = stack.enter_context(closing(topology.start_link(launch, network)))
-        topology.connect(launch, network)
-        link.attach()
-        processes = {"link": link.pid}
+        network = topology.Topology(launch, stack, stack)
+        processes = {"link": network.link.pid}
         for machine, namespace in network.machines.items():
             own = [
                 f"TMPDIR={folder / machine / 'tmp'}",
@@ -114,7 +111,7 @@ def serve(folder, shape, capturing):
             with namespace.entered():
                 Path("/proc/sys/net/ipv4/ip_unprivileged_port_start").write_text("0")
                 process = subprocess.Popen([*words, "setpriv", f"--inh-caps={kept}", f"--ambient-caps={kept}", *sshd])
-            while not tcp_sockets(namespace):
+            while len(Path(f"/proc/{process.pid}/net/tcp").read_text().splitlines()) == 1:
                 assert process.poll() is None
                 time.sleep(0.01)
             processes[machine] = process.pid

@@ -140,7 +140,7 @@ def test_a_sleep_that_overruns_counts_as_a_pause(monkeypatch):
 
     monkeypatch.setattr(conductor, "time", SimpleNamespace(monotonic=lambda: clock[0]))
     monkeypatch.setattr(conductor, "select", SimpleNamespace(select=sleep))
-    idle = SimpleNamespace(roles=[], _watched=list, overslept=False)
+    idle = SimpleNamespace(roles=[], watched={}, overslept=False)
     idle._refuse_doubtful_reports = list
     for paused in (False, True):
         conductor.Conductor._serve(idle, 600)

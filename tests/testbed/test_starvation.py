@@ -126,10 +126,11 @@ def test_ok_trials_vouch_for_one_that_is_as_quick_and_starved_ones_do_not():
 
 
 def test_a_trial_near_the_links_own_time_has_lost_little_whatever_was_taken():
-    launch = Launch((), (), Emulation(PROFILES["wan"].shape, "delay-line"), 1, None, None)
+    roles = (RoleLaunch("a", "a", (), owed=True), RoleLaunch("b", "b", ()))
+    launch = Launch(roles, (), Emulation(PROFILES["wan"].shape, "delay-line"), 1, None, None)
     flows = [{"destination": "a", "payload_bytes": 4096 + 1_448_000}, {"destination": "b", "payload_bytes": 10**9}]
-    assert exchange.floor_ms(["a"], launch, flows, {"a": 1, "b": 99}) == pytest.approx(121.12)
-    assert exchange.floor_ms(["a"], launch, flows, {"a": 22}) == pytest.approx(1000)
+    assert exchange.floor_ms(launch, flows, {"a": 1, "b": 99}) == pytest.approx(121.12)
+    assert exchange.floor_ms(launch, flows, {"a": 22}) == pytest.approx(1000)
     assert passes(1040, 500, [], floor_ms=1000) and not passes(1060, 500, [], floor_ms=1000)
 
 
@@ -158,18 +159,22 @@ def test_roles_yield_only_where_nothing_else_gets_the_delay_line_a_core():
 def test_the_link_and_the_roles_get_the_cores_and_policies_of_their_placement(tmp_path):
     first, *_, last = sorted(os.sched_getaffinity(0)) * 2
     script = f"""
-import os, pathlib, sys
+import contextlib, os, pathlib, sys, types
 from bench2pc.base.networks import Emulation
 from bench2pc.testbed.launch import *
 from bench2pc.testbed import processors
-from bench2pc.testbed.local import emulated, namespaces
+from bench2pc.testbed.local import client, namespaces, worker
 namespaces.enter_user_namespace()
 show = (sys.executable, "-c", "import os; print(*os.sched_getaffinity(0), os.sched_getscheduler(0))")
 roles, here = tuple(RoleLaunch(name, name, show) for name in "ab"), pathlib.Path()
 launch = Launch(roles, (("a", "b"),), Emulation(None, "unshaped"), 60, here, here, whole_process=True,
-                addresses=addresses("ab"))
+                addresses=client.LocalTestbed.addresses("ab"))
 placement = Placement("SCHED_FIFO", "SCHED_IDLE", [{last}], {{"a": [{first}], "b": [{last}]}})
-emulated.observe(launch, os.pipe()[0], placement, lambda link: print(*os.sched_getaffinity(link)), namespaces.Used())
+never_readable = os.pipe()[0]
+harness = types.SimpleNamespace(
+    fileno=lambda: never_readable, send=lambda link: print(*os.sched_getaffinity(link)), recv=lambda: None
+)
+worker.observe(launch, harness, placement, contextlib.ExitStack())
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == f"{last}\n"
     shown = [(tmp_path / f"{name}.stdout").read_text() for name in "ab"]

@@ -7,7 +7,7 @@ from bench2pc import backends
 from bench2pc.backends import runners
 from bench2pc.base.networks import Emulation
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.testbed.launch import Launch, Observation, Starvation
+from bench2pc.testbed.launch import Launch, Observation, RoleLaunch, Starvation
 from bench2pc.trial import Trial, measures
 from bench2pc.trial.disturbance import Judge
 from bench2pc.workloads.circuits import CircuitFile, Seats, Stats
@@ -32,12 +32,13 @@ def measure(tmp_path):
             "garbler": report(0, [1, 30], [30, 37], 120, [100, 200]),
             "evaluator": report(1, [10, 28], [28, 33], 130, [101, 180]),
         }
-        launch = Launch((), (), Emulation(None, "unshaped"), 1, tmp_path, tmp_path)
+        roles = [RoleLaunch(name, name, (), None, party, party in receivers) for party, name in enumerate(reports)]
+        launch = Launch(roles, (), Emulation(None, "unshaped"), 1, tmp_path, tmp_path)
         with launch.capture.open("wb") as file:
             dpkt.pcap.Writer(file)
         seen = Observation(reports=reports, go_ns=99 * MS, end_ns=210 * MS, **facts)
         runner = runners.resolve(backends.built_in()["yao"], "native")
-        return measures.measure(runner, receivers, "1", launch, seen, 1, Judge(), ())
+        return measures.measure(runner, launch, seen, ["1"], 1, Judge())
 
     return run
 

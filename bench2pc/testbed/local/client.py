@@ -4,19 +4,19 @@ import multiprocessing
 import subprocess
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any, Self
+from contextlib import AbstractContextManager, suppress
+from typing import Any
 
 from bench2pc.base import programs
 from bench2pc.base.errors import UserError
 from bench2pc.base.networks import Shape
 from bench2pc.base.tuning import CONGESTION_CONTROL, INITIAL_CWND, Tuning
 from bench2pc.records import provenance
-from bench2pc.testbed.launch import Launch, Observation, addresses
+from bench2pc.testbed.launch import Launch, Observation
 from bench2pc.testbed.local import preflight, scheduling
 
 
-class LocalTestbed:
+class LocalTestbed(AbstractContextManager["LocalTestbed"]):
     """Use it in a `with`. Whatever ends this process ends the worker too, and with it every role and namespace."""
 
     def __init__(self) -> None:
@@ -34,11 +34,13 @@ class LocalTestbed:
         try:
             self.has_netem: bool = self._answer()
         except UserError as error:
-            self.close()
+            self.__exit__()
             raise UserError(preflight.problem() or str(error)) from None
 
-    def addresses(self, machines: Iterable[str], viewer: str | None = None) -> dict[str, str]:
-        return addresses(machines)
+    @staticmethod
+    def addresses(machines: Iterable[str], viewer: str | None = None) -> dict[str, str]:
+        """From the range that RFC 2544 sets aside for benchmarks."""
+        return {machine: f"198.18.0.{number}" for number, machine in enumerate(machines, 1)}
 
     def program(self, name: str, site: str) -> str:
         return str(programs.installed(name))
@@ -78,12 +80,6 @@ class LocalTestbed:
             raise answer
         return answer
 
-    def close(self) -> None:
+    def __exit__(self, *_: object) -> None:
         self._connection.close()
         self._worker.wait()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -1,58 +1,47 @@
 """Runs a launch on this machine, with a namespace for each machine and an emulated link between them."""
 
-import os
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
-from typing import Any
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from bench2pc.testbed.conductor import EXIT_GRACE_S, Conductor, TcpSocket
 from bench2pc.testbed.launch import Launch, Observation, Placement
-from bench2pc.testbed.local import topology
-from bench2pc.testbed.local.namespaces import Used
-from bench2pc.testbed.local.sockets import tcp_sockets
-from bench2pc.testbed.role import PlainProcess, RoleError
+from bench2pc.testbed.local.topology import Topology
+from bench2pc.testbed.role import RoleError
+
+_ESTABLISHED, _LISTEN = 0x01, 0x0A
 
 
-def observe(
-    launch: Launch, harness: int, placement: Placement, promote: Callable[[int], None], used: Used
-) -> Observation:
-    """Raises EOFError as soon as the descriptor `harness` closes. No process that it started is left either way."""
-    with ExitStack() as stack:
-        conductor = _Conductor(launch, harness, stack, placement)
-        used.hold([conductor.network.middle, *conductor.network.machines.values()])
-        if placement.link_cores:
-            os.sched_setaffinity(conductor.link.pid, placement.link_cores)
-        if placement.link_policy == "SCHED_FIFO":
-            promote(conductor.link.pid)
-        return conductor.run()
-
-
-class _Conductor(Conductor):
-    def __init__(self, launch: Launch, harness: int, stack: ExitStack, placement: Placement) -> None:
-        self.harness, self.network = harness, topology.create(launch, stack)
-        self.link = stack.enter_context(closing(topology.start_link(launch, self.network)))
-        topology.connect(launch, self.network)
-        self.link.attach()
-        super().__init__(launch, stack, placement, [self.link.pid])
-        self.namespaces = {machine: each.descriptor for machine, each in self.network.machines.items()}
+class LocalConductor(Conductor):
+    def __init__(self, launch: Launch, stack: ExitStack, placement: Placement, network: Topology) -> None:
+        super().__init__(launch, stack, placement, network.link)
+        self.network = network
+        self.namespaces = {machine: each.descriptor for machine, each in network.machines.items()}
+        self.watched[network.link.answers.fileno()] = network.link.fail
 
     def run(self) -> Observation:
         seen = super().run()
-        if self.link.was_stopped() and "the testbed" not in seen.stopped:
+        if self.network.link.was_stopped() and "the testbed" not in seen.stopped:
             seen.stopped.insert(0, "the testbed")
         return seen
 
-    def _watched(self) -> list[int]:
-        return [self.harness, self.link.fileno()]
-
-    def _heard(self, readable: Sequence[int]) -> None:
-        raise EOFError if self.harness in readable else self.link.last_words()
-
     def _sockets(self, machine: str) -> list[TcpSocket]:
-        return tcp_sockets(self.network.machines[machine])
-
-    def _end_phase(self, command: str) -> dict[str, Any]:
-        return self._counted_frames(command, self.link.end_phase(command))
+        """Those that listen or are established, as /proc/net/tcp lists them."""
+        lines = []
+        with self.network.machines[machine].entered():
+            # A program may reach IPv4 through an IPv6 socket, and a kernel may have no IPv6.
+            for table in ("tcp", "tcp6"):
+                with suppress(FileNotFoundError):
+                    lines += Path("/proc/thread-self/net", table).read_text().splitlines()[1:]
+        return [
+            TcpSocket(
+                port=int(fields[1].rpartition(":")[2], 16),
+                listening=int(fields[3], 16) == _LISTEN,
+                unacknowledged=int(fields[4].partition(":")[0], 16),
+                cwnd=int(fields[15]),
+            )
+            for fields in map(str.split, lines)
+            if int(fields[3], 16) in (_ESTABLISHED, _LISTEN)
+        ]
 
     def _end_evaluation(self, command: str) -> None:
         counts, emulation = self._end_phase(command), self.launch.emulation
@@ -65,27 +54,23 @@ class _Conductor(Conductor):
 
     def _run_whole(self) -> None:
         """Each launcher itself waits for the listener before it. The first role's comes last, and sets them off."""
-        seen, machines, waiting = self.seen, self.namespaces, []
+        waiting = []
         after: tuple[int, int] | None = None
         for role in self.launch.roles:
             waiting.append((role, after))
-            after = (machines[role.machine], role.listens) if role.listens else after
-        self._end_phase("go")
+            after = (self.namespaces[role.machine], role.listens) if role.listens else after
         for role, after in reversed(waiting):
-            process = PlainProcess(role, self.launch, seen.placement, machines[role.machine], after)
-            self.roles.insert(0, self.stack.enter_context(closing(process)))
+            self.roles.insert(0, self._spawn(role, after))
         self._wait(self._still_running, "to end")
-        seen.peak_rss_bytes = {role.name: role.usage["peak_rss_bytes"] for role in self.roles}
         first_ns = min(role.usage["started_ns"] for role in self.roles)
-        seen.roles_ns = max(role.usage["ended_ns"] for role in self.roles) - first_ns
+        self.seen.roles_ns = max(role.usage["ended_ns"] for role in self.roles) - first_ns
 
     def _still_running(self) -> list[str]:
         """Raises RoleError if a role waits for a port that will never open."""
-        for number, (role, process) in enumerate(zip(self.launch.roles, self.roles, strict=True)):
-            followers = self.roles[number + 1 : number + 2]
-            if role.listens and process.ended and any(not each.released for each in followers):
+        for role, process, follower in zip(self.launch.roles, self.roles, self.roles[1:], strict=False):
+            if role.listens and process.ended and not follower.released:
                 # The port may have opened just before the end.
                 self._serve(EXIT_GRACE_S / 10)
-                if not followers[0].released:
+                if not follower.released:
                     raise RoleError(f"before it listened on port {role.listens}, {process.obituary()}")
         return [role.name for role in self.roles if not role.ended]

@@ -7,16 +7,13 @@ from __future__ import annotations
 
 import ctypes
 import os
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 CLONE_NEWUSER = 0x10000000
 CLONE_NEWPID = 0x20000000
 CLONE_NEWNET = 0x40000000
-_MOST_USED = 200
-_DESTROYING_S = 0.3
 
 
 def _call(name: str, *arguments: int) -> None:
@@ -58,12 +55,13 @@ def _returning() -> Iterator[None]:
 
 
 class NetworkNamespace:
-    """A new, empty network namespace."""
+    """A new, empty network namespace. It lasts until `stack` is closed and the last process in it has ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, stack: ExitStack) -> None:
         with _returning():
             unshare(CLONE_NEWNET)
             self.descriptor = _current()
+        stack.callback(os.close, self.descriptor)
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -71,25 +69,3 @@ class NetworkNamespace:
         with _returning():
             _call("setns", self.descriptor, CLONE_NEWNET)
             yield
-
-    def close(self) -> None:
-        os.close(self.descriptor)
-
-
-class Used:
-    """Holds namespaces that have served, since the kernel would destroy them during the next trial."""
-
-    def __init__(self) -> None:
-        self._descriptors: list[int] = []
-
-    def hold(self, namespaces: Iterable[NetworkNamespace]) -> None:
-        self._descriptors += [os.dup(each.descriptor) for each in namespaces]
-
-    @property
-    def is_full(self) -> bool:
-        return len(self._descriptors) >= _MOST_USED
-
-    def release(self) -> None:
-        while self._descriptors:
-            os.close(self._descriptors.pop())
-        time.sleep(_DESTROYING_S)

@@ -6,19 +6,13 @@ A machine has a route to each machine that it is linked to, and no other. In the
 joined by the delay line, or else by a bridge, with netem on both ports if the link is shaped.
 """
 
-import asyncio
 import errno
 import socket
 import struct
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, suppress
 
-from pyroute2 import AsyncIPRoute, IPRoute, NetlinkError
-from pyroute2.netlink import NLM_F_ACK, NLM_F_CREATE, NLM_F_REQUEST
-from pyroute2.netlink.rtnl import RTM_NEWQDISC, TC_H_ROOT
-from pyroute2.netlink.rtnl.tcmsg import tcmsg
+from pyroute2 import IPRoute, NetlinkError
 from pyroute2.netlink.rtnl.tcmsg.common import percent2u32, time2tick
 
 from bench2pc.base.errors import UserError
@@ -36,15 +30,9 @@ _SOCKET_TABLE_ENTRIES = 4096
 _CARRIER_TIMEOUT_S = 30
 
 
-@contextmanager
-def _netlink(namespace: NetworkNamespace) -> Iterator[Netlink]:
-    with namespace.entered(), closing(Netlink()) as netlink:
-        yield netlink
-
-
 def _quiet_namespace(stack: ExitStack) -> NetworkNamespace:
     """Without IPv6, whose neighbour discovery would be in the capture."""
-    namespace = stack.enter_context(closing(NetworkNamespace()))
+    namespace = NetworkNamespace(stack)
     with namespace.entered(), suppress(FileNotFoundError):
         write_sysctl("net.ipv6.conf.default.disable_ipv6", "1")
     return namespace
@@ -60,9 +48,9 @@ def use_small_socket_tables() -> None:
 
 
 def kernel_has_netem() -> bool:
-    with closing(NetworkNamespace()) as namespace, namespace.entered():
+    with ExitStack() as stack, NetworkNamespace(stack).entered(), Netlink() as netlink:
         try:
-            _add_netem(_LOOPBACK, Shape(1_000_000, 0.001), 0.0)
+            netlink.add_qdisc(_LOOPBACK, "netem", netem_options(Shape(1_000_000, 0.001), 0.0, 0, 0))
         except NetlinkError as error:
             if error.code in (errno.ENOENT, errno.EOPNOTSUPP):
                 return False
@@ -74,23 +62,24 @@ def _mac(address: str) -> bytes:
     return b"\x02\x00" + socket.inet_aton(address)
 
 
-@dataclass(frozen=True)
 class Topology:
-    middle: NetworkNamespace
-    machines: dict[str, NetworkNamespace]
-    # The two ports of each link, one link after the other.
-    ports: list[str]
+    """The link's process ends with `stack`, and the namespaces are held until `keeper` is closed."""
+
+    def __init__(self, launch: Launch, stack: ExitStack, keeper: ExitStack) -> None:
+        self.middle = _quiet_namespace(keeper)
+        self.machines = {name: _quiet_namespace(keeper) for name in launch.addresses}
+        # The two ports of each link, one link after the other.
+        self.ports = [f"port{number}{side}" for number in range(len(launch.links)) for side in "ab"]
+        with self.middle.entered():
+            options = [*_delay_line_options(launch), *self.ports]
+            self.link = stack.enter_context(closing(LinkProcess(launch.capture, options)))
+        _connect(launch, self)
+        self.link.attach()
 
     def netem_drops(self) -> int:
         with self.middle.entered(), IPRoute() as netlink:
             qdiscs = [qdisc for qdisc in netlink.get_qdiscs() if qdisc.get("kind") == "netem"]
         return sum(int(qdisc.get("TCA_STATS")["drop"]) for qdisc in qdiscs)
-
-
-def create(launch: Launch, stack: ExitStack) -> Topology:
-    """The empty namespaces. They last until `stack` is closed and the last process in them has ended."""
-    ports = [f"port{number}{side}" for number in range(len(launch.links)) for side in "ab"]
-    return Topology(_quiet_namespace(stack), {name: _quiet_namespace(stack) for name in launch.addresses}, ports)
 
 
 def _delay_line_options(launch: Launch) -> list[str]:
@@ -111,14 +100,9 @@ def _delay_line_options(launch: Launch) -> list[str]:
     return [f"--{name}={value}" for name, value in options.items()]
 
 
-def start_link(launch: Launch, topology: Topology) -> LinkProcess:
-    with topology.middle.entered():
-        return LinkProcess(launch.capture, [*_delay_line_options(launch), *topology.ports])
-
-
-def connect(launch: Launch, topology: Topology) -> None:
+def _connect(launch: Launch, topology: Topology) -> None:
     addresses, tuning = launch.addresses, Tuning(launch.emulation.shape)
-    with _netlink(topology.middle) as netlink:
+    with topology.middle.entered(), Netlink() as netlink:
         for number, ends in enumerate(launch.links):
             ports = topology.ports[2 * number : 2 * number + 2]
             for port, machine in zip(ports, ends, strict=True):
@@ -127,7 +111,7 @@ def connect(launch: Launch, topology: Topology) -> None:
                 _bridge(netlink, f"bridge{number}", ports, launch.emulation, launch.seed + 2 * number)
 
     for machine, namespace in topology.machines.items():
-        with _netlink(namespace) as netlink:
+        with namespace.entered(), Netlink() as netlink:
             for name, value in tuning.sysctls.items():
                 write_sysctl(name, value)
             netlink.bring_up(_LOOPBACK)
@@ -135,8 +119,7 @@ def connect(launch: Launch, topology: Topology) -> None:
                 if machine in ends:
                     peer_address = addresses[ends[1 - ends.index(machine)]]
                     _attach(netlink, f"link{number}", addresses[machine], peer_address, tuning)
-                    _await_carrier(netlink, f"link{number}")
-    with _netlink(topology.middle) as netlink:
+    with topology.middle.entered(), Netlink() as netlink:
         for port in topology.ports:
             _await_carrier(netlink, port)
 
@@ -156,7 +139,7 @@ def _bridge(netlink: Netlink, name: str, ports: list[str], emulation: Emulation,
     for side, port in enumerate(map(socket.if_nametoindex, ports)):
         netlink.join_bridge(port, socket.if_nametoindex(name))
         if emulation.shape:
-            _add_netem(port, emulation.shape, emulation.overhead_s, side, seed)
+            netlink.add_qdisc(port, "netem", netem_options(emulation.shape, emulation.overhead_s, side, seed))
 
 
 def netem_options(shape: Shape, overhead_s: float, side: int, seed: int) -> bytes:
@@ -170,24 +153,6 @@ def netem_options(shape: Shape, overhead_s: float, side: int, seed: int) -> byte
     return options + struct.pack("=HHQ", 12, _TCA_NETEM_PRNG_SEED, (seed + side) % 2**64)
 
 
-class _RawOptions(tcmsg):  # type: ignore[misc]
-    nla_map = (("TCA_UNSPEC", "none"), ("TCA_KIND", "asciiz"), ("TCA_OPTIONS", "cdata"))
-
-
-def _add_netem(port: int, shape: Shape, overhead_s: float, side: int = 0, seed: int = 0) -> None:
-    message = _RawOptions()
-    message.update(index=port, handle=0x10000, parent=TC_H_ROOT)
-    message["attrs"] = [["TCA_KIND", "netem"], ["TCA_OPTIONS", netem_options(shape, overhead_s, side, seed)]]
-
-    async def send() -> None:
-        flags = NLM_F_REQUEST | NLM_F_ACK | NLM_F_CREATE
-        async with AsyncIPRoute() as netlink:
-            async for _ in await netlink.nlm_request(message, RTM_NEWQDISC, flags):
-                pass
-
-    asyncio.run(send())
-
-
 def _attach(netlink: Netlink, interface: str, address: str, peer: str, tuning: Tuning) -> None:
     index = socket.if_nametoindex(interface)
     netlink.configure(index, _mac(address), tuning.max_segments)
@@ -197,3 +162,4 @@ def _attach(netlink: Netlink, interface: str, address: str, peer: str, tuning: T
     netlink.add_neighbour(index, peer, _mac(peer))
     # By route, because a namespace may choose by sysctl only among the algorithms that the machine allows.
     netlink.add_route(index, address, peer, CONGESTION_CONTROL, INITIAL_CWND)
+    _await_carrier(netlink, interface)

@@ -37,7 +37,7 @@ def serve(resolve: Resolver) -> None:
             end = wire.End(os.dup(0), os.dup(1))
             os.dup2(2, 1)
             threading.Thread(target=_watch, args=(end,), daemon=True).start()
-            _Agent(end, folder, resolve).run()
+            _answer_requests(end, folder, resolve)
         except BaseException as error:
             print(f"bench2pc's agent: {error!r}", file=sys.stderr, flush=True)
         os._exit(1)
@@ -50,61 +50,57 @@ def _watch(end: wire.End) -> None:
     os._exit(0)
 
 
-class _Agent:
-    def __init__(self, end: wire.End, folder: Path, resolve: Resolver) -> None:
-        self.end, self.folder, self.resolve, self.host = end, folder, resolve, Host("")
-
-    def run(self) -> None:
-        while line := self.end.inbox.get():
-            message = json.loads(line)
-            if "silence_s" in message:
-                self.end.be_silent(message["silence_s"])
-            # An answer can also arrive for a trial that has ended.
-            if "request" in message:
-                try:
-                    self.end.send(**getattr(self, f"on_{message['request']}")(message))
-                except (UserError, OSError) as error:
-                    self.end.send(error=str(error))
-
-    def on_open(self, message: Message) -> Message:
-        self.host = wire.unpacked(message["host"])
-        os.environ.update({name: os.path.expanduser(value) for name, value in self.host.env})  # noqa: PTH111
-        address = self.host.address or "".join(os.environ.get("SSH_CONNECTION", "").split()[2:3])
+def _answer_requests(end: wire.End, folder: Path, resolve: Resolver) -> None:
+    host = Host("")
+    while line := end.inbox.get():
         try:
-            ipaddress.IPv4Address(address)
-        except ValueError:
-            raise UserError("ssh did not reach it over IPv4, so give it an `address`") from None
-        # Behind address translation, the address that its peers use is none of its own.
-        listens_on = "0.0.0.0"
-        with socket.socket() as probe, suppress(OSError):
-            probe.bind((address, 0))
-            listens_on = address
-        tcp = ("congestion_control", "slow_start_after_idle", "rmem", "wmem")
-        settings = {name: " ".join(Path(f"/proc/sys/net/ipv4/tcp_{name}").read_text().split()) for name in tcp}
-        return {
-            "address": address,
-            "listens_on": listens_on,
-            "folder": str(self.folder),
-            "programs": str(programs.installed("bench2pc-netem").parent),
-            "captures": traffic.can_capture(),
-            "lock": locks.machine_lock_identity(),
-            "conditions": provenance.conditions() | settings,
-        }
+            # An answer can also arrive for a trial that has ended, and is passed over.
+            match message := json.loads(line):
+                case {"silence_s": seconds}:
+                    end.be_silent(seconds)
+                case {"request": "open"}:
+                    end.send(**_open(host := wire.unpacked(message["host"]), folder))
+                case {"request": "lock"}:
+                    end.send(held=locks.keep_machine_if_free())
+                case {"request": "clock"}:
+                    end.send(ns=time.monotonic_ns())
+                case {"request": "resolve"}:
+                    end.send(**resolve(host, message))
+                case {"request": "put"}:
+                    end.send(bytes=_append(folder / message["name"], message["piece"]))
+                case {"request": "launch"}:
+                    end.send(**roles.observe(wire.unpacked(message["launch"]), end, message["captures"]))
+        except (UserError, OSError) as error:
+            end.send(error=str(error))
 
-    def on_lock(self, _: Message) -> Message:
-        return {"held": locks.keep_machine_if_free()}
 
-    def on_clock(self, _: Message) -> Message:
-        return {"ns": time.monotonic_ns()}
+def _open(host: Host, folder: Path) -> Message:
+    os.environ.update({name: os.path.expanduser(value) for name, value in host.env})  # noqa: PTH111
+    address = host.address or "".join(os.environ.get("SSH_CONNECTION", "").split()[2:3])
+    try:
+        ipaddress.IPv4Address(address)
+    except ValueError:
+        raise UserError("ssh did not reach it over IPv4, so give it an `address`") from None
+    # Behind address translation, the address that its peers use is none of its own.
+    listens_on = "0.0.0.0"
+    with socket.socket() as probe, suppress(OSError):
+        probe.bind((address, 0))
+        listens_on = address
+    tcp = ("congestion_control", "slow_start_after_idle", "rmem", "wmem")
+    settings = {name: " ".join(Path(f"/proc/sys/net/ipv4/tcp_{name}").read_text().split()) for name in tcp}
+    return {
+        "address": address,
+        "listens_on": listens_on,
+        "folder": str(folder),
+        "programs": str(programs.installed("bench2pc-netem").parent),
+        "captures": traffic.can_capture(),
+        "lock": locks.machine_lock_identity(),
+        "conditions": provenance.conditions() | settings,
+    }
 
-    def on_resolve(self, message: Message) -> Message:
-        return self.resolve(self.host, message)
 
-    def on_put(self, message: Message) -> Message:
-        (path := self.folder / message["name"]).parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
-            path.chmod(0o600)
-            return {"bytes": file.write(zlib.decompress(base64.b64decode(message["piece"])))}
-
-    def on_launch(self, message: Message) -> Message:
-        return roles.observe(wire.unpacked(message["launch"]), self.end, message["captures"])
+def _append(path: Path, piece: str) -> int:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        path.chmod(0o600)
+        return file.write(zlib.decompress(base64.b64decode(piece)))

@@ -6,11 +6,11 @@ import sys
 import time
 import zlib
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -31,7 +31,7 @@ _LEAD_NS = 60_000_000
 _LOCK_WAIT_S = 1800
 
 
-class SshTestbed:
+class SshTestbed(AbstractContextManager["SshTestbed"]):
     """Use it in a `with`. Raises HostError whenever a host is lost, and is then of no more use."""
 
     def __init__(self, network: Network) -> None:
@@ -191,11 +191,5 @@ class SshTestbed:
             elif not answer:
                 session.end.send(silence_s=0)
 
-    def close(self) -> None:
-        self._stack.close()
-
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self._stack.close()

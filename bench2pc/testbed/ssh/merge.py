@@ -16,17 +16,18 @@ _WORST_FIRST = ("out-of-memory", "timeout", "failed", "ok")
 def merged(
     launch: Launch, hosts: Mapping[Session, Observation], spoke_ns: Sequence[Mapping[Session, int]]
 ) -> Observation:
-    rounds = itertools.zip_longest(*([each, *each.further] for each in hosts.values()))
+    rounds = itertools.zip_longest(*(each.evaluations for each in hosts.values()))
     first, *further = (_evaluation(launch, dict(zip(hosts, each, strict=True))) for each in rounds)
     first.further, first.suspended = further, any(each.suspended for each in hosts.values())
     first.stopped = [f"{name} on {host.name}" for host, each in hosts.items() for name in each.stopped]
-    for seen in (first, *further):
-        first.stopped += seen.facts.pop("late")
+    for host, own in hosts.items():
+        if any(each.go_ns > (each.go_moment_ns or each.go_ns) for each in own.evaluations):
+            first.stopped.append(f"the control link to {host.name}")
     # A time runs from one host's start to another's end.
     bounds = sorted(each.clock.uncertainty_ns(time.monotonic_ns()) for each in hosts)
     early = (
         ns - host.clock.offset_ns < seen.end_ns
-        for seen, spoken in zip((first, *further), spoke_ns, strict=False)
+        for seen, spoken in zip(first.evaluations, spoke_ns, strict=False)
         for host, ns in spoken.items()
     )
     first.facts = {
@@ -71,11 +72,6 @@ def _evaluation(launch: Launch, parts: Mapping[Session, Observation | None]) -> 
         for host, each in hosts.items()
         for name, report in each.reports.items()
     }
-    late = [
-        f"the control link to {host.name}"
-        for host, each in hosts.items()
-        if each.go_ns > (each.go_moment_ns or each.go_ns)
-    ]
     return Observation(
         status=min((each.status for _, each in causes), key=_WORST_FIRST.index, default="ok"),
         detail="; ".join(f"on {host.name}, {each.detail}" for host, each in causes) or None,
@@ -91,5 +87,4 @@ def _evaluation(launch: Launch, parts: Mapping[Session, Observation | None]) -> 
         starvation=taken("starvation"),
         start_up_starvation=taken("start_up_starvation"),
         flows=[flow for each in hosts.values() for flow in each.flows or ()],
-        facts={"late": late},
     )

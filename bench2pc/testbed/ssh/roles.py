@@ -5,16 +5,15 @@ import json
 import shutil
 import time
 from collections import Counter, deque
-from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 from bench2pc.base import disk
 from bench2pc.testbed import prepare
 from bench2pc.testbed.conductor import Conductor
-from bench2pc.testbed.launch import Launch, Observation, Placement, RoleLaunch
-from bench2pc.testbed.link import LinkProcess
-from bench2pc.testbed.role import PlainProcess, RoleError
+from bench2pc.testbed.launch import SENT_TOO_SOON, Launch, Observation, Placement, RoleLaunch
+from bench2pc.testbed.link import LinkProcess, between_machines, counts
+from bench2pc.testbed.role import RoleError
 from bench2pc.testbed.ssh import traffic, wire
 from bench2pc.testbed.ssh.wire import Message
 
@@ -55,14 +54,15 @@ class _HostConductor(Conductor):
         # The link that each connection belongs to.
         self.connections: dict[int, tuple[str, str]] = {}
         self.counted: Counter[tuple[str, str]] = Counter()
-        self.capture = None
+        capture = None
         # A capture knows addresses, so it cannot tell apart two machines on one host.
         apart = len(own) == 1 and len({launch.addresses[each] for _, each in self.links}) == len(self.links)
         if captures and launch.keeps_capture and self.links and apart:
             options = traffic.capture_options(launch, self.links)
-            self.capture = stack.enter_context(closing(LinkProcess(launch.capture, options)))
-            self.capture.attach()
-        super().__init__(launch, stack, Placement(), [self.capture.pid] if self.capture else [])
+            capture = stack.enter_context(closing(LinkProcess(launch.capture, options)))
+            capture.attach()
+        super().__init__(launch, stack, Placement(), capture)
+        self.watched[harness.bell] = self._hear
 
     def _meet(self, point: str, speaks: bool = True, **more: object) -> Message:
         """Returns when every host has come this far."""
@@ -71,10 +71,7 @@ class _HostConductor(Conductor):
         self._wait(lambda: [] if self.answers else ["the other hosts"], f"to be {point}")
         return self.answers.popleft()
 
-    def _watched(self) -> list[int]:
-        return [self.end.bell]
-
-    def _heard(self, readable: Sequence[int]) -> None:
+    def _hear(self) -> None:
         for message in map(json.loads, filter(None, self.end.take())):
             if message.get("abort"):
                 raise RoleError(ABORTED)
@@ -84,9 +81,7 @@ class _HostConductor(Conductor):
         early = self._counters() != self.counted and not self.launch.whole_process
         answer = self._meet("set", lead_ns=lead_ns)
         if early:
-            raise RoleError(
-                "bytes of this evaluation crossed the link too soon: a role worked on its input before `go`"
-            )
+            raise RoleError(SENT_TOO_SOON)
         self.end.be_silent(self.deadline - time.monotonic())
         self.rtt_s = answer["rtt_s"]
         return int(answer["moment_ns"])
@@ -113,10 +108,11 @@ class _HostConductor(Conductor):
             seen.status, seen.detail = "failed", str(error)
         return could and seen.status == "ok"
 
-    def _started(self, role: RoleLaunch) -> None:
+    def _start(self, role: RoleLaunch) -> None:
         """A connection belongs to the role that was started last, so the next waits for it."""
+        super()._start(role)
         later = self.own[self.own.index(role) + 1 :] if role.command else ()
-        if any(link[0] == role.machine for link in self.links) and later:
+        if any(link[0] == role.machine for link in self.links) and later and not self.launch.whole_process:
             known = len(self.connections)
 
             def unconnected() -> list[str]:
@@ -124,27 +120,20 @@ class _HostConductor(Conductor):
                 return [role.name] if len(self.connections) == known else []
 
             self._wait(unconnected, "to connect", poll=True)
-        self._meet("started")
 
     def _run_whole(self) -> None:
         """The last role starts at the moment of `go`. The time for which a listener has waited for that is noted."""
-        self._end_phase("go")
         waits = {}
         for role in self.launch.roles:
             if role is self.launch.roles[-1]:
                 self.seen.go_moment_ns = self._moment_ns(0)
                 time.sleep(max(0, self.seen.go_moment_ns - time.monotonic_ns()) / 1e9)
-            if role.command:
-                self.roles.append(
-                    self.stack.enter_context(closing(PlainProcess(role, self.launch, self.seen.placement)))
-                )
-                self._await_listening(role)
-                waits[role.name] = time.monotonic_ns()
+            self._start(role)
+            waits[role.name] = time.monotonic_ns()
             if role is not self.launch.roles[-1]:
                 self._meet("started")
         self._wait(lambda: [each.name for each in self.roles if not each.ended], "to end")
         for each in self.roles:
-            self.seen.peak_rss_bytes[each.name] = each.usage["peak_rss_bytes"]
             each.report = {**(each.report or {}), "listening_ns": waits[each.name]}
 
     def _ours(self) -> list[traffic.Socket]:
@@ -168,7 +157,7 @@ class _HostConductor(Conductor):
             if inode in found:
                 sizes[connects, listens] += found[inode].sent
                 sizes[listens, connects] += found[inode].received
-            elif not self.capture and not self.launch.whole_process and self.launch.keeps_capture:
+            elif not self.link and not self.launch.whole_process and self.launch.keeps_capture:
                 raise RoleError(f"{connects} closed a connection before `close`, so its bytes cannot be counted here")
         return sizes
 
@@ -184,10 +173,7 @@ class _HostConductor(Conductor):
     def _end_phase(self, command: str) -> dict[str, Any]:
         if command == "input" and self.seen is self.first:
             self._note_bytes("one_time_payload_bytes")
-        return self._counted_frames(command, self.capture.end_phase(command)) if self.capture else {}
-
-    def _end_evaluation(self, command: str) -> None:
-        self._end_phase(command)
+        return super()._end_phase(command)
 
     def _close(self) -> None:
         """A role that closed its sockets while another host still counted would spoil that count."""
@@ -196,10 +182,10 @@ class _HostConductor(Conductor):
         super()._close()
 
     def count(self, seen: Observation) -> None:
-        evaluations = [each for each in (seen, *seen.further) if each.status == "ok"]
-        source = "capture" if self.capture else "socket-counters"
-        if self.capture and evaluations:
-            frames = [each.one_time_frames for each in evaluations]
-            for each, flows in zip(evaluations, traffic.captured(self.launch, self.links, frames), strict=True):
-                each.flows = flows
-        seen.facts = {"bytes_from": source} if self.links else {}
+        """A capture, where there is one, takes the place of the sockets' counters."""
+        if self.links:
+            seen.facts = {"bytes_from": "capture" if self.link else "socket-counters"}
+        if self.link and (evaluations := [each for each in seen.evaluations if each.status == "ok"]):
+            listeners, connects = {self.launch.addresses[each]: each for _, each in self.links}, self.links[0][0]
+            for each, found in zip(evaluations, counts(self.launch.capture, evaluations), strict=True):
+                each.flows = between_machines(found["flows"], lambda address: listeners.get(address, connects))

@@ -1,13 +1,11 @@
 """A trial's connections on a real host, and their bytes. A link is counted at the end that connects."""
 
 import itertools
-import json
 import socket
 import struct
 import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from bench2pc.base import programs
 from bench2pc.testbed.conductor import TcpSocket
@@ -70,17 +68,3 @@ def capture_options(launch: Launch, links: Sequence[tuple[str, str]]) -> list[st
         ways = {netlink.route("get", dst=launch.addresses[listener])[0].get("RTA_OIF") for _, listener in links}
     ports = (f"--tcp-port={role.listens}" for role in launch.roles if role.listens)
     return [*ports, *map(socket.if_indextoname, ways)]
-
-
-def captured(launch: Launch, links: Sequence[tuple[str, str]], frames: Sequence[int]) -> list[list[dict[str, Any]]]:
-    """Each evaluation's flows. `frames` says how many came before each."""
-    options = [f"--one-time-frames={frames[0]}", *(f"--further={each}" for each in frames[1:])]
-    first = json.loads(programs.run("bench2pc-netem", "count", *options, launch.capture, tethered=False))
-    listeners = {launch.addresses[listener]: listener for _, listener in links}
-    return [
-        [
-            flow | {end: listeners.get(flow[end], links[0][0]) for end in ("source", "destination")}
-            for flow in each["flows"]
-        ]
-        for each in (first, *first["further"])
-    ]
