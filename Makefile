@@ -4,6 +4,7 @@ PYTHON ?= python3
 CONFIG ?= quick
 THRESHOLD ?= 10%
 INSTRUCTIONS ?= auto
+WORKERS ?= 4
 BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find circuitgen common engine netem sgx2pc -name target -prune -o \
 	\( -name '*.rs' -o -name '*.json' -o -name Cargo.toml \) -print)
@@ -11,8 +12,6 @@ RUST := Cargo.toml Cargo.lock $(shell find circuitgen common engine netem sgx2pc
 CLIPPY := cargo clippy --release --locked --quiet
 CORE_TESTS := cargo test --workspace --release --locked --quiet
 STUDY_TESTS := cargo test --workspace --release --locked --quiet --manifest-path studies/Cargo.toml
-ENCLAVE_TESTS := tests/programs/test_constant_time.py tests/backends/test_signed_enclave.py
-FIRST_LANE := tests/advisor tests/api tests/commands tests/pipeline tests/verilog
 SLOW_WAITING := tests/testbed/test_ssh_hosts.py tests/report/test_browser.py tests/commands/test_tutorial.py
 SLOW_COMPILED := tests/programs/test_planted_faults.py tests/backends/test_frameworks.py tests/verilog/test_against_icarus.py
 IDLE := chrt --idle 0
@@ -22,7 +21,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # The studies are a workspace of their own, which then reuses what the main one has compiled.
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
 
-.PHONY: install bench test test-harness test-harness-1 test-harness-2 test-compiled \
+.PHONY: install bench test test-harness test-compiled \
 	test-slow test-slow-waiting test-slow-compiled lint lint-sources lint-workflow fuzz reference \
 	benchmarks regression test-install test-kills test-netem test-slurm namespaces clean
 ifndef SIDE_BY_SIDE
@@ -34,28 +33,15 @@ install: .venv/installed
 bench: namespaces install
 	$(BIN)/bench2pc run "$(CONFIG)"
 
-# Most of the harness's tests wait for links and processes, so they run in two lanes. The tests that compile take what
-# is left of the cores, at the lowest priority.
-test: install
-	@$(MAKE) SIDE_BY_SIDE=1 --jobs=3 --keep-going --output-sync=line --no-print-directory test-harness test-compiled
+test: test-compiled test-harness
 
-test-harness: test-harness-1 test-harness-2
-
-test-harness-1: install
-	$(BIN)/pytest $(FIRST_LANE)
-
-test-harness-2: install
-	$(BIN)/pytest $(addprefix --ignore=,$(FIRST_LANE) $(ENCLAVE_TESTS) tests/studies)
-	MAKEFLAGS= $(IDLE) $(BIN)/pytest $(ENCLAVE_TESTS)
-
-# Cargo would warn that it cannot reach the job server of the lanes.
-test-compiled: MAKEFLAGS =
 test-compiled: install
-	$(IDLE) $(CORE_TESTS) --no-run
 	$(CORE_TESTS)
-	$(IDLE) $(STUDY_TESTS) --no-run
 	$(STUDY_TESTS)
-	$(IDLE) $(BIN)/pytest --numprocesses=2 tests/studies
+
+# Many of these wait for links and processes, so there are more workers than a small machine has cores.
+test-harness: install
+	$(BIN)/pytest --numprocesses=$(WORKERS) --dist=worksteal
 
 # The Rust tests with overflow checks, planted faults, real hosts, a browser, and runs that are killed or fill their disk.
 # What compiles takes the time that the hosts' tests leave. The rest needs the machine to itself.

@@ -13,8 +13,10 @@ from pathlib import Path
 import pytest
 
 from bench2pc import backends, studies, workloads
+from bench2pc.advisor.demand import Demand
 from bench2pc.backends.builds import study as study_build
-from bench2pc.base import locks, networks
+from bench2pc.base import networks
+from bench2pc.cells import gather
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records.calibration import Calibration
 from bench2pc.report import render
@@ -42,11 +44,15 @@ os.environ["BENCH2PC_TEST_PROCESS"] = str(os.getpid())
 
 
 @pytest.fixture(scope="session", autouse=True)
-def builds_at_the_lowest_priority_keep_no_test_waiting(tmp_path_factory):
+def tests_that_run_side_by_side_do_not_wait_for_each_other(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        if os.sched_getscheduler(0) == os.SCHED_IDLE and os.environ.get("SIDE_BY_SIDE"):
-            patch.setattr(locks, "_MACHINE_LOCK", tmp_path_factory.mktemp("lock") / "machine")
+        if "PYTEST_XDIST_WORKER" in os.environ or os.sched_getscheduler(0) == os.SCHED_IDLE:
+            patch.setenv("BENCH2PC_LOCK", str(tmp_path_factory.mktemp("lock") / "machine"))
         yield
+
+
+def demand_of(record):
+    return Demand.of_cell(*gather.cells([record]))
 
 
 def command(program, *arguments, **options):

@@ -28,7 +28,7 @@ from conftest import BIN, ROOT
 from projects import AND
 
 from bench2pc import api, cli
-from bench2pc.base import disk, locks
+from bench2pc.base import disk
 from bench2pc.commands import run
 from bench2pc.pipeline import links, patience, steps
 from bench2pc.records import provenance
@@ -124,7 +124,7 @@ class Folder:
             os.chdir(self.directory)
             sys.stdout = sys.stderr = (self.directory / "log").open("w", buffering=1)
             os.environ["TMPDIR"] = str(self.directory)
-            locks._MACHINE_LOCK = self.directory / "lock"
+            os.environ["BENCH2PC_LOCK"] = str(self.directory / "lock")
             run._snakemake, render.render, Trial.attempts = (
                 _in_place_of_snakemake,
                 _render_trials_alone,

@@ -10,20 +10,23 @@ from pathlib import Path
 
 from bench2pc.base.errors import UserError
 
-# The same for every user, whatever their TMPDIR.
-_MACHINE_LOCK = Path("/tmp/bench2pc.lock")
 # A run that was killed holds its folder until the last of its processes is gone.
 _DYING_S = 5.0
+
+
+def _machine_lock() -> Path:
+    """The same for every user, whatever their TMPDIR."""
+    return Path(os.environ.get("BENCH2PC_LOCK") or "/tmp/bench2pc.lock")
 
 
 def _open_machine_lock() -> int:
     # Only a new file is opened with O_CREAT, which the kernel may refuse on another user's file in /tmp.
     with suppress(FileExistsError):
-        descriptor = os.open(_MACHINE_LOCK, os.O_RDONLY | os.O_CREAT | os.O_EXCL, 0o644)
+        descriptor = os.open(_machine_lock(), os.O_RDONLY | os.O_CREAT | os.O_EXCL, 0o644)
         # Other users must be able to open it, whatever this one's umask.
         os.fchmod(descriptor, 0o644)
         return descriptor
-    return os.open(_MACHINE_LOCK, os.O_RDONLY)
+    return os.open(_machine_lock(), os.O_RDONLY)
 
 
 def _try_lock(descriptor: int) -> bool:
@@ -64,7 +67,7 @@ def keep_machine_if_free() -> bool:
 def machine_lock_identity() -> str:
     """The same in any two processes whose machine locks are one."""
     os.close(_open_machine_lock())
-    status = _MACHINE_LOCK.stat()
+    status = _machine_lock().stat()
     return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()} {status.st_dev} {status.st_ino}"
 
 

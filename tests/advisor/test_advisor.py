@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 
 import pytest
-from conftest import command
+from conftest import command, demand_of
 
 from bench2pc import backends
 from bench2pc.advisor import text, validation
@@ -63,7 +63,7 @@ def test_only_a_window_that_is_used_grows():
 )
 def test_a_layout_has_the_bytes_that_the_backend_sends(trial, backend, workload, seats):
     record = trial(workload, backend, seats=seats)
-    demand = Demand.of_cell(*gather.cells([record]))
+    demand = demand_of(record)
     # The layers of a universal circuit differ in width, and each is rounded up to bytes.
     slack = demand.and_depth if "gmw" in backend and not seats else 4
     predicted = play(backend, LAYOUTS[backend], demand, Link(1, 0), 10).payload_bytes
@@ -82,9 +82,7 @@ def test_a_layout_has_the_bytes_that_the_backend_sends(trial, backend, workload,
 )
 def test_so_has_the_layout_of_a_stream_or_of_several_instances_of_ferret(trial, backend, options, workload, batch):
     record = trial(workload, backend, batch=batch, **options)
-    predicted = play(
-        backend, record["traits"]["layout"], Demand.of_cell(*gather.cells([record])), Link(1, 0), 10
-    ).payload_bytes
+    predicted = play(backend, record["traits"]["layout"], demand_of(record), Link(1, 0), 10).payload_bytes
     assert predicted == pytest.approx(record["payload_bytes"], abs=4)
 
 

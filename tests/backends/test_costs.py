@@ -5,10 +5,9 @@ import math
 import statistics
 
 import pytest
-from conftest import ROOT, toy_backend
+from conftest import ROOT, demand_of, toy_backend
 
 from bench2pc import backends, studies
-from bench2pc.advisor.demand import Demand
 from bench2pc.backends import Backend
 from bench2pc.base.networks import PROFILES, Shape
 from bench2pc.pipeline import estimate
@@ -82,7 +81,7 @@ def measured():
                 words = (word.partition("=") for word in (record.get("variant") or "").split(", "))
                 options = {key: int(value) if value.isdigit() else value for key, _, value in words if value}
                 backend = studies.known_backends()[record["backend"]].with_options(options)
-                found.append((record, backend, Demand.in_record(record)))
+                found.append((record, backend, demand_of(record)))
     assert {backend.name for _, backend, _ in found} >= set(WITH_LAYOUTS)
     return found
 
@@ -104,7 +103,7 @@ def test_the_estimates_are_within_a_factor_of_the_reference(measured):
 
 def test_the_estimate_of_memory_is_at_least_half_of_the_reference():
     for record in (each for each in stored.load(stored.REFERENCE) if each["status"] == "ok"):
-        expected = estimate.memory_bytes(backends.built_in()[record["backend"]], Demand.in_record(record))
+        expected = estimate.memory_bytes(backends.built_in()[record["backend"]], demand_of(record))
         assert expected > 0.5 * sum(record["role_peak_rss_bytes"].values()), record
 
 
@@ -120,7 +119,7 @@ def test_the_estimate_of_memory_is_at_least_half_of_the_reference():
 )
 def test_no_option_beats_its_bound_or_changes_the_bytes_unknown_to_its_layout(trial, name, options):
     record = trial("multiplier:bits=16", name, shape=(shape := Shape(2_000_000, 0.02)), **options)
-    own, sizes = backends.built_in()[name].with_options(options).costs, Demand.in_record(record)
+    own, sizes = backends.built_in()[name].with_options(options).costs, demand_of(record)
     assert 1e3 * own.least_s(sizes, shape) <= record["total_ms"]
     # Each of ABY's threads pads its own OTs, and GMW rounds each layer up to bytes.
     slack = {"rel": 0.5 if "threads" in options else 0.005, "abs": sizes.and_depth}

@@ -1,9 +1,9 @@
 """Today's protocols in the built-in engine, through whole trials."""
 
 import pytest
+from conftest import demand_of
 
 from bench2pc import backends
-from bench2pc.advisor.demand import Demand
 from bench2pc.base.networks import Shape
 
 RIVALS = [
@@ -30,7 +30,7 @@ def test_a_small_circuit_takes_one_and_a_half_round_trips(trial, backend, option
     """That it takes no longer is a target of `make benchmarks ONLY=links`."""
     record = right(trial("adder:bits=8", backend, shape=Shape(10**9, 0.2), **options))
     costs = backends.built_in()[backend].with_options(options).costs
-    assert record["total_ms"] >= 300 and costs.round_trips(Demand.in_record(record)) == 1.5
+    assert record["total_ms"] >= 300 and costs.round_trips(demand_of(record)) == 1.5
 
 
 def test_an_and_takes_197_bits_and_a_switch_16_bytes(trial):

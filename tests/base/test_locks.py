@@ -79,7 +79,7 @@ def test_other_work_waits_before_it_builds_or_measures(tmp_path, arguments):
 
 
 def test_other_users_can_open_the_lock_whatever_the_umask(tmp_path, monkeypatch):
-    monkeypatch.setattr(locks, "_MACHINE_LOCK", tmp_path / "lock")
+    monkeypatch.setenv("BENCH2PC_LOCK", str(tmp_path / "lock"))
     umask = os.umask(0o077)
     try:
         with locks.machine_to_ourselves():

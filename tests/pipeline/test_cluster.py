@@ -85,7 +85,7 @@ def test_the_job_holds_its_machine_and_the_submitter_does_not(project, monkeypat
         with (tmp_path / "lock").open("a") as lock:
             return not locks._try_lock(lock.fileno())
 
-    monkeypatch.setattr(locks, "_MACHINE_LOCK", tmp_path / "lock")
+    monkeypatch.setenv("BENCH2PC_LOCK", str(tmp_path / "lock"))
     with start.running(plan := planned(project)):
         assert not is_held()
         with cluster.job(plan, "step", timed=True):
