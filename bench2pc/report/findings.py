@@ -11,7 +11,7 @@ from bench2pc.cells.measures import BYTES, TIME, VIEWS
 from bench2pc.records.record import FAILURES
 from bench2pc.report import hardware, notes, shapes
 from bench2pc.report.opening import Finding
-from bench2pc.report.published.findings import NOT_MEASURED, claims
+from bench2pc.report.published.findings import summed_up
 from bench2pc.report.run import Run
 from bench2pc.report.words import WHOLE, duration, factor, listing, span
 
@@ -33,7 +33,7 @@ def findings(run: Run) -> list[Finding]:
     else:
         found += [*_unlike_rivals(run.cells), _leads(run), *_why(run), *_hardware(run.wins)]
         found += [*_times(run), *_other_views(run), *_kinds(run.cells), *_bytes(run)]
-    return [*found, *_enclave(ok), *_security(ok), *_claims(run.cells), _coverage(run.cells)]
+    return [*found, *_enclave(ok), *_security(ok), *summed_up(run.cells), _coverage(run.cells)]
 
 
 def _failures(cells: Sequence[Cell]) -> Iterator[Finding]:
@@ -216,17 +216,6 @@ def _enclave(ok: Sequence[Cell]) -> Iterator[Finding]:
         if cell.lacks_hardware:
             details.append("Without SGX hardware, that is a lower bound.")
         yield Finding("The enclave", lead, details)
-
-
-def _claims(cells: Sequence[Cell]) -> Iterator[Finding]:
-    every = claims(cells)
-    if judged := [each for each in every if each["verdict"] != NOT_MEASURED]:
-        details = [f"{each['claim']}: {each['verdict']}. Measured: {each['measured']}." for each in judged]
-        if judged[0]["enclave_mode"] != "sgx-hw":
-            details.append("The thesis had SGX hardware. This run had none, so its enclave's times are lower bounds.")
-        tally = ", ".join(f"{name} ({n})" for name, n in Counter(each["verdict"] for each in judged).most_common())
-        lead = f"This run tests {len(judged)} of its {len(every)} claims, with ABY. Verdicts: {tally}."
-        yield Finding("The thesis", lead, details)
 
 
 def _coverage(cells: Sequence[Cell]) -> Finding:

@@ -8,7 +8,7 @@ from bench2pc.base.groups import distinct, firsts, grouped
 from bench2pc.base.tuning import INITIAL_CWND
 from bench2pc.base.units import format_time
 from bench2pc.cells import measures
-from bench2pc.cells.cell import OUTLIER_SHARE, UNSTABLE, Cell, Flag, available, labels, measured
+from bench2pc.cells.cell import OUTLIER_SHARE, UNSTABLE, Cell, Flag, available, has_batches, labels, measured
 from bench2pc.records import traits
 from bench2pc.records.cell import one_party_note
 from bench2pc.records.record import DEFAULT_TOLERANCE
@@ -212,7 +212,8 @@ def without_further(cells: Sequence[Cell]) -> list[str]:
 
 def of_measures(cells: Sequence[Cell], names: Collection[str]) -> list[str]:
     """What a reader of just these measures needs beside `caveats`."""
-    lines = [words for view, words in VIEW_MEANINGS.items() if view in names]
+    what = "a whole batch" if has_batches(cells) else "one evaluation"
+    lines = [words.replace("one evaluation", what) for view, words in VIEW_MEANINGS.items() if view in names]
     if any(map(measures.is_time, names)):
         lines += time_caveats(cells) + warm_windows(cells)
     if not all(map(measures.is_time, names)):

@@ -50,6 +50,7 @@ def test_a_committed_notebook_has_no_output_that_could_go_stale(path):
         ("break-even", ["without an enclave", "semi-honest", "Extrapolates in", "median_time_error"]),
     ],
 )
+@pytest.mark.slow
 def test_it_opens_on_the_reference_and_measures_nothing(name, words, tmp_path):
     text, figures = executed(name, tmp_path)
     assert [word for word in words if word not in text] == []

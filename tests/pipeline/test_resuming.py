@@ -52,6 +52,7 @@ def test_a_run_then_nothing_then_only_what_is_missing(project):
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_snakemake_itself_runs_one_timed_job_at_a_time_and_fails_on_a_wrong_bit(project):
     circuits = [{"structure": "sequential", "kind": "and", "gates": [1, 2]}]
     path = project.write(backends=["yao", toy_backend("wrong-bit")], circuits=circuits)
@@ -63,6 +64,7 @@ def test_snakemake_itself_runs_one_timed_job_at_a_time_and_fails_on_a_wrong_bit(
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_snakemake_sleeps_while_a_job_runs(project):
     circuits = [{"structure": "sequential", "kind": "and", "gates": [1, 2]}]
     path = project.write(backends=[toy_backend("hang")], circuits=circuits, repetitions=1, timeout="3 s")

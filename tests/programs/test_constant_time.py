@@ -59,6 +59,7 @@ def test_the_enclave_is_constant_time_and_wipes_its_secrets(tmp_path):
 
 
 @pytest.mark.parametrize("plant", PLANTS)
+@pytest.mark.slow
 def test_a_planted_leak_fails_the_check(plant, tmp_path):
     edits, expected = PLANTS[plant]
     sources = {name: (ROOT / name).read_text() for name in (EVALUATOR, ENCLAVE, METER)}

@@ -87,6 +87,7 @@ def test_journals_alone_give_the_same_numbers(release, tmp_path, kept, statuses)
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_its_config_and_runner_give_the_same_cells_bytes_and_outputs(release, project):
     # Other tests run beside this one.
     text = (project / "config.yaml").read_text()
@@ -104,6 +105,7 @@ def test_its_config_and_runner_give_the_same_cells_bytes_and_outputs(release, pr
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_a_run_in_its_folder_loses_none_of_its_trials(release, project):
     folder = shutil.copytree(release / "run", project / "results/small")
     options = ["--repetitions=1", "--circuit=seq*", "--backend==mine"]

@@ -117,6 +117,7 @@ def test_a_damaged_file_is_kept(folder, name):
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_snakemake_itself_neither_deletes_nor_overwrites_a_packed_run(tmp_path):
     project = Project(tmp_path)
     packed = (copy_of_release(project.results, KEPT[0]) / stored.FILE).read_bytes()

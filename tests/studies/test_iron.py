@@ -247,7 +247,7 @@ def test_the_amortised_figure_is_the_whole_decryption_over_the_batch(reference):
     records = [timed(each) for each in reference if each["circuit"] == "ibe" and each["status"] == "ok"]
     tables = tables_of(records)
     columns = ["backend", "batch", "published: decrypt ms", "measured: decrypt ms", "measured: ciphertext bytes"]
-    assert sorted(tables["iron-amortised"].data[columns].to_numpy().tolist()) == [
+    assert sorted([row[name] for name in columns] for row in tables["iron-amortised"].data) == [
         ["iron", 1, "17.8", 20, 55],
         ["iron", 1000, "0.39", 0.08, 55],
         ["pairing-ibe", 1, "49", 2, 68],

@@ -246,7 +246,7 @@ def test_a_row_has_its_own_functions_cells_and_no_backend_that_shows_the_functio
     records = [each | {"total_ms": times[each["circuit"]]} for each in unshaped if each["circuit"] in times]
     plain = next(each for each in records if each["circuit"] == "aes128") | {"backend": "gmw", "study": None}
     tables = tables_of([*records, plain])
-    assert {row[0]: [float(each.replace(",", "")) for each in row[2:]] for row in tables["pfe-time"].rows} == {
+    assert {row[0]: [each.number for each in row[2:]] for row in tables["pfe-time"].rows} == {
         "aes128": [1] * 4 + [20] * 2,
         "adder:bits=32": [300] * 4 + [6000] * 2,
     }

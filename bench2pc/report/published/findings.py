@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bench2pc.base.units import count, format_number
@@ -11,6 +11,7 @@ from bench2pc.cells.contests import CLEAR_FACTOR, Ratio
 from bench2pc.cells.measures import BYTES, TIME, is_time
 from bench2pc.cells.rows import Data
 from bench2pc.report import notes
+from bench2pc.report.opening import Finding
 from bench2pc.report.published import matching, reasons, thesis
 from bench2pc.report.published.matching import OURS, Pair, Pairs
 from bench2pc.report.published.thesis import GMW, SGX, YAO, Circuit
@@ -165,3 +166,14 @@ def _elsewhere(pairs: Pairs) -> Data:
     if len(held) == len(others):
         return row | {"verdict": NOT_SEPARATED, "why": why}
     return row | {"verdict": NOT_MEASURED, "why": f"Too few of its cells were measured to decide. {why}"}
+
+
+def summed_up(cells: Sequence[Cell]) -> Iterator[Finding]:
+    every = claims(cells)
+    if judged := [each for each in every if each["verdict"] != NOT_MEASURED]:
+        details = [f"{each['claim']}: {each['verdict']}. Measured: {each['measured']}." for each in judged]
+        if judged[0]["enclave_mode"] != "sgx-hw":
+            details.append("The thesis had SGX hardware. This run had none, so its enclave's times are lower bounds.")
+        tally = ", ".join(f"{name} ({n})" for name, n in Counter(each["verdict"] for each in judged).most_common())
+        lead = f"This run tests {len(judged)} of its {len(every)} claims, with ABY. Verdicts: {tally}."
+        yield Finding("The thesis", lead, details)
