@@ -253,7 +253,9 @@ def test_the_amortised_figure_is_the_whole_decryption_over_the_batch(reference):
         ["pairing-ibe", 1, "49", 2, 68],
         ["pairing-ibe", 1000, "49", 2, 68],
     ]
-    assert sorted(tables["iron-ratios"].data["ratio"].round(6)) == [0.1, 25] and "iron-5gen" not in tables
+    assert (
+        sorted(round(row["ratio"], 6) for row in tables["iron-ratios"].data) == [0.1, 25] and "iron-5gen" not in tables
+    )
     baseline_alone = [each for each in records if each["backend"] == "pairing-ibe"]
     assert list(tables_of(baseline_alone)) == ["iron-setup", "iron-amortised"]
     assert tables_of([each | {"backend": "yao"} for each in baseline_alone]) == {}

@@ -250,4 +250,4 @@ def test_a_row_has_its_own_functions_cells_and_no_backend_that_shows_the_functio
         "aes128": [1] * 4 + [20] * 2,
         "adder:bits=32": [300] * 4 + [6000] * 2,
     }
-    assert set(tables["pfe-ratios"].data["ratio"].round(6)) == {20} and "pfe-published" not in tables
+    assert {round(row["ratio"], 6) for row in tables["pfe-ratios"].data} == {20} and "pfe-published" not in tables
