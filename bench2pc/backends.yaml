@@ -315,7 +315,7 @@ rivals:
     warm: [party1]
     steps:
       # Ferret's parameter sets, as the engine compiles them in. A row has the secret, the trees and their depth.
-      sets: !json engine/src/ot/ferret/sets.json
+      sets: {json: engine/src/ot/ferret/sets.json}
       leaves0: 2 ** sets[0][2]
       leaves1: 2 ** sets[1][2]
       leaves2: 2 ** sets[2][2]

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal, TypedDict, cast, get_args
 
 from msgspec import Meta
 from ruamel.yaml import YAML
-from ruamel.yaml.constructor import SafeConstructor
 
 from bench2pc.base import bundled
 from bench2pc.records.layout import Layout
@@ -43,18 +42,14 @@ class Traits(TypedDict, total=False):
 Entries = Mapping[str, Mapping[str, Any]]
 
 
-class _Constructor(SafeConstructor):
-    """`!json PATH` stands for what a file of the checkout holds, so that a layout can share numbers with a program."""
-
-
-_Constructor.add_constructor("!json", lambda _, node: json.loads(bundled.path(node.value).read_text()))
-
-
 @functools.cache
 def _lists() -> Mapping[str, Entries]:
-    yaml = YAML(typ="safe")
-    yaml.Constructor = _Constructor
-    lists = yaml.load(bundled.PACKAGE / "backends.yaml")
+    """A layout's step `{json: PATH}` is what a file of the checkout holds, so that it shares numbers with a program."""
+    lists = YAML(typ="safe").load(bundled.PACKAGE / "backends.yaml")
+    for steps in (entry["layout"]["steps"] for entries in lists.values() for entry in entries if "layout" in entry):
+        for name, step in steps.items():
+            if isinstance(step, dict) and "json" in step:
+                steps[name] = json.loads(bundled.path(step["json"]).read_text())
     return {key: {entry["name"]: entry for entry in entries} for key, entries in lists.items()}
 
 

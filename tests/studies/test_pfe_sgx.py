@@ -223,7 +223,7 @@ def reference():
 
 
 def tables_of(records):
-    return {table.name: table for table in plugins.part("pfe", "report").tables(Run(records))}
+    return {table.name: table for table in plugins.part("pfe", "report").tables(Run(records)) if table.rows}
 
 
 def test_the_reference_tables_are_those_of_its_records_and_have_the_papers_circuits(reference):
