@@ -16,7 +16,8 @@ def notes(plan: Plan) -> Iterator[str]:
         # Of whatever schema version: a file that the run does not use must not stop it.
         if path.stem not in used and (records := [each for _, each in journal.lines(path) if isinstance(each, dict)]):
             first = records[0]
-            now = {**plan.conditions, "cluster": plan.cluster, "tolerance": plan.config.tolerance}
+            asked = {"cluster": plan.cluster, "tolerance": plan.config.tolerance}
+            now = plan.conditions | {name: value for name, value in asked.items() if name in first}
             if "hosts" in first:
                 now |= hosts.get(str(first.get("network")), {})
             if (backend := (str(first.get("backend")), str(first.get("enclave_mode")))) in files:

@@ -85,7 +85,7 @@ def packed(path: Path, lines: Iterable[tuple[int, Any]], as_text: bool = False, 
             raise UserError(f"{path}: line {number}: {error}") from None
         attempt = (*pool(record), *values(record, "code_hash", "repetition", "attempt"))
         first_number, first = seen.setdefault((*attempt, record.get("started_at")), (number, len(records)))
-        if as_text and "code_hash" not in record and "attempt" in record:
+        if as_text and "code_hash" not in record and "attempt" in record and record["status"] not in NOT_RUN:
             run = (*attempt, *values(record, "seed", "harness_hash", "backend_version"))
             if (other := unknown.setdefault(run, first_number)) != first_number:
                 raise UserError(

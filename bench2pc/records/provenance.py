@@ -19,8 +19,8 @@ _PACKAGE = bundled.PACKAGE
 _MEASURING = (
     *("trial/**/[!.]*.py", "testbed/**/[!.]*.py", "workloads/[!.]*.py", "pipeline/measure.py", "pipeline/links.py"),
     *(f"backends/{name}.py" for name in ("__init__", "commands", "enclaves", "parts", "runners", "whole_process")),
-    *(f"base/{name}.py" for name in ("digests", "networks", "programs", "tuning")),
-    *("records/calibration.py", "records/derived.py"),
+    *(f"base/{name}.py" for name in ("digests", "disk", "networks", "programs", "tuning")),
+    *("records/calibration.py", "records/derived.py", "records/fields.py"),
 )
 # Machines that agree in these conditions are of one kind.
 KIND = ("cpu", "cores", "kernel", "huge_pages")

@@ -1,6 +1,6 @@
 """One trial: one backend evaluates one circuit on one batch of inputs, over one network, and its output is checked.
 
-`harness_ms` is a trial's time until its record is synced, or without a journal until its outcome is known, less the
+`harness_ms` is a trial's time until its record is synced, or without a journal until it is complete, less the
 roles' work. That work is each role's start until it listens, the last role's start until all are `ready`, and each `go`
 until the last report. The rest is the harness's: `prepare`, converting the circuit, namespaces, the packet ring, `go`'s
 lead, and the wait for an idle link, which can include TCP's delayed ACK of about 40 ms. Making the circuit, evaluating
@@ -86,7 +86,11 @@ class Trial:
             "backend_hash": self.runner.identity(),
         }
         outcome = known | trial._outcome(testbed, capture)
-        return builder.built(trial.circuit, self.labels, trial.runner, self.link, self.case.batch, outcome)
+        start_ns = time.monotonic_ns()
+        record = builder.built(trial.circuit, self.labels, trial.runner, self.link, self.case.batch, outcome)
+        if harness_ms := record["harness_ms"]:
+            record["harness_ms"] = harness_ms + (time.monotonic_ns() - start_ns) / 1e6
+        return record
 
     def _outcome(self, testbed: Testbed, capture: Path) -> dict[str, Any]:
         quote = real_quote.cost() if self.runner.enclave_mode not in (None, "sgx-hw") else {}

@@ -134,6 +134,12 @@ def test_older_spreadsheets_of_two_runs_are_refused_as_they_do_not_name_their_co
         api.load(tmp_path)
 
 
+def test_two_runs_that_declined_one_cell_can_be_joined(tmp_path):
+    declined = [again({"status": "unavailable"}, run)[0] | {"code_hash": None} for run in (1, 2)]
+    (tmp_path / "trials.csv").write_text("".join(trials_csv([each]) for each in declined))
+    assert [each["status"] for each in api.load(tmp_path).records] == ["unavailable"] * 2
+
+
 def test_joined_spreadsheets_may_have_other_columns_and_byte_order_marks(tmp_path):
     texts = (RELEASED / "trials.csv").read_text(), trials_csv(again({}, 1))
     (tmp_path / "trials.csv").write_bytes(b"".join(each.encode("utf-8-sig") for each in texts))
