@@ -43,28 +43,28 @@ class Flag(Enum):
     OUTLIERS = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Value:
     """One measure of one cell. What it lacks is NaN."""
 
     cell: "Cell"
     measure: str
 
-    @cached_property
+    @property
     def trials(self) -> list[float]:
         """The values of the cell's counted trials."""
         whole = measures.whole(self.measure)
-        batch = 1 if whole == self.measure else self.cell.batch
-        return [each[whole] / batch for each in self.cell.counted if whole in each]
+        values = [each[whole] for each in self.cell.counted if whole in each]
+        return values if whole == self.measure else [value / self.cell.batch for value in values]
 
     @property
     def ok(self) -> list[float]:
         """Only these enter an interval or a comparison."""
         return self.trials if self.cell.is_ok else []
 
-    @cached_property
+    @property
     def median(self) -> float:
-        return statistics.median(self.trials) if self.trials else math.nan
+        return statistics.median(self.trials or [math.nan])
 
     @property
     def result(self) -> float:
@@ -79,10 +79,12 @@ class Value:
     def std(self) -> float:
         return statistics.stdev(self.trials) if len(self.trials) > 1 else math.nan
 
-    @cached_property
+    @property
     def interval(self) -> Interval:
         """Of the geometric mean."""
-        return intervals.of_measure(self.ok, self.cell.pilot or 0)
+        if self.measure not in (known := self.cell.intervals):
+            known[self.measure] = intervals.of_measure(self.ok, self.cell.pilot or 0)
+        return known[self.measure]
 
     @property
     def is_lower_bound(self) -> bool:
@@ -155,10 +157,11 @@ class Cell:
     attempts: Sequence[Attempt] = field(repr=False)
     # Whether its circuit and network were also measured on another machine.
     names_machine: bool = False
-    _values: dict[str, Value] = field(default_factory=dict, init=False, repr=False)
+    # They take time to compute. A large run has no room to keep its values whole.
+    intervals: dict[str, Interval] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, measure: str) -> Value:
-        return self._values.get(measure) or self._values.setdefault(measure, Value(self, measure))
+        return Value(self, measure)
 
     def distinct(self, name: str) -> list[Any]:
         """What its attempts, of any status, have in a field."""

@@ -72,8 +72,7 @@ def steadiness(cell: Cell) -> Data:
 
 def summary(cell: Cell) -> Data:
     """A row of summary.csv."""
-    # Most of these are wanted nowhere else, so the cell is not to keep them.
-    values = {name: Value(cell, name) for name in (*SETTINGS, *MEASURES)}
+    values = {name: cell[name] for name in (*SETTINGS, *MEASURES)}
     row = fields(cell, *_OPENING) | {name: values[name].median for name in _EARLY}
     row |= spread(cell[TIME]) | spread(cell[BYTES])
     row |= {f"n_{status.replace('-', '_')}": cell.statuses[status] for status in STATUSES}

@@ -17,7 +17,7 @@ def notes(plan: Plan) -> Iterator[str]:
         if path.stem not in used and (records := [each for _, each in journal.lines(path) if isinstance(each, dict)]):
             first = records[0]
             asked = {"cluster": plan.cluster, "tolerance": plan.config.tolerance}
-            now = plan.conditions | {name: value for name, value in asked.items() if name in first}
+            now = {**plan.conditions, **{name: value for name, value in asked.items() if name in first}}
             if "hosts" in first:
                 now |= hosts.get(str(first.get("network")), {})
             if (backend := (str(first.get("backend")), str(first.get("enclave_mode")))) in files:

@@ -19,7 +19,7 @@ LEAST_FOR_MEDIAN = 6
 _LARGEST_EXPONENT = 700
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Interval:
     estimate: float
     low: float
@@ -27,6 +27,9 @@ class Interval:
 
     def __str__(self) -> str:
         return f"{self.estimate:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+_UNKNOWN = Interval(math.nan, math.nan, math.nan)
 
 
 def _scipy(part: str) -> Any:
@@ -92,7 +95,7 @@ def geometric_mean(values: Sequence[float], pilot: int = 0) -> Interval:
 def of_measure(values: Sequence[float], pilot: int = 0) -> Interval:
     """`geometric_mean`, or NaN for too few values. With a 0 among them that is 0, and the interval is their mean's."""
     if len(values) < LEAST_FOR_RATIO:
-        return Interval(math.nan, math.nan, math.nan)
+        return _UNKNOWN
     if min(values) > 0:
         return geometric_mean(values, pilot)
     _, low, high = _t_interval((values, pilot))

@@ -68,7 +68,11 @@ def all_tables(run: Run) -> dict[str, list[Table]]:
         # The published tables name the mode and link type of their own cells.
         return table if section == "published" else table.noting(setting)
 
-    return {name: [completed(each, name) for each in found if each.rows] for name, found in sections.items()}
+    for section, found in sections.items():
+        # One at a time, so that the tables are never all in memory twice.
+        for place in range(len(found)):
+            found[place] = completed(found[place], section) if found[place].rows else found[place]
+    return {section: [table for table in found if table.rows] for section, found in sections.items()}
 
 
 def table_files(found: Sequence[Table], bodies: Sequence[str] = ()) -> dict[str, str]:
