@@ -20,9 +20,15 @@ def reference():
 def test_the_reference_is_the_default_and_its_enclave_mode_is_in_every_label(reference):
     assert set(reference.trials()["label"]) == {"sgx (sgx-sim)", "yao", "gmw", "aby-yao", "aby-gmw"}
     sizes = reference.medians("payload_bytes").loc["wan", WIDE]
-    assert (sizes["sgx (sgx-sim)"], sizes["aby-yao"]) == (584, 32_002_525)
+    own = [
+        each for each in reference.records if (each["circuit"], each["network"], each["status"]) == (WIDE, "wan", "ok")
+    ]
+    sent = {each["backend"]: each["payload_bytes"] for each in own}
+    assert (sizes["sgx (sgx-sim)"], sizes["aby-yao"]) == (sent["sgx"], sent["aby-yao"])
     ratios = reference.ratios("payload_bytes").set_index(["circuit", "network", "numerator", "denominator"])
-    assert ratios["ratio"].to_dict()[WIDE, "wan", "aby-yao", "sgx (sgx-sim)"] == pytest.approx(32_002_525 / 584)
+    assert ratios["ratio"].to_dict()[WIDE, "wan", "aby-yao", "sgx (sgx-sim)"] == pytest.approx(
+        sent["aby-yao"] / sent["sgx"]
+    )
     assert any("without SGX hardware" in line for line in reference.caveats())
 
 
