@@ -1,5 +1,6 @@
 import math
 import random
+from dataclasses import asdict
 
 import pytest
 from scipy import stats
@@ -11,7 +12,7 @@ def test_a_ratio_matches_a_t_table():
     # The logarithms have means 3 and 2 and variance 1, so Welch's interval has 4 degrees of freedom.
     found = intervals.ratio([math.exp(x) for x in (2, 3, 4)], [math.exp(x) for x in (1, 2, 3)])
     margin = 2.7764 * math.sqrt(2 / 3)
-    assert [math.log(x) for x in vars(found).values()] == pytest.approx([1, 1 - margin, 1 + margin], abs=1e-3)
+    assert [math.log(x) for x in asdict(found).values()] == pytest.approx([1, 1 - margin, 1 + margin], abs=1e-3)
 
 
 @pytest.mark.filterwarnings("error")
