@@ -1,6 +1,6 @@
 //! Boolean circuits outside the enclave: the model, file formats and generators.
 //!
-//! Depends on `circuit-form` alone among the project's crates. The command also has `large-pages` as its allocator.
+//! Of the project's crates it depends on those for circuits and programs on words. The command also has `large-pages` as its allocator.
 #![forbid(unsafe_code)]
 
 mod builder;
@@ -12,8 +12,10 @@ pub mod generate;
 mod ports;
 pub mod progress;
 mod proof;
+pub mod schedule;
 pub mod universal;
 pub mod values;
+pub mod words;
 pub mod xors;
 
 pub use circuit::{Circuit, CircuitError, Stats};

@@ -1,0 +1,1 @@
+//! Compiles a program on words and a plan of sharings into a schedule of SIMD gates.
