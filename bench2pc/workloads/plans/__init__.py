@@ -1,0 +1,1 @@
+"""Plans: the sharing of each operation of a program on words."""

@@ -1,0 +1,1 @@
+"""Traces a NumPy function into a program on words."""
