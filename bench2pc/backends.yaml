@@ -5,7 +5,9 @@
 #
 # The first list has the thesis's experiment. Its names are reserved, so a row of trials.csv needs nothing but the name.
 thesis:
-- name: sgx
+- &sgx
+  name: sgx
+  family: enclave
   enclave: true
   trust: Both parties trust Intel's processor, its attestation and the enclave's code. Host and peer may deviate.
   adversary: malicious
@@ -126,6 +128,7 @@ thesis:
       end1: {sender: party0, after: evaluated, bytes: packed(outputs1)}
 
 - name: aby-yao
+  family: ABY
   format: aby
   trust: &semi-honest The peer follows the protocol (semi-honest), and the link is neither encrypted nor authenticated.
   adversary: semi-honest
@@ -192,6 +195,7 @@ thesis:
     - {options: {security_bits: 80}, layout: {<<: *aby-yao-layout, steps: {<<: *aby-yao-steps, label: 10}}}
 
 - name: aby-gmw
+  family: ABY
   format: aby
   trust: *semi-honest
   adversary: semi-honest
@@ -241,6 +245,13 @@ thesis:
 
 # The second list has today's rivals. A config's own backend may have one of these names.
 rivals:
+# The same host, parties and messages. Its {circuit} is the function's program on words.
+- <<: *sgx
+  name: sgx-words
+  accepts: [words]
+  colour: "#00543D"
+  marker: star
+
 - name: yao-three-halves
   credit: *ours
   trust: *our-trust

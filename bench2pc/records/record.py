@@ -185,12 +185,15 @@ class OfBackend(TypedDict, total=False):
     security_parameter: Annotated[Count, Column(94, "The length of the keys, which a role reports as `security_bits`.")]
     security_bits: Annotated[Count, Column(32, "The concrete security of the whole trial.", "settings")]
     tolerated: Annotated[Text, Column(106, "The weaknesses of the SGX platform that the parties accept.")]
+    sharings: Annotated[Text, Column(132, "The sharings that a planned backend used, and its ring.")]
+    plan: Annotated[Object, Json("A planned backend's choice for each operation, as `bench2pc plan` prints it.")]
     study: Annotated[Name | None, Column(76, "The study that the backend or the workload belongs to.")]
 
 
 class OfCircuit(TypedDict, total=False):
-    form: Annotated[Name | None, Column(130, "Under `optimise: best`, the function's form: `size` or `depth`.")]
+    form: Annotated[Name | None, Column(130, "Of a function with several forms: `size`, `depth` or `words`.")]
     circuit_hash: Annotated[str, Column(50, "The hash of the circuit's canonical form.")]
+    program_hash: Annotated[Text, Column(131, "Of a NumPy function in any form, the hash of its program on words.")]
     gates: Annotated[Count, Column(41, "The gates of one instance.")]
     and_gates: Annotated[Count, Column(42, "The AND gates of one instance.")]
     and_depth: Annotated[Count, Column(43, "The most AND gates on one path.")]

@@ -28,6 +28,7 @@ class PhaseBytes(TypedDict):
 
 
 class Traits(TypedDict, total=False):
+    family: str
     credit: str
     trust: str
     adversary: Adversary
