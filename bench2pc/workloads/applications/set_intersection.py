@@ -43,5 +43,7 @@ def merged(ours: Words, theirs: Words) -> Words:
 
 
 def moved(values: Words, moves: NDArray[np.bool_], places: int) -> Words:
-    leaving: Words = np.where(moves, values, 0)
-    return values ^ leaving ^ np.pad(leaving[places:], (0, places))
+    leaving = np.where(moves, values, 0)
+    arriving = np.pad(leaving[places:], (0, places))
+    after: Words = values ^ leaving ^ arriving
+    return after
