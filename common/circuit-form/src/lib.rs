@@ -154,6 +154,12 @@ impl Shape {
         self.input_groups.iter().sum()
     }
 
+    /// The input bits that belong to `party`.
+    pub fn bits_of(&self, owners: &Owners, party: Party) -> usize {
+        let groups = self.input_groups.iter().enumerate();
+        groups.filter(|(group, _)| owners.of(*group) == party).map(|(_, &size)| size as usize).sum()
+    }
+
     /// The input wires that belong to `party`, in order.
     pub fn wires_of<'a>(&'a self, owners: &'a Owners, party: Party) -> impl Iterator<Item = Wire> + 'a {
         let ranges = self.input_groups.iter().scan(FIRST_INPUT, |next, &size| {

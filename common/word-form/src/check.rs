@@ -10,6 +10,8 @@ use crate::{Binary, MAX_AXES, MAX_BYTES, MAX_ELEMENTS, MAX_STEPS, MAX_WORK, Op, 
 pub enum ProgramError {
     #[error("this is not the canonical form of a program on words, in version 1")]
     NotCanonical,
+    #[error("the program has an unknown type or operation, or there is no memory for it")]
+    Unreadable,
     #[error("the program has {count} {what}, and the limit is {most}")]
     TooLarge { count: u64, most: u64, what: &'static str },
     #[error("step {0} {1}")]
@@ -41,8 +43,7 @@ pub fn program(program: &Program) -> Result<(), ProgramError> {
     limit(inputs.iter().map(Step::bits).sum(), MAX_INPUTS.into(), "input bits")?;
     limit(outputs.iter().map(|&step| steps[step as usize].bits()).sum(), MAX_OUTPUTS.into(), "output bits")?;
     limit(program.work(), MAX_WORK, "operations on elements")?;
-    let bytes = postcard::experimental::serialized_size(program).map_or(u64::MAX, |size| size as u64 + 5);
-    limit(bytes, MAX_BYTES as u64, "bytes in its canonical form")
+    limit(program.encoded_bytes() as u64, MAX_BYTES as u64, "bytes in its canonical form")
 }
 
 fn require(holds: bool, fault: &'static str) -> Result<(), &'static str> {
@@ -59,21 +60,16 @@ fn step(own: &Step, earlier: &[Step]) -> Result<(), &'static str> {
 
     let type_of = |view: &View| earlier[view.step as usize].dtype;
     let alike = own.views().all(|view| type_of(view) == dtype);
-    let suits = |op| dtype != Type::Bool || op as u8 >= Binary::And as u8;
     let types_fit = match &own.op {
         Op::Constant(values) => {
-            require(values.len() == own.len(), "has more or fewer constants than elements")?;
-            values.iter().all(|value| value >> 1 >> (dtype.bits() - 1) == 0)
+            require(values.len() == own.len() * dtype.bytes(), "has more or fewer constants than elements")?;
+            dtype != Type::Bool || values.iter().all(|&value| value <= 1)
         }
         Op::Cast(_) => true,
         Op::Binary(Binary::Less | Binary::Equal, a, b) => dtype == Type::Bool && type_of(a) == type_of(b),
-        Op::Binary(op, ..) => alike && suits(*op),
+        Op::Binary(op, ..) => alike && (dtype != Type::Bool || *op as u8 >= Binary::And as u8),
         Op::Select(mask, a, b) => [mask, a, b].map(type_of) == [Type::Bool, dtype, dtype],
-        Op::Reduce(op, _) => {
-            use Binary::{Add, And, Maximum, Minimum, Multiply, Or, Xor};
-            alike && suits(*op) && matches!(op, Add | Multiply | And | Or | Xor | Minimum | Maximum)
-        }
-        Op::Dot(..) | Op::Scan(_) => alike && dtype != Type::Bool,
+        Op::Sum(_) | Op::Dot(..) | Op::Scan(_) => alike && dtype != Type::Bool,
         Op::Input | Op::Sort(_) | Op::Take(..) | Op::Join(..) => alike,
     };
     require(types_fit, "has types that do not suit its operation")?;
@@ -102,7 +98,7 @@ fn step(own: &Step, earlier: &[Step]) -> Result<(), &'static str> {
                     .iter()
                     .all(|(length, view)| *length > 0 && fits(view, Some((*axis, (*length).into()))))
         }
-        Op::Reduce(..) | Op::Dot(..) | Op::Scan(_) | Op::Sort(_) if shape.is_empty() => false,
+        Op::Sum(_) | Op::Dot(..) | Op::Scan(_) | Op::Sort(_) if shape.is_empty() => false,
         _ => own.views().all(|view| fits(view, None)),
     };
     require(shapes_fit, "has a view that does not fit its shape, or that leaves the array it reads")

@@ -13,6 +13,7 @@
 extern crate alloc;
 
 mod check;
+mod fallible;
 mod network;
 
 use alloc::{vec, vec::Vec};
@@ -67,6 +68,11 @@ impl Type {
         }
     }
 
+    /// The bytes of an element in memory.
+    pub fn bytes(self) -> usize {
+        self.bits().div_ceil(8) as usize
+    }
+
     /// Whether it is in two's complement.
     pub fn is_signed(self) -> bool {
         matches!(self, Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64)
@@ -107,6 +113,7 @@ pub enum Binary {
 pub struct View {
     pub step: u32,
     pub offset: u32,
+    #[serde(deserialize_with = "fallible::vec")]
     pub strides: Vec<i32>,
 }
 
@@ -135,16 +142,16 @@ impl View {
 pub enum Op {
     /// The next input group. These steps come before all others.
     Input,
-    /// The bits of each element.
-    Constant(Vec<u64>),
+    /// The bytes of each element, the least significant first.
+    Constant(#[serde(deserialize_with = "fallible::vec")] Vec<u8>),
     /// Cuts or extends each element, or copies it. As a bool, anything but 0 is true.
     Cast(View),
     /// On bools, only the operations from [`Binary::And`] on are allowed.
     Binary(Binary, View, View),
     /// The second where the first, a bool, is true, and else the third.
     Select(View, View, View),
-    /// Folds the last axis away, with an operation that is associative and commutative, and keeps its type.
-    Reduce(Binary, View),
+    /// Sums along the last axis, which goes away.
+    Sum(View),
     /// Sums the products along the last axis, which goes away.
     Dot(View, View),
     /// The running sums along the last axis.
@@ -152,9 +159,9 @@ pub enum Op {
     /// Sorts along the last axis, the least first.
     Sort(View),
     /// Along an axis, the result's element `i` is the view's element `indices[i]`.
-    Take(u8, View, Vec<u32>),
+    Take(u8, View, #[serde(deserialize_with = "fallible::vec")] Vec<u32>),
     /// Joins views along an axis. Each comes with its length on that axis.
-    Join(u8, Vec<(u32, View)>),
+    Join(u8, #[serde(deserialize_with = "fallible::vec")] Vec<(u32, View)>),
 }
 
 /// One operation on whole arrays.
@@ -163,7 +170,8 @@ pub enum Op {
 pub struct Step {
     /// The result's type.
     pub dtype: Type,
-    /// The result's shape, and after it the axis that [`Op::Reduce`] or [`Op::Dot`] takes away. No length is 0.
+    /// The result's shape, and after it the axis that [`Op::Sum`] or [`Op::Dot`] takes away. No length is 0.
+    #[serde(deserialize_with = "fallible::vec")]
     pub shape: Vec<u32>,
     #[allow(missing_docs)]
     pub op: Op,
@@ -172,7 +180,7 @@ pub struct Step {
 impl Step {
     /// The elements of the result.
     pub fn len(&self) -> usize {
-        let folded = matches!(self.op, Op::Reduce(..) | Op::Dot(..));
+        let folded = matches!(self.op, Op::Sum(_) | Op::Dot(..));
         elements(&self.shape[..self.shape.len().saturating_sub(folded.into())]) as usize
     }
 
@@ -190,7 +198,7 @@ impl Step {
     pub fn views(&self) -> impl Iterator<Item = &View> {
         let (own, parts) = match &self.op {
             Op::Input | Op::Constant(_) => ([None; 3], &[][..]),
-            Op::Cast(a) | Op::Reduce(_, a) | Op::Scan(a) | Op::Sort(a) | Op::Take(_, a, _) => {
+            Op::Cast(a) | Op::Sum(a) | Op::Scan(a) | Op::Sort(a) | Op::Take(_, a, _) => {
                 ([Some(a), None, None], &[][..])
             }
             Op::Binary(_, a, b) | Op::Dot(a, b) => ([Some(a), Some(b), None], &[][..]),
@@ -223,6 +231,14 @@ pub struct Program {
     outputs: Vec<u32>,
 }
 
+#[derive(Deserialize)]
+struct Unchecked {
+    #[serde(deserialize_with = "fallible::vec")]
+    steps: Vec<Step>,
+    #[serde(deserialize_with = "fallible::vec")]
+    outputs: Vec<u32>,
+}
+
 impl Program {
     /// The output is the results of the steps `outputs`, one after the other.
     pub fn new(steps: Vec<Step>, outputs: Vec<u32>) -> Result<Self, ProgramError> {
@@ -236,14 +252,23 @@ impl Program {
         let Some([VERSION, body @ ..]) = bytes.strip_prefix(MAGIC) else {
             return Err(ProgramError::NotCanonical);
         };
-        let (steps, outputs) = postcard::from_bytes(body).map_err(|_| ProgramError::NotCanonical)?;
+        let Unchecked { steps, outputs } = postcard::from_bytes(body).map_err(|error| match error {
+            postcard::Error::SerdeDeCustom => ProgramError::Unreadable,
+            _ => ProgramError::NotCanonical,
+        })?;
+        // Every other encoding of the same program is longer.
         let program = Self::new(steps, outputs)?;
-        if program.encode() == bytes { Ok(program) } else { Err(ProgramError::NotCanonical) }
+        if program.encoded_bytes() == bytes.len() { Ok(program) } else { Err(ProgramError::NotCanonical) }
     }
 
     /// The canonical encoding.
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_allocvec(&(MAGIC, VERSION, self)).expect("all of it has a length")
+    }
+
+    /// The length of the canonical encoding.
+    pub fn encoded_bytes(&self) -> usize {
+        postcard::experimental::serialized_size(&(MAGIC, VERSION, self)).unwrap_or(usize::MAX)
     }
 
     /// The program's identity: the SHA-256 of its canonical encoding.

@@ -32,6 +32,8 @@ pub enum Request<'a> {
     Expire(ConnectionId),
     /// This connection is gone.
     Close(ConnectionId),
+    /// A canonical program on words, which the parties then name as they would a circuit.
+    Program(#[serde(with = "serde_bytes")] &'a [u8]),
 }
 
 /// Something that the host must do or may know.
@@ -39,7 +41,7 @@ pub enum Request<'a> {
 pub enum Event<'a> {
     /// Answers [`Request::Attest`].
     Report(#[serde(with = "serde_bytes")] &'a [u8]),
-    /// Answers [`Request::CircuitEnd`].
+    /// Answers [`Request::CircuitEnd`] and [`Request::Program`].
     Loaded(CircuitHash),
     /// Send these bytes.
     Send(ConnectionId, #[serde(with = "serde_bytes")] &'a [u8]),

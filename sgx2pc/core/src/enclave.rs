@@ -9,12 +9,15 @@ use enclave_platform::{
     channel::{ChannelError, MAX_MESSAGE_BYTES, Message, Received, Responder},
     report_data,
 };
+use sha2::{Digest, Sha256};
+use word_form::Program;
 
 use crate::{
     boundary::{ConnectionId, Event, Events, Request},
     connections::{Connections, Pending},
     evaluator::Evaluator,
     ledger::{Ledger, Ticket},
+    loaded::Loaded,
     messages::{Ending, PROTOCOL, Refusal, Submission, Verdict},
 };
 
@@ -23,7 +26,7 @@ const MAX_OUTPUT_BITS: u64 = (MAX_MESSAGE_BYTES as u64 - 16) * 8;
 
 /// Anyone can connect, so what all parties together can make the enclave hold is bounded.
 const MAX_HELD_BYTES: usize = 8 * MAX_MESSAGE_BYTES;
-/// So is the work of one computation, in gates and inputs over all instances. Nobody else is served meanwhile.
+/// So is the work of one computation, over all instances. Nobody else is served meanwhile.
 const MAX_WORK: u64 = 1 << 35;
 /// A connection that holds no more than this is never closed to make room for another.
 const SMALL_HOLDING_BYTES: usize = 2048;
@@ -36,7 +39,7 @@ pub struct Enclave<P> {
     /// Made at the start and never stored, so nothing that was sent to one enclave opens in another.
     keys: KeyPair,
     loading: Decoder<Evaluator>,
-    circuits: Vec<(CircuitHash, Evaluator)>,
+    circuits: Vec<(CircuitHash, Loaded)>,
     connections: Connections,
     ledger: Ledger,
     events: Events,
@@ -77,6 +80,12 @@ impl<P: Platform> Enclave<P> {
                 self.load_chunk(chunk).unwrap_or_else(|error| self.fail(error))
             }
             Ok(Request::CircuitEnd) => self.load_end().unwrap_or_else(|error| self.fail(error)),
+            Ok(Request::Program(bytes)) => match Program::decode(bytes) {
+                Ok(program) => self
+                    .load_program(program, Sha256::digest(bytes).into())
+                    .unwrap_or_else(|error| self.fail(error)),
+                Err(error) => self.fail(error),
+            },
             Ok(Request::Open(id)) => self.open(id),
             Ok(Request::Receive(id, bytes)) => {
                 self.receive(id, bytes).unwrap_or_else(|refusal| self.close(id, Some(refusal)));
@@ -108,6 +117,18 @@ impl<P: Platform> Enclave<P> {
 
     fn load_end(&mut self) -> Result<(), DecodeError> {
         let (evaluator, hash) = core::mem::take(&mut self.loading).finish()?;
+        self.keep(hash, Loaded::Gates(evaluator))
+    }
+
+    fn load_program(&mut self, program: Program, hash: CircuitHash) -> Result<(), DecodeError> {
+        let evaluator = word_evaluator::Evaluator::new(program)?;
+        if !P::has_headroom() {
+            return Err(DecodeError::OutOfMemory);
+        }
+        self.keep(hash, Loaded::Words(evaluator))
+    }
+
+    fn keep(&mut self, hash: CircuitHash, evaluator: Loaded) -> Result<(), DecodeError> {
         if self.circuits.iter().all(|(loaded, _)| *loaded != hash) {
             self.circuits.try_reserve(1)?;
             self.circuits.push((hash, evaluator));
@@ -257,7 +278,7 @@ impl<P: Platform> Enclave<P> {
 }
 
 /// Checks that two submissions may be evaluated together, and returns the index of their circuit.
-fn check(circuits: &[(CircuitHash, Evaluator)], pair: [&Pending; 2]) -> Result<usize, Refusal> {
+fn check(circuits: &[(CircuitHash, Loaded)], pair: [&Pending; 2]) -> Result<usize, Refusal> {
     let [first, second] = pair.map(|pending| &pending.submission);
     if first.role == second.role {
         return Err(Refusal::SameRole);
@@ -273,16 +294,13 @@ fn check(circuits: &[(CircuitHash, Evaluator)], pair: [&Pending; 2]) -> Result<u
         return Err(Refusal::OutputForFunctionOwner);
     }
     for party in Party::BOTH {
-        let expected = batch * evaluator.input_bits(&terms.owners, party) as u64;
+        let expected = batch * evaluator.shape().bits_of(&terms.owners, party) as u64;
         let got = if first.role == party { first } else { second }.input_bits;
         if got != expected {
             return Err(Refusal::InputSize { party: party as u8, expected, got });
         }
     }
-    let shape = evaluator.shape();
-    if batch * u64::from(shape.outputs) > MAX_OUTPUT_BITS
-        || batch * u64::from(shape.gates + shape.inputs()) > MAX_WORK
-    {
+    if batch * u64::from(evaluator.shape().outputs) > MAX_OUTPUT_BITS || batch * evaluator.work() > MAX_WORK {
         return Err(Refusal::TooLarge);
     }
     Ok(index)

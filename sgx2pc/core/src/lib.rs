@@ -1,7 +1,7 @@
-//! The enclave's code: it evaluates a circuit on two parties' inputs if both agree to the same terms.
+//! The enclave's code: it evaluates a circuit or a program on two parties' inputs if both agree to the same terms.
 //!
 //! It is a `no_std` state machine that the host drives through [`boundary`], and that the parties talk to in
-//! [`messages`]. It trusts neither. It depends on `circuit-form` and `enclave-platform` alone.
+//! [`messages`]. It trusts neither. It depends on the crates in `common/` alone.
 #![no_std]
 #![forbid(unsafe_code)]
 
@@ -12,6 +12,7 @@ mod connections;
 mod enclave;
 pub mod evaluator;
 mod ledger;
+mod loaded;
 pub mod messages;
 
 pub use enclave::Enclave;

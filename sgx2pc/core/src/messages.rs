@@ -17,7 +17,7 @@ pub type ComputationId = [u8; 16];
 /// Everything that the parties must agree on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Terms {
-    /// The circuit.
+    /// The circuit, or the program on words.
     pub circuit: CircuitHash,
     /// Who owns which inputs.
     pub owners: Owners,

@@ -93,17 +93,11 @@ impl Evaluator {
         &self.shape
     }
 
-    /// The input bits that `party` owns in one instance.
-    pub fn input_bits(&self, owners: &Owners, party: Party) -> usize {
-        let groups = self.shape.input_groups.iter().enumerate();
-        groups.filter(|(group, _)| owners.of(*group) == party).map(|(_, &size)| size as usize).sum()
-    }
-
     /// Evaluates `batch` instances. The parties' inputs and the output are packed, one instance after the other.
     ///
     /// # Panics
     ///
-    /// If an input is shorter than `batch` times [`input_bits`](Self::input_bits).
+    /// If an input is shorter than `batch` times [`Shape::bits_of`].
     pub fn evaluate(
         &mut self,
         owners: &Owners,
@@ -111,7 +105,7 @@ impl Evaluator {
         inputs: [&[u8]; 2],
     ) -> Result<Zeroizing<Vec<u8>>, TryReserveError> {
         for (party, input) in Party::BOTH.into_iter().zip(inputs) {
-            assert!(8 * input.len() >= batch * self.input_bits(owners, party), "an input is too short");
+            assert!(8 * input.len() >= batch * self.shape.bits_of(owners, party), "an input is too short");
         }
         let mut output = Zeroizing::new(zeros((batch * self.outputs.len()).div_ceil(8))?);
         let job = Job { owners, batch, inputs, output: &mut output };
@@ -143,7 +137,7 @@ impl Evaluator {
             for (party, input) in Party::BOTH.into_iter().zip(inputs) {
                 for (index, instances) in words() {
                     let mut wires = self.shape.wires_of(owners, party);
-                    slice(input, self.input_bits(owners, party), instances, |word| {
+                    slice(input, self.shape.bits_of(owners, party), instances, |word| {
                         if let Some(wire) = wires.next() {
                             values[wire as usize].set_word(index, word);
                         }

@@ -1,0 +1,67 @@
+"""What a function on secrets cannot do, and what to write instead."""
+
+_FLOAT = "Keep to integers: use // for /, and scale fractions by a power of two, as in (x * 256) // n"
+_BRANCH = (
+    "Compute both results, and choose with np.where(condition, a, b). "
+    "For and, or, not, min and max, write &, |, ~, np.minimum and np.maximum. Give a loop a public number of rounds"
+)
+_INDEX = "Compare it with every place instead, as in np.where(np.arange(len(table)) == index, table, 0).sum()"
+_SIZE = "Keep the size public: zero what is not wanted with np.where(mask, x, 0), and count with mask.sum()"
+_STORE = (
+    "Join secrets with np.stack or np.concatenate. "
+    "To fill an array with them, make it with np.zeros_like(secret, shape=...) or np.zeros(..., like=secret)"
+)
+_COUNT = "Compare with every bin, as in (x[:, None] == np.arange(bins)).sum(axis=0)"
+
+_INSTEAD = {
+    "Write x.sum() // x.size, which rounds down": "mean average",
+    "Use sums and //, as in ((x - mean) ** 2).sum() // x.size": "std var",
+    "Pick from np.sort(x), as in np.sort(x)[len(x) // 2]": "median percentile quantile partition",
+    "Sort each key with its place in the low bits, as in np.sort(x * len(x) + np.arange(len(x))) % len(x)": (
+        "argsort argpartition lexsort"
+    ),
+    "Compare the squares, or find the root bit by bit with np.where": "sqrt norm hypot",
+    "Mark the shared elements with np.isin(a, b)": "intersect1d setdiff1d union1d",
+    "Write it as a loop with a public number of rounds, as the application gcd does": "gcd lcm",
+    _COUNT: "bincount histogram at",
+    _SIZE: "nonzero flatnonzero argwhere unique extract compress trim_zeros",
+    _INDEX: "choose put",
+    "Leave it as an array, and return it": "item tolist tobytes",
+    "Convert with astype, and take a number apart with >> and &": "view",
+}
+_BY_NAME = {name: advice for advice, names in _INSTEAD.items() for name in names.split()}
+
+
+class Unsupported(Exception):
+    """Its message lacks the place in the user's file, which the traceback gives."""
+
+    def __init__(self, what: str, instead: str) -> None:
+        super().__init__(f"{what}. {instead}.")
+
+
+def unknown(name: str) -> Unsupported:
+    fallback = "Build it from the operations that docs/numpy.md lists"
+    return Unsupported(f"{name} cannot take a secret", _BY_NAME.get(name.rpartition(".")[2], fallback))
+
+
+def no_integer(dtype: object) -> Unsupported:
+    mixed = ". NumPy also makes a float of uint64 with a signed type, so convert one of the two with astype"
+    return Unsupported(f"this gives {dtype}, but a secret is a bool or an integer of 8 to 64 bits", _FLOAT + mixed)
+
+
+def branch() -> Unsupported:
+    return Unsupported("a branch depends on a secret", _BRANCH)
+
+
+def index() -> Unsupported:
+    return Unsupported("an index depends on a secret", _INDEX)
+
+
+def size() -> Unsupported:
+    return Unsupported("the size of the result depends on a secret", _SIZE)
+
+
+def opened() -> Unsupported:
+    """NumPy does not say why it wants a plain value, so this covers each cause."""
+    what = "a secret is used as a plain number or array, as by int(), range(), np.array() or a public array's index"
+    return Unsupported(what, f"{_STORE}. If it is an index: {_INDEX[0].lower()}{_INDEX[1:]}")
