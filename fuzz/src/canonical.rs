@@ -88,7 +88,7 @@ pub fn check(bytes: &[u8]) -> Option<(Listed, CircuitHash)> {
             Decoder::<Evaluator>::default().feed(bytes).and_then(Decoder::finish).expect("it decoded before");
         let (owners, batch) = (Owners::default(), [1, 1, 3, 9, 65][bytes.len() % 5]);
         let inputs = circuit_form::Party::BOTH
-            .map(|party| scrambled(batch * evaluator.input_bits(&owners, party), party as u64));
+            .map(|party| scrambled(batch * evaluator.shape().bits_of(&owners, party), party as u64));
         let output =
             evaluator.evaluate(&owners, batch, inputs.each_ref().map(Bits::packed)).expect("it is small");
         assert_eq!(&output[..], listed.evaluate(&owners, batch as u32, inputs.each_ref()).packed());

@@ -25,7 +25,7 @@ HEAPS_MIB = (4, 16, 92, 512, 2048)
 CPU_FEATURES = ("aes", "pclmulqdq", "avx")
 GLUE = "libglue.so"
 
-_CRATES = ("common/circuit-form", "common/enclave-platform", "sgx2pc/core")
+_CRATES = ("common/circuit-form", "common/enclave-platform", "common/word-evaluator", "common/word-form", "sgx2pc/core")
 _WARNINGS = ("-O2", "-Wall", "-Wextra", "-Werror")
 
 
