@@ -12,7 +12,6 @@ pub mod generate;
 mod ports;
 pub mod progress;
 mod proof;
-pub mod schedule;
 pub mod universal;
 pub mod values;
 pub mod words;

@@ -4,11 +4,9 @@ mod commands {
     pub mod count;
     pub mod destination;
     pub mod eval;
-    pub mod schedule;
     pub mod source;
     pub mod stats;
     pub mod universal;
-    pub mod words;
 }
 
 use std::{
@@ -100,10 +98,6 @@ enum Command {
     },
     /// Compiles a function into a universal circuit and its programming.
     Universal(commands::universal::Args),
-    /// Inspects or evaluates a program on words, without making its gates.
-    Words(commands::words::Args),
-    /// Compiles a program on words into SIMD gates in arithmetic, Boolean and Yao sharing.
-    Schedule(commands::schedule::Args),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -176,8 +170,6 @@ fn run(command: Command) -> Result<()> {
             save(&circuit, to, &output)
         }
         Command::Universal(args) => commands::universal::run(args),
-        Command::Words(args) => commands::words::run(args),
-        Command::Schedule(args) => commands::schedule::run(args),
     }
 }
 

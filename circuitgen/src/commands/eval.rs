@@ -10,6 +10,7 @@ use circuit_form::MAX_BATCH;
 use circuitgen::{
     formats,
     values::{self, BitOrder, Notation, Value},
+    words::Loadable,
 };
 use zeroize::Zeroizing;
 
@@ -50,9 +51,9 @@ fn batch(text: &str) -> Result<usize> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (circuit, _) = args.source.read()?;
+    let circuit = args.source.loadable()?;
     let (shape, file, batch, ports) =
-        (circuit.shape(), args.source.file.display(), args.batch, circuit.ports());
+        (&circuit.shape(), args.source.file.display(), args.batch, circuit.ports());
     let order = args.bit_order.unwrap_or(BitOrder::LsbFirst);
     let groups = shape.input_groups[shape.universal.into()..].iter().filter(|&&width| width > 0).count();
     let mut has_names = args.inputs.iter().any(|text| text.contains('='));
@@ -88,10 +89,11 @@ pub fn run(args: Args) -> Result<()> {
     if args.bit_order.is_none() && (takes_numbers || notation != Notation::Bits) {
         circuit.check_numbers().map_err(|error| anyhow!("{file}: {error}, or give --bit-order"))?;
     }
-    let programming = match &args.programming {
-        Some(path) => vec![formats::read_programming(path, &circuit)?],
-        None if shape.universal => bail!("{file} is universal, so it needs --programming"),
-        None => Vec::new(),
+    let programming = match (&args.programming, &circuit) {
+        (Some(path), Loadable::Gates(circuit)) => vec![formats::read_programming(path, circuit)?],
+        (Some(_), Loadable::Words(_)) => bail!("{file} is a program on words, so it takes no --programming"),
+        (None, _) if shape.universal => bail!("{file} is universal, so it needs --programming"),
+        (None, _) => Vec::new(),
     };
     // For a single instance, the evaluation says more exactly what is wrong.
     ensure!(

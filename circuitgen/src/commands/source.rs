@@ -7,6 +7,7 @@ use circuitgen::{
     Circuit,
     formats::{self, Synthesis, Verilog},
     functions::Optimise,
+    words::{self, Loadable, Traced},
     xors,
 };
 
@@ -38,6 +39,24 @@ fn parameter(text: &str) -> Result<(String, String)> {
 }
 
 impl Source {
+    /// The program on words, if the file has one and no option asks for gates.
+    pub fn words(&self) -> Result<Option<Traced>> {
+        let as_it_is =
+            self.is_alone() && self.optimise.is_none() && self.groups.is_empty() && !self.recover_xors;
+        (as_it_is && words::is_program(&self.file)).then(|| Traced::read(&self.file)).transpose()
+    }
+
+    pub fn loadable(&self) -> Result<Loadable> {
+        Ok(match self.words()? {
+            Some(traced) => Loadable::Words(traced),
+            None => Loadable::Gates(self.read()?.0),
+        })
+    }
+
+    fn is_alone(&self) -> bool {
+        self.more.is_empty() && self.top.is_none() && self.parameters.is_empty()
+    }
+
     pub fn read(&self) -> Result<(Circuit, Option<Synthesis>)> {
         let name = || self.file.display().to_string();
         let (mut circuit, synthesis) = if formats::is_verilog(&self.file) {
@@ -51,12 +70,8 @@ impl Source {
             (circuit, Some(synthesis))
         } else {
             let circuit = formats::read_file(&self.file)?;
-            let plain = self.more.is_empty()
-                && self.top.is_none()
-                && self.parameters.is_empty()
-                && self.optimise.is_none();
             ensure!(
-                plain,
+                self.is_alone() && self.optimise.is_none(),
                 "{} is not Verilog, so it takes no further file, top, parameter or optimise",
                 name()
             );

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use circuitgen::{Port, Ports, Stats, formats::Synthesis, xors};
+use circuitgen::{Port, Ports, Stats, formats::Synthesis, words::Traced, xors};
 use serde::Serialize;
 
 use super::source::Source;
@@ -28,7 +28,27 @@ struct Report {
     synthesis: Option<Synthesis>,
 }
 
+fn of_words(traced: &Traced, json: bool) -> String {
+    let (program, ports) = (&traced.program, traced.ports());
+    let (shape, hash, steps, work) =
+        (program.shape(), hex::encode(program.hash()), program.steps().len(), program.work());
+    if json {
+        return serde_json::json!({
+            "inputs": shape.inputs(), "input_groups": shape.input_groups, "outputs": shape.outputs, "hash": hash,
+            "steps": steps, "work": work, "ports": ports,
+        })
+        .to_string();
+    }
+    let ports = format!("{} -> {}", listed(&ports.inputs), listed(&ports.outputs));
+    format!(
+        "a program on words\nsteps      {steps}\nwork       {work}\nhash       {hash}\nports      {ports}"
+    )
+}
+
 pub fn text(source: &Source, json: bool) -> Result<String> {
+    if let Some(traced) = source.words()? {
+        return Ok(of_words(&traced, json));
+    }
     let (circuit, synthesis) = source.read()?;
     let (netlist, hidden_xors) =
         (circuit.is_netlist(), Some(xors::hidden(&circuit)).filter(|&count| count > 0));

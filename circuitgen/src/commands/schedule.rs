@@ -1,8 +1,0 @@
-//! `circuitgen schedule`.
-
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("not written yet")
-}
