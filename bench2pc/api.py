@@ -37,7 +37,7 @@ from bench2pc.records import spreadsheet, stored, traits
 from bench2pc.records.cell import backend_label, circuit_label, pool
 from bench2pc.records.fields import COLUMNS
 from bench2pc.records.record import NOT_RUN, Record, values
-from bench2pc.report import adversaries, figures, hardware, notes, to_order, views
+from bench2pc.report import adversaries, families, figures, hardware, notes, to_order, views
 from bench2pc.report.figures.content import form_notes
 from bench2pc.report.figures.style import colour
 from bench2pc.report.published import comparison, findings
@@ -174,6 +174,10 @@ class Results:
         """The rows of `winners` among the backends of each `adversary`, for each `view` of time and of bytes."""
         found = (adversaries.data(each) | _outcome(each) for each in adversaries.among_equals(self._run))
         return self._marked(found, ["adversary", "view", *rows.CONTEST, "tied_with"])
+
+    def families(self) -> pd.DataFrame:
+        """A row for each family's `best` backend in each view of time and of bytes, with its ratio to the enclave's."""
+        return self._marked(families.data(self._run.cells), families.COLUMNS)
 
     def slowdowns(self) -> pd.DataFrame:
         """A row for each win of an enclave without hardware, with the estimated slowdown that would undo it."""

@@ -142,3 +142,23 @@ MIXED_STATUSES = [
     bare_record("gmw", "timeout", None),
     bare_record("other", "unavailable", None),
 ]
+
+
+FUNCTION = {"circuit": "nearest", "program_hash": "program", "inputs": 64, "outputs": 32, "input_groups": [32, 32]}
+_FAMILIES = {"sgx": "enclave", "sgx-words": "enclave", "aby-yao": "ABY", "aby-gmw": "ABY", "aby-mixed": "ABY"}
+
+
+def of_function(backend, ms=None, network="lan", size=500, **fields):
+    """Three trials of a NumPy function, in the form that the backend takes."""
+    form = {"form": "size", "circuit_hash": "gates", "gates": 900, "and_gates": 300, "and_depth": 30}
+    if backend in ("sgx-words", "aby-mixed"):
+        form = {"form": "words", "circuit_hash": "program"}
+    known = {"owners": [0, 1], "receivers": [0, 1], "adversary": "semi-honest"}
+    if backend.startswith("sgx"):
+        known |= {"enclave_mode": "sgx-sim", "adversary": "malicious", "evaluate_ms": ms and ms / 2}
+    if backend in _FAMILIES:
+        known["traits"] = {"family": _FAMILIES[backend]}
+    if ms:
+        known["payload_bytes"] = size
+    records = cell(FUNCTION | form, backend, network, [ms] * 3, **(known | fields))
+    return [each | {"derived": []} for each in records]

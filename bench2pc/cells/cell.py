@@ -19,7 +19,7 @@ from bench2pc.records.cell import backend_label, circuit_label, marked_circuit
 from bench2pc.records.fields import FIELDS
 from bench2pc.records.intervals import LEAST_FOR_RATIO, Interval
 from bench2pc.records.record import DEFAULT_TOLERANCE, STATUSES
-from bench2pc.records.traits import Traits
+from bench2pc.records.traits import WORDS, Traits, family
 
 # A cell is unstable if the standard deviation of its times is more than this share of their mean.
 UNSTABLE = 0.1
@@ -31,6 +31,7 @@ OUTLIER_SHARE = 0.1
 # What `gather` keeps of one record: the fields that can differ within a cell, unless they are null.
 Attempt = Mapping[str, Any]
 DERIVED = "derived"
+MOST_REAL_FIRST = ("sgx-hw", "sgx-sim", "native", None)
 
 
 class Flag(Enum):
@@ -128,6 +129,7 @@ class Cell:
     circuit: str
     batch: int
     circuit_hash: str | None
+    program_hash: str | None
     form: str | None
     structure: str | None
     kind: str | None
@@ -217,6 +219,19 @@ class Cell:
     def adversary_class(self) -> str | None:
         """An enclave is never in one class with protocols that trust no hardware."""
         return f"{self.adversary}, with trusted hardware" if self.adversary and self.enclave_mode else self.adversary
+
+    @property
+    def family(self) -> str:
+        """A backend that names none is a family by itself."""
+        return family(self.backend, self.traits) or self.backend
+
+    @property
+    def is_on_words(self) -> bool:
+        return self.form == WORDS
+
+    @property
+    def sharings(self) -> str | None:
+        return " or ".join(self._of_counted("sharings")) or None
 
     @property
     def n(self) -> int:

@@ -44,9 +44,13 @@ class Ratio:
         return bool(head_start.explains(self.above, self.below) or head_start.explains(self.below, self.above))
 
     @property
+    def doubts(self) -> list[str]:
+        return [mark for mark, holds in ((DERIVED, self.is_derived), (HEAD_START, self.has_head_start)) if holds]
+
+    @property
     def marks(self) -> list[str]:
         forms = " over ".join(distinct(each.cell.form for each in (self.above, self.below)))
-        return list(filter(None, (forms, DERIVED * self.is_derived, HEAD_START * self.has_head_start)))
+        return [forms, *self.doubts] if forms else self.doubts
 
     def __str__(self) -> str:
         ends = "no interval" if math.isnan(self.low) else f"{format_number(self.low)} to {format_number(self.high)}"
@@ -91,14 +95,19 @@ class Contest:
         return self.fastest is not None and self.fastest.lacks_hardware and is_time(self.measure)
 
 
-def _fields(cells: Iterable[Cell], measure: str) -> Iterator[list[Cell]]:
-    """The cells that meet, each backend at its better form."""
-    for rivals in grouped(better(cells, measure), lambda cell: cell.job).values():
+def meeting(cells: Iterable[Cell]) -> Iterator[list[Cell]]:
+    """The cells of each job on each machine."""
+    for rivals in grouped(cells, lambda cell: cell.job).values():
         machines = grouped(rivals, lambda cell: cell.machine)
         # A cell that was not run names no machine, and is a rival on each.
         not_run = machines.pop(None, [])
         for ran in machines.values() or [[]]:
             yield ran + not_run
+
+
+def _fields(cells: Iterable[Cell], measure: str) -> Iterator[list[Cell]]:
+    """The cells that meet, each backend at its better form."""
+    return meeting(better(cells, measure))
 
 
 def _pairs(cells: Iterable[Cell], measure: str) -> Iterator[tuple[Value, Value]]:

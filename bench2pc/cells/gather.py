@@ -24,7 +24,7 @@ _OF_AN_ATTEMPT = (
     *MEASURES,
     *SETTINGS,
     *("status", "detail", "steady_detail", "repetition", "started_at", "link_missed", "tolerated", "bytes_from"),
-    *("pilot", "stopped_by", "timeout_s", "tolerance", "lower_bound_ms", "threads", "derived"),
+    *("pilot", "stopped_by", "timeout_s", "tolerance", "lower_bound_ms", "threads", "derived", "sharings"),
     *("node", "cores", "kernel", "huge_pages", "link_policy", "role_policy", "load_average"),
 )
 _NOT_METRICS = frozenset((*_OF_AN_ATTEMPT, "cpu", "further_evaluate_ms"))

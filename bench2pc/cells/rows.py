@@ -38,10 +38,22 @@ _CLOSING = (
     *("backend_version", "uplink_mbit_s", "jitter_ms", "hidden_xors", "measured_link", "clock_doubt"),
     "one_party_input",
 )
+_LATEST = ("program_hash", "sharings", "family")
 # These open trials.csv too. The other measures close a row, so that a new one moves no column.
 _EARLY = [name for name in itertools.takewhile(lambda name: name != "detail", COLUMNS) if name in MEASURES]
 # The columns and headings that no field of a record names.
-_TAKEN = {*_OPENING, *_CLOSING, "adversary_class", "label", "trials", "notes", "bytes", "unstable", "outliers"}
+_TAKEN = {
+    *_OPENING,
+    *_CLOSING,
+    *_LATEST,
+    "adversary_class",
+    "label",
+    "trials",
+    "notes",
+    "bytes",
+    "unstable",
+    "outliers",
+}
 
 
 def column(measure: str) -> str:
@@ -124,7 +136,7 @@ def summary(cell: Cell) -> Data:
     row |= dict.fromkeys(IN_COLUMNS) | for_row(cell.backend, cell.traits)
     for name, value in values.items():
         row |= {name: value.median} | (interval(value) if name in MEASURES else {})
-    return row | fields(cell, "form", "adversary_class") | _derived(values.values())
+    return row | fields(cell, "form", "adversary_class") | _derived(values.values()) | fields(cell, *_LATEST)
 
 
 def estimate(found: Ratio | None) -> Data:

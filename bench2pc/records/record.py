@@ -273,6 +273,7 @@ class OfRow(TypedDict):
     colour: Annotated[str, Column(111, "From `traits`, the backend's colour in figures.")]
     marker: Annotated[Marker, Column(112, "From `traits`, the backend's marker in figures.")]
     closing_round_trips: Annotated[Amount, Column(113, "From `traits`, the round trips that closing takes.")]
+    family: Annotated[str, Column(133, "From `traits`, the family whose best backend the tables show.")]
 
 
 def values(record: Mapping[str, Any], *names: str) -> tuple[Any, ...]:

@@ -31,6 +31,7 @@ def as_row(record: Mapping[str, Any]) -> dict[str, Any]:
     """It has every column. What the record lacks is NaN."""
     row = {**record, **{name: " ".join(map(str, record[name])) for name in _LISTS if name in record}}
     row |= traits.for_row(record["backend"], record["traits"])
+    row["family"] = traits.family(record["backend"], record["traits"]) or math.nan
     row |= {share: row[name] / row["batch"] for name, share in PER_INSTANCE.items() if row.get(name) is not None}
     return {name: row.get(name, math.nan) for name in COLUMNS}
 
@@ -59,6 +60,5 @@ def _decoded(rows: Iterable[list[str]]) -> Iterator[dict[str, Any]]:
         pairs = zip(header, row, strict=True)
         texts = {name: text.removeprefix("'") if _FORMULA.match(text) else text for name, text in pairs if text}
         lists = {name: texts[name].split() for name in _LISTS if name in texts}
-        own = {name: texts[name] for name in traits.IN_COLUMNS if name in texts}
         # Without its column, the version is the first, which asks the least of a row.
-        yield {"schema_version": 1, **texts, **lists, "traits": own or traits.reserved(texts.get("backend", ""))}
+        yield {"schema_version": 1, **texts, **lists, "traits": traits.of_row(texts)}

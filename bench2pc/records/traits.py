@@ -16,6 +16,8 @@ from bench2pc.records.layout import Layout
 
 # The traits that figures and notes need, which trials.csv has too.
 IN_COLUMNS = ("credit", "colour", "marker", "closing_round_trips")
+# The form of a NumPy function that has no gates, and what a backend accepts if it runs that form.
+WORDS = "words"
 Adversary = Literal["semi-honest", "malicious"]
 ADVERSARIES: tuple[str, ...] = get_args(Adversary)
 Marker = Literal["circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "hexagon", "star"]
@@ -72,6 +74,24 @@ def reserved(backend: str) -> Traits:
     return in_entry(reserved_entries().get(backend, {}))
 
 
+def takes_only_words(entry: Mapping[str, Any]) -> bool:
+    return list(entry.get("accepts", ())) == [WORDS]
+
+
+def family(backend: str, own: Traits) -> str | None:
+    """The records of earlier releases name none, but a reserved name tells it."""
+    return own.get("family") or reserved_entries().get(backend, {}).get("family")
+
+
 def for_row(backend: str, own: Traits) -> dict[str, Any]:
     """A row has no room for a layout. Left empty, these columns stand for all the traits of a reserved name."""
-    return {} if own == reserved(backend) else {name: each for name, each in own.items() if name in IN_COLUMNS}
+    usual = reserved(backend)
+    if "family" in usual:
+        own = {**own, "family": own.get("family", usual["family"])}
+    return {} if own == usual else {name: each for name, each in own.items() if name in IN_COLUMNS}
+
+
+def of_row(row: Mapping[str, str]) -> dict[str, Any]:
+    """`row` has the columns that are not empty."""
+    own = {name: row[name] for name in IN_COLUMNS if name in row} or reserved(row.get("backend", ""))
+    return {**own, **({"family": row["family"]} if "family" in row else {})}

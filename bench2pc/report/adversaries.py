@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bench2pc.base.groups import grouped
-from bench2pc.cells import contests, head_start, rows
+from bench2pc.cells import contests, rows
+from bench2pc.cells.best import Best
 from bench2pc.cells.cell import Cell, available
 from bench2pc.cells.contests import Contest
-from bench2pc.cells.forms import better
-from bench2pc.cells.measures import COLD_BYTES, FROM_COLD, FURTHER_BYTES, RANKED_BYTES, TIME, VIEWS
+from bench2pc.cells.measures import COLD_BYTES, FURTHER_BYTES, RANKED_BYTES, TIME, VIEWS
 from bench2pc.report import notes, show, views
 from bench2pc.report.run import Run
 from bench2pc.report.show import Entry
 from bench2pc.report.table import Line, Table
 from bench2pc.report.words import flagged
 
-_NO_FIGURE = {"disturbed": "was disturbed", "skipped": "was skipped", "timeout": "timed out"}
 _BASE = "semi-honest"
 # Each class, with the headings of its best backend and of that one's ratio.
 _PRICED = {
@@ -70,33 +69,24 @@ def winners(run: Run) -> Table:
     return Table.of("winners-by-adversary", title, map(row, found), said, map(data, found))
 
 
-def _best(cells: Sequence[Cell], measure: str) -> tuple[Cell | None, Entry]:
-    """With the cells that might have been the best. What is too slow to finish can still send the least."""
-    cells, doubted = better(cells, measure), ["disturbed"] if measure == TIME else _NO_FIGURE
-    unknown = [f"{cell.label} {_NO_FIGURE[cell.status]}" for cell in cells if cell.status in doubted]
-    if not (valued := sorted((cell[measure] for cell in cells if cell[measure].ok), key=lambda each: each.median)):
-        return None, Entry(instead="; ".join(unknown))
-    best, *others = valued
-    entry = replace(show.flagged(best), after="; ".join([f", {best.cell.label}", *unknown]))
-    if any(head_start.explains(best, other) for other in others):
-        entry = entry.remarking(contests.HEAD_START)
-    return best.cell, entry
+def _named(best: Best) -> Entry:
+    if not best.value:
+        return Entry(instead="; ".join(best.doubts))
+    return replace(show.best(best), after="; ".join([f", {best.value.cell.label}", *best.doubts]))
 
 
 def price(run: Run) -> Table:
     """Only for circuits that have a malicious rival without an enclave."""
     lines = []
     for own in grouped(run.cells, lambda cell: (cell.heading, cell.subject)).values():
+        kinds = grouped(own, lambda cell: cell.adversary_class)
         for measure, unit in _IN.items():
-            alike = (cell for cell in own if measure in FROM_COLD or not cell.is_whole_process)
-            kinds = grouped(alike, lambda cell: cell.adversary_class)
-            best = {kind: _best(kinds.get(kind, ()), measure) for kind in (_BASE, *_PRICED)}
-            if (base := best[_BASE][0]) and best["malicious"][0]:
-                items = {f"{_BASE}, least": best[_BASE][1]}
+            best = {kind: Best.of(kinds.get(kind, ()), measure) for kind in (_BASE, *_PRICED)}
+            if (base := best[_BASE].value) and best["malicious"].value:
+                items = {f"{_BASE}, least": _named(best[_BASE])}
                 for kind, (heading, times) in _PRICED.items():
-                    cell, items[heading] = best[kind]
-                    items[times] = show.ratio(contests.ratio(cell[measure], base[measure])) if cell else Entry()
-                lines.append(Line(show.network(base), {"circuit": show.circuit(base), "in": unit}, items))
+                    items |= {heading: _named(best[kind]), times: show.ratio(best[kind].over(best[_BASE]))}
+                lines.append(Line(show.network(base.cell), {"circuit": show.circuit(base.cell), "in": unit}, items))
     said = [
         "Each class's least median, which need not be a winner, and ratios with their 95% intervals. "
         "Times are of the first evaluation.",

@@ -12,7 +12,7 @@ from bench2pc.cells.contests import HEAD_START, Contest, Ratio
 from bench2pc.cells.forms import better
 from bench2pc.cells.measures import COLD_BYTES, FURTHER_BYTES, TIME, VIEWS
 from bench2pc.records.record import FAILURES
-from bench2pc.report import adversaries, hardware, notes, shapes
+from bench2pc.report import adversaries, families, hardware, notes, shapes
 from bench2pc.report.opening import Finding
 from bench2pc.report.published.findings import summed_up
 from bench2pc.report.run import Run
@@ -39,7 +39,8 @@ def findings(run: Run) -> list[Finding]:
     elif not run.has_rivals:
         found.append(_alone(ok))
     else:
-        found += [*_unlike_rivals(run.cells), _leads(run), *_why(run), *_hardware(run.wins)]
+        found += [*_unlike_rivals(run.cells), _leads(run), *families.findings(run.cells)]
+        found += [*_why(run), *_hardware(hardware.sturdiest(run.wins))]
         found += [*_times(run), *_other_views(run), *_kinds(run.cells), *_bytes(run)]
     found += [*_effort(ok), *_enclave(ok), *_security(ok), *summed_up(run.cells)]
     warned = firsts((cell for cell in ok if cell.caveat), lambda cell: (cell.label, cell.caveat))

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from bench2pc.base.groups import grouped
 from bench2pc.cells import rows
 from bench2pc.cells.cell import Cell, labels
 from bench2pc.cells.contests import contests
@@ -76,6 +77,16 @@ def wins(cells: Sequence[Cell]) -> Iterator[Win]:
                 won = each.winner and each.runner_up and Win(each.winner, each.runner_up, view)
                 if won and won.enclave.label == label and won.evaluate_ms > 0:
                     yield won
+
+
+def sturdiest(found: Sequence[Win]) -> list[Win]:
+    """A family of enclaves keeps a win for as long as one of its backends does."""
+
+    def place(win: Win) -> tuple[object, ...]:
+        cell = win.enclave
+        return cell.job, cell.machine, win.view, cell.family, cell.enclave_mode, cell.variant
+
+    return [max(own, key=lambda win: win.slowdown) for own in grouped(found, place).values()]
 
 
 def tables(cells: Sequence[Cell], found: Sequence[Win]) -> Iterator[Table]:

@@ -92,9 +92,16 @@ def derived(cells: Iterable[Cell], names: Collection[str]) -> list[str]:
 
 
 def forms(cells: Iterable[Cell]) -> list[str]:
-    if not any(cell.form for cell in cells):
-        return []
-    return ["size, depth: the function's form with few ANDs, or with few layers. Each backend has its better one."]
+    found, lines = {cell.form for cell in cells}, []
+    if "depth" in found:
+        lines.append(
+            "size, depth: the function's form with few ANDs, or with few layers. Each backend has its better one."
+        )
+    elif "size" in found:
+        lines.append("size: the function as a Boolean circuit with few ANDs.")
+    if traits.WORDS in found:
+        lines.append("words: the function as operations on whole integers, without gates.")
+    return lines
 
 
 def slow_start(cells: Sequence[Cell], with_shares: bool = True) -> list[str]:

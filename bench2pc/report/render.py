@@ -16,6 +16,7 @@ from bench2pc.report import (
     adversaries,
     costs,
     evidence,
+    families,
     figures,
     hardware,
     notes,
@@ -44,6 +45,7 @@ def all_tables(run: Run) -> dict[str, list[Table]]:
     sections = {
         "measured": [
             *views.tables(run),
+            families.table(cells),
             *views.winners(run),
             views.break_even(run),
             views.effort(run),

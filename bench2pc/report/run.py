@@ -7,16 +7,14 @@ from functools import cached_property
 from types import ModuleType
 
 from bench2pc.base import plugins
-from bench2pc.base.groups import distinct
+from bench2pc.base.groups import distinct, grouped
 from bench2pc.cells import gather
-from bench2pc.cells.cell import Cell, available, labels, measured
+from bench2pc.cells.cell import MOST_REAL_FIRST, Cell, available, labels, measured
 from bench2pc.cells.contests import Contest, Crossover, Ratio, contests, crossovers, ratios
 from bench2pc.cells.measures import RANKED_BYTES, TIME, VIEWS
 from bench2pc.records.calibration import Calibration
 from bench2pc.records.record import Record
 from bench2pc.report import hardware
-
-_MOST_REAL_FIRST = ("sgx-hw", "sgx-sim", "native", None)
 
 
 @dataclass(frozen=True)
@@ -59,12 +57,20 @@ class Run:
 
     @cached_property
     def baseline(self) -> Cell | None:
-        """A cell of the backend that ratios are against: the most real enclave, or else the first that was measured."""
-        return min(
-            measured(self.cells),
-            key=lambda cell: (cell.is_whole_process, _MOST_REAL_FIRST.index(cell.enclave_mode)),
-            default=None,
+        """A cell of the backend that ratios are against: the most real enclave, or else the first that was measured.
+
+        If an enclave on words ran every job that the enclave on gates did, that is the enclave at its best.
+        """
+        ok = measured(self.cells)
+        first = min(
+            ok, key=lambda cell: (cell.is_whole_process, MOST_REAL_FIRST.index(cell.enclave_mode)), default=None
         )
+        if not (first and first.enclave_mode):
+            return first
+        jobs = {cell.job for cell in ok if cell.label == first.label}
+        on_words = (cell for cell in ok if cell.is_on_words and cell.enclave_mode == first.enclave_mode)
+        backends = grouped(on_words, lambda cell: cell.label).values()
+        return next((own[0] for own in backends if jobs <= {cell.job for cell in own}), first)
 
     @cached_property
     def ratios(self) -> dict[str, list[Ratio]]:

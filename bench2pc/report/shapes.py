@@ -12,6 +12,7 @@ from bench2pc.cells.contests import Contest
 from bench2pc.cells.forms import better
 from bench2pc.cells.measures import TIME
 from bench2pc.records.cell import marked_circuit
+from bench2pc.records.traits import WORDS
 from bench2pc.report import show
 from bench2pc.report.show import Entry, Name
 from bench2pc.report.table import Item, Table
@@ -53,7 +54,8 @@ def added_to(table: Table, cells: Sequence[Cell]) -> Table:
     def data(row: rows.Data) -> rows.Data:
         """A row that is of no one form has no depth."""
         forms = known.get(row["circuit"], [])
-        own = [cell for cell in forms if len(forms) == 1 or cell.form == row.get("form")]
+        is_of_words = WORDS in (value for name, value in row.items() if name.endswith("form"))
+        own = [cell for cell in forms if (len(forms) == 1 and not is_of_words) or cell.form == row.get("form")]
         return row | {
             "and_depth": own[0].and_depth if own else None,
             "input_bits": forms[0].input_bits if forms else None,
@@ -73,15 +75,21 @@ def _kind(cell: Cell) -> str:
     return marked_circuit(cell.structure or cell.circuit, cell.one_party_input)
 
 
+def _kinds(cells: Iterable[Cell]) -> str:
+    kinds = distinct(map(_kind, cells))
+    return listing(kinds) if len(kinds) <= _MOST_KINDS else f"{len(kinds):,} kinds of"
+
+
 def of_wins(found: Iterable[Contest]) -> Iterator[str]:
     """For each winner, the circuits that it wins on."""
     for winner, won in grouped(filter(None, (each.winner for each in found)), lambda cell: cell.label).items():
+        if own := [cell for cell in won if cell.is_on_words]:
+            bits = span([cell.input_bits or 0 for cell in own], WHOLE)
+            yield f"{winner} wins on {_kinds(own)} functions, which it computes on words ({bits} input bits)."
         if own := _circuits(won):
-            kinds = distinct(map(_kind, own))
-            named = listing(kinds) if len(kinds) <= _MOST_KINDS else f"{len(kinds):,} kinds of"
             depth, bits = (span([getattr(cell, name) for cell in own], WHOLE) for name in COLUMNS)
             only = "" if any(cell.and_gates for cell in own) else ", none of which has an AND"
-            yield f"{winner} wins on {named} circuits{only} (AND depth {depth}; {bits} input bits)."
+            yield f"{winner} wins on {_kinds(own)} circuits{only} (AND depth {depth}; {bits} input bits)."
 
 
 def rankings(cells: Sequence[Cell]) -> tuple[list[str], list[str]]:

@@ -7,8 +7,9 @@ from typing import Self
 
 from bench2pc.base.units import format_number
 from bench2pc.cells import measures
+from bench2pc.cells.best import Best
 from bench2pc.cells.cell import Cell, Flag, Value
-from bench2pc.cells.contests import Ratio
+from bench2pc.cells.contests import HEAD_START, Ratio
 from bench2pc.cells.measures import BYTE_VIEWS, BYTES, TIME, VIEWS
 from bench2pc.report import words
 
@@ -107,6 +108,13 @@ def flagged(value: Value, without: Iterable[Flag] = ()) -> Entry:
         return missing(value.cell)
     flags = ", ".join([*marks(value), *(text for flag, text in value.flags.items() if flag not in without)])
     return Entry(value.median, words.digits(value.measure), remarks=[flags], value=value)
+
+
+def best(found: Best) -> Entry:
+    if not found.value:
+        return Entry()
+    entry = replace(flagged(found.value), is_lower_bound=found.value.is_lower_bound)
+    return entry.remarking(HEAD_START) if found.has_head_start else entry
 
 
 def result(value: Value, with_interval: bool = True) -> Entry:

@@ -1,13 +1,14 @@
 """A table of the cells and measures that the user names."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from bench2pc.base import patterns
 from bench2pc.base.errors import UserError
 from bench2pc.cells import measures, rows
 from bench2pc.cells.cell import Cell, checked
 from bench2pc.cells.measures import BYTE_VIEWS, BYTES, RANKED_BYTES, TIME, VIEWS
-from bench2pc.report import notes, views
+from bench2pc.report import families, notes, views
 from bench2pc.report.formats import latex, markdown, spreadsheet
 from bench2pc.report.table import Table
 
@@ -67,6 +68,12 @@ def table(cells: Sequence[Cell], names: Sequence[str]) -> Table:
     ]
     data = (rows.at_best(values, with_forms, {"adversary": values[0].cell.adversary_class}) for values in found)
     return Table.of("bench2pc", title, lines, said, rows.marked(data, cells))
+
+
+def of_families(cells: Sequence[Cell]) -> Table:
+    if not (found := families.table(cells)).rows:
+        raise UserError("no circuit has backends of two families here, so there is nothing to set side by side")
+    return replace(found, data=rows.marked(found.data, cells)).noting(*notes.doubts(cells), notes.setting(cells))
 
 
 def text(table: Table, form: str) -> str:
