@@ -76,7 +76,7 @@ lint-sources: .venv/linters
 	cargo fmt --check --manifest-path studies/Cargo.toml --all
 	$(CLIPPY) --workspace --all-targets --manifest-path studies/Cargo.toml -- -D warnings
 	$(BIN)/clang-format --dry-run --Werror aby-runners/src/* common/runner-protocol/cpp/* frameworks/emp/*.cpp frameworks/emp/*.h \
-		benchmarks/emp/*.cpp tests/programs/*.c sgx2pc/enclave/glue/*.c \
+		benchmarks/emp/*.cpp benchmarks/words/*.c tests/programs/*.c sgx2pc/enclave/glue/*.c \
 		studies/*/crates/*/*/*.c tests/aby_reader/*.cpp
 	$(BIN)/snakefmt --check Snakefile bench2pc/workflow
 
@@ -98,7 +98,7 @@ regression: .venv/regression
 	@$(BIN)/python -m benchmarks.regression --base="$(BASE)" --threshold="$(THRESHOLD)" --accept="$(ACCEPT)" \
 		--instructions="$(INSTRUCTIONS)"
 
-# TARGET is circuit-file, enclave or capture. docs/security.md says what each checks.
+# TARGET is circuit-file, enclave, program or capture. docs/security.md says what each checks.
 fuzz:
 	fuzz/run "$(TARGET)" "$(or $(FUZZ_SECONDS),600)"
 

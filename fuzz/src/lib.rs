@@ -6,6 +6,7 @@ mod canonical;
 mod capture;
 mod circuit_file;
 mod enclave;
+mod program;
 
 /// Something to fuzz.
 pub struct Target {
@@ -18,8 +19,9 @@ pub struct Target {
 }
 
 /// All of them.
-pub const TARGETS: [Target; 3] = [
+pub const TARGETS: [Target; 4] = [
     Target { name: "circuit-file", check: circuit_file::check, seeds: circuit_file::seeds },
     Target { name: "enclave", check: enclave::check, seeds: enclave::seeds },
+    Target { name: "program", check: program::check, seeds: program::seeds },
     Target { name: "capture", check: capture::check, seeds: capture::seeds },
 ];

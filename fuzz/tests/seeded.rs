@@ -39,6 +39,11 @@ fn the_enclave() {
 }
 
 #[test]
+fn programs_on_words() {
+    mutate("program", 20_000);
+}
+
+#[test]
 fn captures() {
     mutate("capture", 1000);
 }

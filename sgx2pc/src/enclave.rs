@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use circuit_form::CircuitHash;
+use circuit_form::{CircuitHash, Shape};
 use circuitgen::Circuit;
 use sgx2pc_core::{
     boundary::{Event, Request, decode_events},
     evaluator::Evaluator,
 };
+use word_form::Program;
 
 use crate::{
     boundary::{Boundary, Mode, Usage},
@@ -24,11 +25,20 @@ pub const BASE_HEAP_BYTES: u64 = 2 << 20;
 pub fn heap_bytes_for(circuit: &Circuit, batch: u32) -> u64 {
     let shape = circuit.shape();
     let thirds = circuit.each_gate().filter(|gate| gate.operands().count() == 3).count();
-    // Packed bits are held in plain, encrypted, and on their way out, for two parties.
-    let messages = u64::from(batch) * u64::from(shape.inputs() + 2 * shape.outputs);
     Evaluator::heap_bytes(shape, thirds as u64)
         + Evaluator::batch_heap_bytes(shape, batch as usize)
-        + messages
+        + message_bytes(shape, batch)
+}
+
+/// The same for a program on words. It comes in one request, which the SDK copies to the heap.
+pub fn heap_bytes_for_program(program: &Program, batch: u32) -> Result<u64> {
+    let request = program.encoded_bytes() as u64;
+    Ok(word_evaluator::Evaluator::heap_bytes(program)? + request + message_bytes(&program.shape(), batch))
+}
+
+/// Packed bits are held in plain, encrypted, and on their way out, for two parties.
+fn message_bytes(shape: &Shape, batch: u32) -> u64 {
+    u64::from(batch) * u64::from(shape.inputs() + 2 * shape.outputs)
 }
 
 /// The enclave's answer to a request.
@@ -95,9 +105,18 @@ impl Enclave {
         for chunk in circuit.encoding().chunks() {
             self.call(&Request::CircuitChunk(chunk))?.events()?;
         }
-        match self.call(&Request::CircuitEnd)?.events()?[..] {
+        self.finish_loading(&Request::CircuitEnd)
+    }
+
+    /// Loads a program on words, and returns the hash that the enclave computed.
+    pub fn load_program(&mut self, program: &Program) -> Result<CircuitHash> {
+        self.finish_loading(&Request::Program(&program.encode()))
+    }
+
+    fn finish_loading(&mut self, request: &Request) -> Result<CircuitHash> {
+        match self.call(request)?.events()?[..] {
             [Event::Loaded(hash)] => Ok(hash),
-            _ => bail!("the enclave loaded no circuit"),
+            _ => bail!("the enclave loaded nothing"),
         }
     }
 }

@@ -77,7 +77,7 @@ def test_mrenclave_depends_on_neither_paths_nor_the_key(tmp_path, monkeypatch):
 @needs_sdk
 def test_the_protocols_tests_pass_in_the_simulator():
     environment = os.environ | {"SGX2PC_TEST_IMAGES": str(build.host_folder(simulated=True))}
-    programs = ["--test=protocol", "--test=hostile", "--test=host"]
+    programs = ["--test=protocol", "--test=hostile", "--test=host", "--test=words"]
     cargo = ["cargo", "test", "--workspace", "--release", "--locked", *programs, "--", "--test-threads=1"]
     done = subprocess.run(cargo, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

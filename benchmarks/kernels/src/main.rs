@@ -2,6 +2,7 @@
 
 mod plain_loop;
 mod silent;
+mod words;
 
 use std::{
     ffi::OsString,
@@ -36,6 +37,8 @@ const ROUNDS: usize = 31;
 enum Command {
     /// Runs the enclave's evaluator and the plain loop in turn. Prints the median time of each for one instance.
     Evaluate { circuit: PathBuf, batch: usize },
+    /// Evaluates a program on words, on the packed bits of all its inputs. Prints the median time and the output.
+    Words { program: PathBuf, input: PathBuf },
     /// Garbles a circuit again and again, and throws the tables away.
     Garble { circuit: PathBuf, times: u64 },
     /// Makes correlated OTs with Ferret's largest set, on a thread for each end, and times the receiver.
@@ -102,6 +105,7 @@ fn usage(program: &Path, arguments: &[OsString]) -> Result<Value> {
 fn main() -> Result<()> {
     let figures = match Command::parse() {
         Command::Evaluate { circuit, batch } => evaluate(&formats::read_file(&circuit)?, batch)?,
+        Command::Words { program, input } => words::measure(&program, &input)?,
         Command::Usage { program, arguments } => usage(&program, &arguments)?,
         Command::Garble { circuit, times } => garble(formats::read_file(&circuit)?, times)?,
         Command::Silent { instances } => silent::measure(instances)?,

@@ -98,7 +98,7 @@ impl Evaluator {
         let lists =
             program.steps().iter().map(|step| (1 + step.views().count()) * (96 + 4 * step.shape.len()));
         let steps = program.steps().len() * (size_of::<Step>() + 64) + lists.sum::<usize>();
-        Ok((lay_out(program)?.1 + steps + 6 * program.encoded_bytes()) as u64)
+        Ok((lay_out(program)?.1 + steps + 4 * program.encoded_bytes()) as u64)
     }
 
     /// The inputs and outputs.

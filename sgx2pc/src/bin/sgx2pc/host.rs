@@ -4,13 +4,13 @@ use std::{fs, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
 use circuit_form::{CircuitHash, MAX_BATCH};
-use circuitgen::formats;
+use circuitgen::words::Loadable;
 use nix::{errno::Errno, libc};
 use runner_protocol::{Report, spanning};
 use sgx2pc::{
     boundary::Mode,
     command::{Failure, count_traffic, describe_enclave},
-    enclave::{BASE_HEAP_BYTES, Enclave, heap_bytes_for},
+    enclave::{BASE_HEAP_BYTES, Enclave, heap_bytes_for, heap_bytes_for_program},
     host::{Host, Progress},
     port::Timeouts,
     port::UNTIMED,
@@ -23,7 +23,7 @@ pub struct Args {
     /// The address and port to listen on. 0.0.0.0:7766 lets other machines in.
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:7766")]
     listen: String,
-    /// A circuit to load. Give it once for each.
+    /// A circuit or a program on words to load. Give it once for each.
     #[arg(long = "circuit", value_name = "FILE", required = true)]
     circuits: Vec<PathBuf>,
     #[arg(long, value_name = "MODE", default_value = "native")]
@@ -79,7 +79,10 @@ fn create(args: &Args) -> Result<Enclave> {
         .as_ref()
         .with_context(|| format!("{mode} needs --images, from `bench2pc enclave {mode}`"))?;
     // The heap is fixed at creation, so the circuits are read once just for their size.
-    let needed = |path: &PathBuf| Ok(heap_bytes_for(&formats::read_file(path)?, args.batch));
+    let needed = |path: &PathBuf| match Loadable::read(path)? {
+        Loadable::Gates(circuit) => Ok(heap_bytes_for(&circuit, args.batch)),
+        Loadable::Words(traced) => heap_bytes_for_program(&traced.program, args.batch),
+    };
     let heap_bytes = match args.heap_mib {
         Some(mib) => u64::from(mib) << 20,
         None => BASE_HEAP_BYTES + args.circuits.iter().map(needed).sum::<Result<u64>>()?,
@@ -88,8 +91,13 @@ fn create(args: &Args) -> Result<Enclave> {
 }
 
 fn load(args: &Args, enclave: &mut Enclave) -> Result<Vec<CircuitHash>> {
-    let one =
-        |path: &PathBuf| enclave.load(&formats::read_file(path)?).with_context(|| path.display().to_string());
+    let one = |path: &PathBuf| {
+        match Loadable::read(path)? {
+            Loadable::Gates(circuit) => enclave.load(&circuit),
+            Loadable::Words(traced) => enclave.load_program(&traced.program),
+        }
+        .with_context(|| path.display().to_string())
+    };
     args.circuits.iter().map(one).collect()
 }
 

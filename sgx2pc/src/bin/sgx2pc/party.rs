@@ -9,8 +9,9 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use circuit_form::{CircuitHash, MAX_BATCH, Owners, Party, Receivers, bits::Bits};
 use circuitgen::{
-    Circuit, Port, formats,
+    Port, formats,
     values::{self, BitOrder, Notation, Value},
+    words::Loadable,
 };
 use enclave_platform::{KeyPair, channel::MAX_MESSAGE_BYTES};
 use hex::FromHex;
@@ -43,14 +44,14 @@ pub struct Args {
     /// A name for this computation that both parties give, and have not given before.
     #[arg(long)]
     id: String,
-    /// The circuit that this party agrees to.
+    /// The circuit, or the program on words, that this party agrees to.
     #[arg(long, value_name = "FILE", required_unless_present = "circuit_hash")]
     circuit: Option<PathBuf>,
     /// The same, by the hash that `circuitgen stats` prints.
     #[arg(long, value_name = "HEX", conflicts_with = "circuit", value_parser = |text: &str| CircuitHash::from_hex(text))]
     circuit_hash: Option<CircuitHash>,
     /// The owner of each input group. The last one listed owns the rest too [default: party 0 up to the first
-    /// group that an output depends on, and party 1 after it; or 0,1 with --circuit-hash]
+    /// group that an output depends on, and party 1 after it; or 0,1 for a program and with --circuit-hash]
     #[arg(long, value_name = "PARTIES")]
     owners: Option<Owners>,
     /// Who gets the output [default: 0,1, or the data's owner if --circuit is universal]
@@ -109,9 +110,9 @@ fn prepare(args: &Args) -> Result<Prepared> {
     public_keys[args.role as usize] = keys.public();
 
     let mut receivers = Receivers::Both;
-    let circuit = args.circuit.as_deref().map(formats::read_file).transpose()?;
+    let circuit = args.circuit.as_deref().map(Loadable::read).transpose()?;
     let owners =
-        args.owners.clone().or_else(|| circuit.as_ref().map(Circuit::default_owners)).unwrap_or_default();
+        args.owners.clone().or_else(|| circuit.as_ref().map(Loadable::default_owners)).unwrap_or_default();
     let ports = circuit.as_ref().map(|circuit| (circuit.ports(), usize::from(circuit.shape().universal)));
     let own: Option<Vec<_>> = ports.as_ref().map(|(ports, first)| {
         let groups = ports.inputs.iter().zip(*first..);
@@ -138,18 +139,22 @@ fn prepare(args: &Args) -> Result<Prepared> {
             if named_outputs.is_some() {
                 circuit.check_numbers()?;
             }
-            if circuit.shape().universal {
+            let shape = circuit.shape();
+            if shape.universal {
                 receivers = Receivers::Only(owners.of(0).peer());
             }
-            let expected = circuit.shape().wires_of(&owners, args.role).count() * args.batch as usize;
-            let longest = expected.max(circuit.shape().programming_bits() as usize * args.batch as usize);
+            let expected = shape.bits_of(&owners, args.role) * args.batch as usize;
+            let longest = expected.max(shape.programming_bits() as usize * args.batch as usize);
             ensure!(
                 longest <= 8 * MAX_MESSAGE_BYTES,
                 "an input of {longest} bits is past the limit of {} MiB on a message",
                 MAX_MESSAGE_BYTES >> 20
             );
             if let Some(programming) = &args.programming {
-                let programming = formats::read_programming(programming, &circuit)?;
+                let Loadable::Gates(circuit) = &circuit else {
+                    bail!("--programming is for a universal circuit, and this is a program on words")
+                };
+                let programming = formats::read_programming(programming, circuit)?;
                 input = Bits::concat(&vec![programming; args.batch as usize]);
             }
             let (role, given) = (args.role as u8, input.len());
