@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, fields
 from functools import cached_property
 from pathlib import Path
@@ -32,8 +32,9 @@ from bench2pc.base.groups import distinct
 from bench2pc.base.networks import FIELDS, PROFILES, Shape
 from bench2pc.cells import contests, forms, gather, measures, rows
 from bench2pc.cells.cell import checked, labels, metrics
+from bench2pc.config import entries
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.records import spreadsheet, stored, traits
+from bench2pc.records import spreadsheet, stored
 from bench2pc.records.cell import backend_label, circuit_label, pool
 from bench2pc.records.fields import COLUMNS
 from bench2pc.records.record import NOT_RUN, Record, values
@@ -43,8 +44,7 @@ from bench2pc.report.figures.style import colour
 from bench2pc.report.published import comparison, findings
 from bench2pc.report.run import Run
 from bench2pc.workloads import Workload
-from bench2pc.workloads.sources import CircuitSource, Function, Generated, Universal, UserFile
-from bench2pc.workloads.study_source import StudySource
+from bench2pc.workloads.numpy_source import NumpySource
 
 __all__ = ["REFERENCE", "Predictions", "Results", "UserError", "advise", "benchmark", "colour", "load", "run"]
 
@@ -88,8 +88,11 @@ class Results:
 
     def of_circuit(self, circuit: Place, programming: Place | None = None) -> "Results | None":
         """The part that is of this very circuit, under whatever name, or None if it was not measured."""
-        digest = made(_workload(circuit, programming)).stats.hash
-        records = [record for record in self.records if record.get("circuit_hash") == digest]
+        if isinstance(source := (workload := _workload(circuit, programming)).source, NumpySource):
+            field, digest = "program_hash", source.words.hash
+        else:
+            field, digest = "circuit_hash", made(workload).stats.hash
+        records = [record for record in self.records if record.get(field) == digest]
         return Results(records) if records else None
 
     def only(self, backend: Names = (), circuit: Names = (), network: Names = ()) -> "Results":
@@ -345,39 +348,50 @@ def run(config: Place, directory: Place = ".", options: Sequence[str] = ()) -> R
 
 
 def benchmark(
-    circuit: Place,
+    circuit: Place | Callable[..., object],
+    inputs: Callable[..., object] | Sequence[int] | None = None,
     *,
     name: str = "mine",
     directory: Place = ".",
-    backends: Sequence[str] | None = None,
+    backends: Sequence[str | Mapping[str, Any]] | None = None,
     networks: Mapping[str, tuple[str, str]] | None = None,
     repetitions: int = 3,
     enclave: str = "native",
     programming: Place | None = None,
     evaluations: int = 1,
     views: Names = (),
+    circuit_name: str | None = None,
+    **keys: Any,
 ) -> Results:
-    """Measures one circuit into `results/<name>`: by default on the thesis's five backends, on LAN and WAN.
+    """Measures a circuit, or a NumPy function with the function that draws its `inputs`, into `results/<name>`.
 
-    `networks` gives each network's bandwidth and round trip, such as `{"dsl": ("50 Mbit/s", "20 ms")}`. `views`
-    names those to measure beside the first, by default all that `evaluations` allows.
+    By default it does so on LAN and WAN, on the thesis's five backends, and for a NumPy function also on those that
+    take words. `networks` gives each network's bandwidth and round trip, such as `{"dsl": ("50 Mbit/s", "20 ms")}`.
+    `views` names those to measure beside the first, by default all that `evaluations` allows. `keys` are those of a
+    config's entry, such as `parameters={"n": [128, 1024]}`, `owners` or `batch`, and its `name` is `circuit_name`.
     """
     if networks is None:
         shapes = {key: network.shape for key, network in PROFILES.items() if network.shape}
         networks = {key: (f"{each.bandwidth_bit_s} bit/s", f"{each.rtt_s} s") for key, each in shapes.items()}
-    config = {
-        "name": name,
-        "backends": list(traits.reserved_entries() if backends is None else backends),
-        "enclave": enclave,
-        "networks": {key: {"bandwidth": bandwidth, "rtt": rtt} for key, (bandwidth, rtt) in networks.items()},
-        "circuits": [_config_entry(_workload(circuit, programming).source)],
-        "repetitions": repetitions,
-        "evaluations": evaluations,
-        **({"views": list(_several(views))} if views else {}),
-    }
+    keys |= {"name": circuit_name, "programming": programming}
     with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
-        (path := Path(scratch, "benchmark.yaml")).write_text(json.dumps(config, ensure_ascii=False), encoding="utf-8")
-        return run(path, directory)
+        if callable(circuit):
+            entry = entries.with_keys(entries.of_functions(circuit, inputs, Path(scratch)), keys)
+        else:
+            entry = entries.of_text(os.fspath(circuit), None if programming is None else Path(programming))
+            entry = entries.with_keys(entry, keys | {"inputs": inputs})
+        config = {
+            "name": name,
+            "backends": list(entries.usual_backends(entry) if backends is None else backends),
+            "enclave": enclave,
+            "networks": {key: {"bandwidth": bandwidth, "rtt": rtt} for key, (bandwidth, rtt) in networks.items()},
+            "circuits": [entry],
+            "repetitions": repetitions,
+            "evaluations": evaluations,
+            **({"views": list(_several(views))} if views else {}),
+        }
+        with entries.written(config, Path(scratch)) as path:
+            return run(path, directory)
 
 
 def _several(names: Names) -> Sequence[str]:
@@ -386,21 +400,6 @@ def _several(names: Names) -> Sequence[str]:
 
 def _workload(circuit: Place, programming: Place | None) -> Workload:
     return parse_workload(os.fspath(circuit), None if programming is None else Path(programming))
-
-
-def _config_entry(source: CircuitSource) -> dict[str, Any]:
-    entry: dict[str, Any]
-    if isinstance(source, UserFile):
-        entry = {"file": str(source.path), "programming": source.programming and str(source.programming)}
-        entry |= source.reading.as_keys
-    elif isinstance(source, StudySource):
-        return {"workload": source.family} | {key: value for key, value in asdict(source).items() if value is not None}
-    elif isinstance(source, Universal):
-        entry = {"universal": source.construction, "gates": source.function, "seed": source.seed}
-    else:
-        assert isinstance(source, Generated | Function)
-        entry = asdict(source)
-    return {key: value for key, value in entry.items() if value}
 
 
 def _outcome(contest: contests.Contest) -> rows.Data:

@@ -17,11 +17,12 @@ from bench2pc.base import bundled, programs
 from bench2pc.base.errors import UnavailableError
 from bench2pc.records import traits
 from bench2pc.records.traits import Traits
-from bench2pc.workloads import study_source
+from bench2pc.workloads import Workload, study_source
 from bench2pc.workloads.circuits import CircuitFile, Stats
 
 _OF_A_CIRCUIT = ("circuit", "circuit_hash", "input_groups", "programming_bits", "owners", "receivers")
 _PLACEHOLDERS = (*_OF_A_CIRCUIT, "batch", "and_gates", "scratch", "trial_id")
+_FAMILIES = {study_source.CIRCUIT: "circuits", study_source.WORDS: "NumPy functions"}
 _PARTS = {"software": Software, "scope": Scope, "choices": Choices, "description": Description}
 
 
@@ -75,10 +76,13 @@ class Backend:
         if set(self.scope.accepts) & set(families := study_source.families(source)):
             return None
         runs, wanted = (
-            ", ".join("circuits" if each == study_source.CIRCUIT else each for each in names)
-            for names in (self.scope.accepts, families[:1])
+            ", ".join(_FAMILIES.get(each, each) for each in names) for names in (self.scope.accepts, families[:1])
         )
         return f"It runs {runs}, and not {wanted}."
+
+    def forms(self, workload: Workload) -> tuple[Workload, ...]:
+        """Those that it accepts. If there is none, it is unavailable for each."""
+        return tuple(each for each in workload.forms if not self.refusal(each.source)) or workload.forms
 
     def costed(self, source: object, stats: Stats) -> Stats:
         """What `costs` go by, for a subclass that makes its own gates for a workload."""

@@ -17,6 +17,7 @@ from bench2pc.base.digests import file_sha256, fingerprint
 from bench2pc.base.errors import UnavailableError, UserError
 from bench2pc.records import provenance
 from bench2pc.records.cell import backend_label
+from bench2pc.workloads import Workload
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ class Runner:
             if (value := backend.options[name]) in values:
                 return replace(self, unavailable=f"It cannot run a batch above 1 with {name}={value}.")
         return self
+
+    def for_workload(self, workload: Workload, batch: int) -> "Runner":
+        """As `for_batch`, and also unavailable if this form of a function is too large."""
+        runner = self.for_batch(batch)
+        if not runner.unavailable and (reason := workload.excess(batch)):
+            return replace(runner, unavailable=reason)
+        return runner
 
     def prepares_on_hosts(self, command: Command) -> bool:
         """One that needs only bench2pc's own programs runs here, once, as making a pair of keys must."""

@@ -39,7 +39,8 @@ _NO_CONFIG = config.Config("", backends=(), enclave_modes=(), networks=(), workl
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("workload", help="a circuit file, or a built-in such as parallel:kind=and,gates=10000")
+    words = "a circuit file, a NumPy file such as nearest.py:n=1024, or a built-in such as parallel:kind=and,gates=10000"
+    parser.add_argument("workload", help=words)
     parser.add_argument("--backend", required=True, help=f"one of --config, or {', '.join(studies.known_backends())}")
     words = "take backends, networks, circuits and limits from this config, and show the roles' standard error"
     parser.add_argument("--config", metavar="FILE", help=words)
@@ -100,11 +101,14 @@ def execute(options: argparse.Namespace) -> int:
             runner = remote.resolve(testbed, definition, options.enclave, attestation)
     else:
         runner = studies.resolve_for(backend, workload.source, options.enclave, attestation)
+    accepted = runner.backend.forms(workload)
+    # With no form that fits, the trial of the first says why.
+    fitting = [each for each in accepted if not each.excess(options.batch)] or accepted[:1]
+    for each in (each for each in accepted if each not in fitting and not fitting[0].excess(options.batch)):
+        print(f"The {each.form} form is left out. {each.excess(options.batch)}", file=sys.stderr)
     with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
-        captures = {each.form: Path(scratch, f"{each.form}.pcap") for each in workload.forms}
-        results = [
-            _run(options, own, each, runner, network, options.pcap and captures[each.form]) for each in workload.forms
-        ]
+        captures = {each.form: Path(scratch, f"{each.form}.pcap") for each in fitting}
+        results = [_run(options, own, each, runner, network, options.pcap and captures[each.form]) for each in fitting]
         best = _better(results)
         result = with_capture(best, captures[best.get("form")], options.pcap)
     return show(result, options.json, [each for each in results if each is not best])

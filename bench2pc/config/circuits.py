@@ -12,12 +12,14 @@ from bench2pc import studies
 from bench2pc.base.units import parse_count
 from bench2pc.config.document import Document, Place, suggestion
 from bench2pc.config.workload_text import check_keys
-from bench2pc.workloads import Workload
+from bench2pc.workloads import Workload, applications, numpy_source
 from bench2pc.workloads.batches import parse_batch
 from bench2pc.workloads.circuits import Seats, Stats
+from bench2pc.workloads.numpy_source import NumpySource
 from bench2pc.workloads.sources import (
     BEST,
     FIXED_WIDTH,
+    ONE_FORM_IS_HIDDEN,
     CircuitSource,
     Function,
     Generated,
@@ -28,7 +30,7 @@ from bench2pc.workloads.sources import (
 from bench2pc.workloads.study_source import StudySource
 
 MAX_CELLS = 10_000
-_LISTS = ("universal", "structure", "function", "kind", "optimise", "gates", "bits")
+_LISTS = ("universal", "application", "structure", "function", "kind", "optimise", "gates", "bits")
 # What a file's parameter is called among its entry's keys.
 _PARAMETER = "parameters."
 # In a `workload` entry, all other keys are its parameters.
@@ -123,9 +125,15 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> Ci
         raise document.error(places["pad_to"], "only a `universal` circuit is padded")
 
     function: CircuitSource | int
-    blamed = next((places[key] for key in ("gates", "bits", "programming", "file") if key in places), place)
+    blamed = next((places[key] for key in ("gates", "bits", "programming", "file", "application") if key in places), place)
     with document.blaming(blamed):
-        if "file" in values:
+        if "application" in values:
+            function = _numpy(str(values["application"]), values)
+        elif "file" in values and numpy_source.is_python(first := document.file(document.each(*places["file"])[0])):
+            if len(document.each(*places["file"])) > 1:
+                raise ValueError("a NumPy function is one file, which may import those beside it")
+            function = _numpy(first, values)
+        elif "file" in values:
             first, *more = map(document.file, document.each(*places["file"]))
             programming = document.file(places["programming"]) if "programming" in places else None
             function = UserFile.read(first, programming, _reading(values, more))
@@ -144,6 +152,23 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> Ci
             random_seed = seed if isinstance(function, int) else 0
             return Universal(str(values["universal"]), function, random_seed, counts.get("pad_to"))
     return function
+
+
+def _numpy(where: Path | str, values: Mapping[str, Any]) -> NumpySource:
+    """A universal circuit hides its gates, by default in the size form."""
+    if isinstance(where, str) and where not in applications.FILES:
+        raise ValueError(f"no such application: {suggestion(where, list(applications.FILES))}")
+    if unfit := [key for key in ("top", "inputs", "recover_xors", "programming") if key in values]:
+        raise ValueError(f"a NumPy function takes no `{unfit[0]}`")
+    reading = _reading(values, ())
+    source = NumpySource.read(where, dict(reading.parameters), reading.optimise)
+    if "universal" not in values:
+        return source
+    if reading.optimise == BEST:
+        raise ValueError(ONE_FORM_IS_HIDDEN)
+    if (gates := source.in_form(reading.optimise or "size")).excess():
+        raise ValueError(f"{source.name} has too many gates to be hidden")
+    return gates
 
 
 def _reading(values: Mapping[str, Any], more: Sequence[Path]) -> Reading:
@@ -165,7 +190,7 @@ def _seats(document: Document, place: Place, source: CircuitSource) -> Seats | N
         raise document.error(
             (*place, given[0]), "party 0 programs a universal circuit, and party 1 has its input and output"
         )
-    stats = source.stats if isinstance(source, UserFile) else _TWO_INPUTS
+    stats = source.stats if isinstance(source, UserFile | NumpySource) else _TWO_INPUTS
     owners = Seats.usual(stats).owners
     if "owners" in entry:
         with document.blaming((*place, "owners")):

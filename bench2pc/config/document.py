@@ -94,7 +94,7 @@ class Document:
         if error.validator == "additionalProperties" and isinstance(found, dict):
             known = list(schema["properties"])
             # A circuit without these is checked as a generated one, though one of them may be what was meant.
-            known += ["file", "function", "workload"] if "structure" in known else []
+            known += ["file", "function", "application", "workload"] if "structure" in known else []
             key = next(key for key in found if key not in schema["properties"])
             # Within braces, `rtt: 1,5 ms` is `rtt: 1` and a key `5 ms`.
             if found[key] is None and str(key)[:1].isdigit():

@@ -1,5 +1,6 @@
 """A workload as the command line and the API name it."""
 
+import difflib
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from bench2pc import studies
 from bench2pc.base.errors import UserError
 from bench2pc.base.units import COMMA_IS_AMBIGUOUS, parse_count
-from bench2pc.workloads import Workload
+from bench2pc.workloads import Workload, applications, numpy_source
+from bench2pc.workloads.numpy_source import NumpySource
 from bench2pc.workloads.sources import (
     FUNCTIONS,
     OPTIMISATIONS,
@@ -22,16 +24,19 @@ from bench2pc.workloads.sources import (
 
 
 def parse_workload(text: str, programming: Path | None = None) -> Workload:
-    """A circuit file, or a built-in name with parameters, such as `parallel:kind=and,gates=10000` or `aes128`."""
+    """A file or a built-in name, with any parameters: `nearest.py:n=8`, `parallel:kind=and,gates=10000` or `aes128`."""
     name, _, parameters = text.partition(":")
     source: CircuitSource
-    if Path(text).is_file():
-        source = UserFile.read(Path(text), programming)
-    elif name not in (*STRUCTURES, *FUNCTIONS, "universal") and name not in studies.tasks():
-        if Path((file := text.rpartition(":"))[0]).is_file():
-            source = UserFile.read(Path(file[0]), programming, _reading(file[2]))
-            return Workload.of(source)
-        raise UserError(f"{text} is neither a file nor a built-in workload, such as parallel:kind=and,gates=10000")
+    if function := split_numpy(text):
+        if programming:
+            raise UserError(f"a programming goes with a universal circuit's file, and {text} is a NumPy function")
+        optimise = function[1].pop("optimise", None)
+        source = NumpySource.read(*function, optimise)
+    elif file := _split_file(text):
+        source = UserFile.read(file[0], programming, _reading(file[1]))
+    elif not _is_built_in(name):
+        close = "".join(f". Did you mean {each}?" for each in difflib.get_close_matches(name, applications.FILES, 1))
+        raise UserError(f"{text} is neither a file nor a built-in workload, such as parallel:kind=and,gates=10000{close}")
     elif programming:
         raise UserError(f"a programming goes with a universal circuit's file, and {text} is built in")
     else:
@@ -42,11 +47,40 @@ def parse_workload(text: str, programming: Path | None = None) -> Workload:
     return Workload.of(source)
 
 
-def _reading(text: str) -> Reading:
-    """Such as `top=auction,optimise=depth,BIDS=4`. A key that is none of ours is a parameter of the top module."""
-    pairs = [(key.strip(), value.strip()) for key, _, value in (item.partition("=") for item in text.split(","))]
+def split_numpy(text: str) -> tuple[Path | str, dict[str, str]] | None:
+    """If it names a NumPy function, its file or the application's name, and its keys."""
+    where: Path | str
+    where, keys = _split_file(text) or text.partition(":")[::2]
+    if not (numpy_source.is_python(where) if isinstance(where, Path) else where in applications.FILES):
+        return None
+    if re.search(r"\d,\d", keys):
+        raise UserError(f"{text}: {COMMA_IS_AMBIGUOUS}")
+    return where, _values(keys)
+
+
+def _is_built_in(name: str) -> bool:
+    return name in (*STRUCTURES, *FUNCTIONS, "universal", *applications.FILES) or name in studies.tasks()
+
+
+def _split_file(text: str) -> tuple[Path, str] | None:
+    """If it names a file, that file and the keys after it."""
+    if Path(text).is_file():
+        return Path(text), ""
+    path, _, keys = text.rpartition(":")
+    return (Path(path), keys) if not _is_built_in(text.partition(":")[0]) and Path(path).is_file() else None
+
+
+def _values(text: str) -> dict[str, str]:
+    items = (item.partition("=") for item in text.split(",") if text)
+    pairs = [(key.strip(), value.strip()) for key, _, value in items]
     if len(values := dict(pairs)) < len(pairs):
         raise UserError(f"{text}: a key is given twice")
+    return values
+
+
+def _reading(text: str) -> Reading:
+    """Such as `top=auction,optimise=depth,BIDS=4`. A key that is none of ours is a parameter of the top module."""
+    values = _values(text)
     top, optimise, sizes = (values.pop(key, None) for key in ("top", "optimise", "inputs"))
     if optimise not in (None, *OPTIMISATIONS):
         raise UserError(f"optimise={optimise}: expected size, depth or best")

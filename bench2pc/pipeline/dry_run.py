@@ -13,6 +13,7 @@ from bench2pc.pipeline import estimate, policy
 from bench2pc.pipeline.plan import Plan, PlannedCell
 from bench2pc.records.cell import circuit_label
 from bench2pc.workloads.circuits import Stats
+from bench2pc.workloads.numpy_source import NumpySource
 from bench2pc.workloads.sources import Generated, UserFile
 
 # For calibrating a link, and for rendering.
@@ -47,7 +48,7 @@ def _stats(plan: Plan, stem: str) -> Stats:
     workload = plan.circuits[stem]
     if plan.paths.stats_file(stem).exists():
         stats = plan.circuit(stem).stats
-    elif isinstance(workload.source, UserFile):
+    elif isinstance(workload.source, UserFile | NumpySource):
         stats = workload.source.stats
     elif isinstance(workload.source, Generated) and workload.source.structure != "random":
         stats = workload.source.regular_stats()
@@ -55,7 +56,7 @@ def _stats(plan: Plan, stem: str) -> Stats:
         with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
             # It waits for no run that is measuring, which would notice and repeat a trial that this disturbs.
             stats = workload.make(Path(scratch, "circuit.txt")).stats
-    stats.check_batch(workload.name, max(workload.batches), plan.config.evaluations)
+    plan.check_batches(stem, stats)
     return stats
 
 

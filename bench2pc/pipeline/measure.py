@@ -15,7 +15,7 @@ from bench2pc.pipeline.progress import Progress
 from bench2pc.records import journal
 from bench2pc.records.record import Record
 from bench2pc.trial import Trial, builder
-from bench2pc.workloads.study_source import StudyFile
+from bench2pc.workloads.study_source import DrawnFile
 
 # Room for a record apart from its outputs, of which it has up to three copies.
 _RECORD_BYTES = 128 << 10
@@ -35,8 +35,8 @@ def run_job(plan: Plan, stem: str) -> None:
     if not any(to_do.values()):
         return
     # The sizes of some circuits are known only once they are made.
-    for made, workload in plan.circuits.items():
-        plan.circuit(made).stats.check_batch(workload.name, max(workload.batches), config.evaluations)
+    for made in plan.circuits:
+        plan.check_batches(made, plan.circuit(made).stats)
     job = cells[0].job
     circuit, labels = plan.circuit(job.circuit), job.workload.labels
     case = functools.lru_cache(maxsize=1)(functools.partial(circuit.seeded_case, config.seed, batch=job.batch))
@@ -88,7 +88,7 @@ def _keep(plan: Plan, cell: PlannedCell, trial: Trial, capture: Path, result: Re
     ended_ns = time.monotonic_ns()
     plan.check_conditions()
     stops = trial.repetition + 1 < plan.config.repetitions and stopping.is_precise(plan.config, [*earlier, result])
-    abridge = isinstance(trial.circuit, StudyFile) or trial.labels.get("structure") == "wide"
+    abridge = isinstance(trial.circuit, DrawnFile) or trial.labels.get("structure") == "wide"
     record = builder.kept(result, None, stopping.PILOT if stops else 0, abridge)
     try:
         record = builder.kept(record, _keep_capture(plan, cell, capture, record, earlier))

@@ -96,7 +96,9 @@ def _cells(config: Config, link: str, network: Network, found: Runners) -> Itera
     # Many workloads share one runner.
     distinct = {id(runner): runner for own in found.values() for runner in own}
     identities = {key: runner.identity() for key, runner in distinct.items()}
-    for workload in (form for each in config.workloads for form in each.forms):
+    for whole, workload in ((each, form) for each in config.workloads for form in each.forms):
+        if not (takers := [each for each in found[whole.name] if workload in each.backend.forms(whole)]):
+            continue
         own = [workload.name, workload.form] if workload.form else [workload.name]
         circuit = file_stem(*own, key=fingerprint(*own, workload.source.identity()))
         for batch in workload.batches:
@@ -105,14 +107,14 @@ def _cells(config: Config, link: str, network: Network, found: Runners) -> Itera
             settings = (config.seed, config.tolerance, views.measured(config.views, config.evaluations))
             key = fingerprint(names, workload.seats, workload.inputs_hash, (circuit, link, *settings))
             job = Job(file_stem(*names, network.name, key=key), circuit, link, workload, network, batch)
-            for runner in found[workload.name]:
-                if workload.form and runner.backend.study and not runner.unavailable:
+            for runner in takers:
+                if runner.backend.study and not runner.unavailable and len(runner.backend.forms(whole)) > 1:
                     raise UserError(
                         f"{runner.label} is a study's backend, whose tables show one form of a function: "
                         f"give {workload.name} `optimise: size` or `depth`, or other `backends`"
                     )
                 stem = file_stem(*names, runner.label, network.name, key=fingerprint(key, identities[id(runner)]))
-                yield PlannedCell(stem, job, runner.for_batch(batch))
+                yield PlannedCell(stem, job, runner.for_workload(workload, batch))
 
 
 @dataclass(frozen=True)
@@ -174,6 +176,12 @@ class Plan:
         """Once the rule that makes it has run."""
         stats = Stats.from_json(self.paths.stats_file(stem).read_text())
         return self.circuits[stem].circuit(self.paths.circuit_file(stem), stats)
+
+    def check_batches(self, stem: str, stats: Stats) -> None:
+        """Raises UserError if the circuit's largest batch is too much, unless its cells are unavailable for that."""
+        workload = self.circuits[stem]
+        if batches := [batch for batch in workload.batches if not workload.excess(batch)]:
+            stats.check_batch(workload.name, max(batches), self.config.evaluations)
 
     def records(self, cell: PlannedCell, notices: list[str] | None = None) -> list[Record]:
         """Every attempt so far at the repetitions that the config asks for, oldest first."""

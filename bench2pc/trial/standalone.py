@@ -37,7 +37,7 @@ def run_alone(
     views: Sequence[str] | None = None,
 ) -> Record:
     """The record of the last attempt. Without `inputs`, and after the first evaluation, they follow from the seed."""
-    if reason := runner.for_batch(batch).unavailable or runner.backend.refusal(workload.source):
+    if reason := runner.for_workload(workload, batch).unavailable or runner.backend.refusal(workload.source):
         raise UserError(f"{runner.label} is unavailable. {reason}")
     workload.check_batch(batch)
     views, evaluations = measured(views, evaluations)

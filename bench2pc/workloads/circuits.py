@@ -98,6 +98,10 @@ class Stats:
     synthesis: str | None = None
     # The numbers of the input groups that have bits, but that no output depends on.
     unread_groups: tuple[int, ...] = ()
+    # Of a program on words: its steps, their operations on elements, and upper bounds on its gates by size and by depth.
+    steps: int = 0
+    work: int = 0
+    most_gates: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, path: Path, options: Sequence[str] = (), more: Sequence[Path] = ()) -> "Stats":
@@ -105,6 +109,9 @@ class Stats:
         for side, ports in fields.pop("ports", {}).items():
             fields[f"{side[:-1]}_ports"] = [[*port.values()] for port in ports]
         fields["synthesis"] = fields.get("synthesis") and json.dumps(fields["synthesis"])
+        if "steps" in fields:
+            most = [fields["most_gates"][form] for form in ("size", "depth")] if "most_gates" in fields else [0, 0]
+            fields |= {"gates": 0, "and_gates": 0, "and_depth": 0, "counted": False, "most_gates": most}
         return msgspec.convert(fields, cls)
 
     @classmethod
@@ -114,6 +121,11 @@ class Stats:
     @property
     def named_inputs(self) -> tuple[Port, ...]:
         return self.input_ports or tuple(Port(f"in{number}", bits) for number, bits in enumerate(self.input_groups))
+
+    @property
+    def listed_outputs(self) -> list[list[object]]:
+        """As a record has them."""
+        return [] if self.no_numbers else [[*port[: 4 if port.elements else 3]] for port in self.output_ports]
 
     @property
     def all_groups(self) -> tuple[int, ...]:

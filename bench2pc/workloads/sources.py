@@ -26,6 +26,7 @@ FORMS = ("size", "depth")
 # Stands for both forms.
 BEST = "best"
 OPTIMISATIONS = (*FORMS, BEST)
+ONE_FORM_IS_HIDDEN = "a universal circuit hides one form of a function, so optimise must be size or depth"
 CONSTRUCTIONS = ("valiant", "liu")
 # Keeps a universal circuit's programming bits within the limit on a circuit's inputs.
 MAX_UNIVERSAL_SIZE = 130_000
@@ -52,8 +53,12 @@ class CircuitSource(Protocol):
     def write(self, path: Path) -> None: ...
 
 
-def _made_by_circuitgen(*parts: object) -> str:
+def made_by_circuitgen(*parts: object) -> str:
     return fingerprint(parts, file_sha256(programs.installed("circuitgen")))
+
+
+def printable(name: str) -> str:
+    return _NOT_IN_NAMES.sub(lambda found: ascii(found[0])[1:-1], name)
 
 
 def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
@@ -100,7 +105,7 @@ class Generated:
         return Stats(2, (1, 1), width, self.gates, depth * width, depth, hash="")
 
     def identity(self) -> str:
-        return _made_by_circuitgen(self)
+        return made_by_circuitgen(self)
 
     def write(self, path: Path) -> None:
         options = (f"--{name}={getattr(self, name)}" for name in ("structure", "kind", "gates", "seed"))
@@ -142,7 +147,7 @@ class Function:
             return Stats.of(path)
 
     def identity(self) -> str:
-        return _made_by_circuitgen(self.name)
+        return made_by_circuitgen(self.name)
 
     def write(self, path: Path) -> None:
         width = [f"--bits={self.bits}"] if self.bits else []
@@ -167,7 +172,7 @@ class Universal:
         if is_universal(self.function):
             raise ValueError("the circuit is universal already")
         if with_both_forms(self.function):
-            raise ValueError("a universal circuit hides one form of a function, so optimise must be size or depth")
+            raise ValueError(ONE_FORM_IS_HIDDEN)
         if max(self.pad_to or 0, _least_reduced_gates(self.function)) > (most := _MAX_HIDDEN_GATES[self.construction]):
             raise ValueError(f"{self.construction} can hide at most {most:,} gates, with any padding")
 
@@ -185,7 +190,7 @@ class Universal:
 
     def identity(self) -> str:
         function = self.function if isinstance(self.function, int) else self.function.identity()
-        return _made_by_circuitgen(self.construction, function, self.seed, self.pad_to)
+        return made_by_circuitgen(self.construction, function, self.seed, self.pad_to)
 
     def write(self, path: Path) -> None:
         options = [f"--construction={self.construction}", f"--output={path}", f"--programming={programming_file(path)}"]
@@ -264,17 +269,16 @@ class UserFile:
 
     @property
     def name(self) -> str:
-        return _NOT_IN_NAMES.sub(lambda found: ascii(found[0])[1:-1], self.path.stem + self.reading.suffix)
+        return printable(self.path.stem + self.reading.suffix)
 
     @property
     def labels(self) -> Mapping[str, Any]:
         stats = self.stats
-        outputs = () if stats.no_numbers else stats.output_ports
         known = {
             "structure": self.programming and "universal",
             "synthesis": stats.synthesis and json.loads(stats.synthesis),
             "hidden_xors": stats.hidden_xors,
-            "output_ports": [[*port[: 4 if port.elements else 3]] for port in outputs],
+            "output_ports": stats.listed_outputs,
         }
         return {name: each for name, each in known.items() if each}
 

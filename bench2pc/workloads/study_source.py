@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from bench2pc.base.digests import fingerprint
 from bench2pc.base.errors import UserError
@@ -16,8 +16,8 @@ from bench2pc.records import provenance
 from bench2pc.workloads.circuits import Case, CircuitFile, Seats, Stats, split
 from bench2pc.workloads.integers import check_range
 
-# The family of every circuit file.
-CIRCUIT = "circuit"
+# The family of every circuit file, and that of every program on words.
+CIRCUIT, WORDS = "circuit", "words"
 
 
 def ranged(least: int, most: int, default: Any = MISSING) -> Any:
@@ -95,17 +95,25 @@ class StudySource(ABC):
 def families(source: object) -> tuple[str, ...]:
     """A backend that accepts one of these can run the workload."""
     if not isinstance(source, StudySource):
-        return (CIRCUIT,)
+        return getattr(source, "families", (CIRCUIT,))
     return (source.family, CIRCUIT) if source.is_circuit else (source.family,)
 
 
+class Task(Protocol):
+    def draw(self, chance: random.Random) -> Sequence[str]: ...
+
+    def evaluate(self, inputs: Sequence[str]) -> str: ...
+
+
 @dataclass(frozen=True)
-class StudyFile(CircuitFile):
-    task: StudySource
+class DrawnFile(CircuitFile):
+    """Its task draws the inputs, and gives the right output."""
+
+    task: Task
 
     def seeded_case(self, seed: int, repetition: int, batch: int = 1) -> Case:
         self.stats.check_batch(self.name, batch)
-        chance = random.Random(f"{seed} {self.stats.hash} {repetition}")
+        chance = random.Random(f"{seed} {self.inputs_hash or self.stats.hash} {repetition}")
         return self._evaluated([bits for _ in range(batch) for bits in self.task.draw(chance)], batch)
 
     def _evaluated(self, inputs: Sequence[str], batch: int) -> Case:
@@ -113,6 +121,11 @@ class StudyFile(CircuitFile):
             return Case(tuple(inputs), "".join(map(self.task.evaluate, split(inputs, batch))), batch)
         except ValueError as error:
             raise UserError(f"{self.name}: {error}") from None
+
+
+@dataclass(frozen=True)
+class StudyFile(DrawnFile):
+    task: StudySource
 
     def expected_for(self, case: Case, output: object) -> str:
         if not isinstance(output, str) or len(output) != len(case.expected) or output.strip("01"):
