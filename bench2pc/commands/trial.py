@@ -39,7 +39,9 @@ _NO_CONFIG = config.Config("", backends=(), enclave_modes=(), networks=(), workl
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    words = "a circuit file, a NumPy file such as nearest.py:n=1024, or a built-in such as parallel:kind=and,gates=10000"
+    words = (
+        "a circuit file, a NumPy file such as nearest.py:n=1024, or a built-in such as parallel:kind=and,gates=10000"
+    )
     parser.add_argument("workload", help=words)
     parser.add_argument("--backend", required=True, help=f"one of --config, or {', '.join(studies.known_backends())}")
     words = "take backends, networks, circuits and limits from this config, and show the roles' standard error"

@@ -125,7 +125,9 @@ def _source(document: Document, place: Place, places: Mapping[str, Place]) -> Ci
         raise document.error(places["pad_to"], "only a `universal` circuit is padded")
 
     function: CircuitSource | int
-    blamed = next((places[key] for key in ("gates", "bits", "programming", "file", "application") if key in places), place)
+    blamed = next(
+        (places[key] for key in ("gates", "bits", "programming", "file", "application") if key in places), place
+    )
     with document.blaming(blamed):
         if "application" in values:
             function = _numpy(str(values["application"]), values)

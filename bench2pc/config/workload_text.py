@@ -36,7 +36,9 @@ def parse_workload(text: str, programming: Path | None = None) -> Workload:
         source = UserFile.read(file[0], programming, _reading(file[1]))
     elif not _is_built_in(name):
         close = "".join(f". Did you mean {each}?" for each in difflib.get_close_matches(name, applications.FILES, 1))
-        raise UserError(f"{text} is neither a file nor a built-in workload, such as parallel:kind=and,gates=10000{close}")
+        raise UserError(
+            f"{text} is neither a file nor a built-in workload, such as parallel:kind=and,gates=10000{close}"
+        )
     elif programming:
         raise UserError(f"a programming goes with a universal circuit's file, and {text} is built in")
     else:

@@ -98,7 +98,7 @@ class Stats:
     synthesis: str | None = None
     # The numbers of the input groups that have bits, but that no output depends on.
     unread_groups: tuple[int, ...] = ()
-    # Of a program on words: its steps, their operations on elements, and upper bounds on its gates by size and by depth.
+    # Of a program on words: its steps, their operations on elements, and upper bounds on the gates of each form.
     steps: int = 0
     work: int = 0
     most_gates: tuple[int, ...] = ()

@@ -32,7 +32,9 @@ def to_bits(array: NDArray[Any]) -> str:
 
 def from_bits(bits: str, like: NDArray[Any]) -> NDArray[Any]:
     ones = np.frombuffer(bits.encode(), np.uint8) == ord("1")
-    elements = ones if like.dtype == np.bool_ else np.packbits(ones, bitorder="little").view(like.dtype.newbyteorder("<"))
+    elements = (
+        ones if like.dtype == np.bool_ else np.packbits(ones, bitorder="little").view(like.dtype.newbyteorder("<"))
+    )
     return elements.astype(like.dtype.name).reshape(like.shape)
 
 
@@ -90,13 +92,15 @@ class NumpyFunction:
         with self._code.running():
             given = self._inputs(default_rng(seed), **{name: self.parameters[name] for name in self._keywords})
             if not isinstance(given, Mapping) or not given or not all(isinstance(name, str) for name in given):
-                raise UserError(f"{self.path}: `inputs` must return a dictionary, with an array for each argument's name")
+                raise UserError(
+                    f"{self.path}: `inputs` must return a dictionary, with an array for each argument's name"
+                )
             arrays = {name: np.array(given[name]) for name in (*self._arguments, *given) if name in given}
         for name, array in arrays.items():
             if array.dtype.kind not in "biu":
                 raise UserError(
-                    f"{self.path}: the input {name} is of {array.dtype}, but a secret is a bool or an integer of 8 to 64 "
-                    "bits. Scale fractions by a power of two, as in (x * 256).astype(np.int32)"
+                    f"{self.path}: the input {name} is of {array.dtype}, but a secret is a bool or an integer of 8 to "
+                    "64 bits. Scale fractions by a power of two, as in (x * 256).astype(np.int32)"
                 )
             if not array.size:
                 raise UserError(f"{self.path}: the input {name} has the shape {array.shape}, so it is empty")
@@ -127,7 +131,9 @@ class NumpyFunction:
             )
 
     def _call(self, **inputs: object) -> object:
-        return self._function(**inputs, **{name: own for name, own in self.parameters.items() if name in self._arguments})
+        return self._function(
+            **inputs, **{name: own for name, own in self.parameters.items() if name in self._arguments}
+        )
 
     def outputs(self, inputs: Sequence[str]) -> Arrays:
         """NumPy's own, for a bit string for each input."""

@@ -15,14 +15,14 @@ import numpy as np
 
 from bench2pc.base import bundled
 from bench2pc.base.errors import UserError
-from bench2pc.workloads.tracer import Unsupported
+from bench2pc.workloads.tracer import UnsupportedError
 
 _MODULE = "bench2pc_function"
 _LIBRARIES = (*(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")), str(bundled.PACKAGE), "<frozen")
 
 
 class UserCode:
-    """The modules beside the file can be imported. They are its own, so another folder may have others of their names."""
+    """The modules beside the file can be imported. They are its own, so another folder may reuse their names."""
 
     def __init__(self, path: Path, text: bytes) -> None:
         self.path, self._module = path, ModuleType(_MODULE)
@@ -49,7 +49,7 @@ class UserCode:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """What it prints goes to standard error. Integers wrap around without a warning, as they do on every backend."""
+        """What it prints goes to standard error. Integers wrap around without a warning, as on every backend."""
         before, paths, no_bytecode = set(sys.modules), sys.path, sys.dont_write_bytecode
         sys.path, sys.dont_write_bytecode = [str(self.path.parent), *paths], True
         sys.modules.update({name: module for name, module in self._own.items() if name not in before})
@@ -75,7 +75,7 @@ class UserCode:
     def _explained(self, error: BaseException) -> str:
         """NumPy may answer a refusal with an error of its own, which says less."""
         cause: BaseException | None = error
-        while cause and not isinstance(cause, Unsupported):
+        while cause and not isinstance(cause, UnsupportedError):
             cause = cause.__cause__ or cause.__context__
         if isinstance(error, SyntaxError):
             return f"{error.filename or self.path}: line {error.lineno or 1}: {error.msg}"

@@ -6,11 +6,11 @@ from typing import Any
 from numpy.typing import NDArray
 
 from bench2pc.workloads.tracer import reductions  # noqa: F401 (It brings in all handlers.)
-from bench2pc.workloads.tracer.refusals import Unsupported
+from bench2pc.workloads.tracer.refusals import UnsupportedError
 from bench2pc.workloads.tracer.secret import RECORDER, copied, record, secret
 from bench2pc.workloads.tracer.steps import Recorder
 
-__all__ = ["Unsupported", "named_outputs", "trace"]
+__all__ = ["UnsupportedError", "named_outputs", "trace"]
 
 
 def named_outputs(result: object) -> dict[str, Any]:

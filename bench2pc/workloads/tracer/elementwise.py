@@ -50,7 +50,7 @@ def _power(base: Secret, exponents: Secret) -> Secret:
     exponent = _known(exponents)
     if exponent is None:
         instead = "Use one public exponent, or write 1 << x for 2 ** x"
-        raise refusals.Unsupported("an exponent is a secret or differs between elements", instead)
+        raise refusals.UnsupportedError("an exponent is a secret or differs between elements", instead)
     result = base if exponent else secret(np.ones(base.shape, base.dtype))
     for bit in f"{exponent:b}"[1:]:
         result = binary("multiply", result, result)
@@ -104,7 +104,7 @@ UFUNCS: dict[np.ufunc, Callable[..., Any]] = {
     np.bitwise_count: _bit_count,
 }
 # The operation, whether its operands are swapped, and whether its result is inverted.
-_COMPARISONS = {
+_COMPARISONS: dict[np.ufunc, tuple[str, bool, bool]] = {
     np.less: ("less", False, False),
     np.greater: ("less", True, False),
     np.greater_equal: ("less", False, True),
@@ -140,7 +140,7 @@ def _operand(value: Any) -> Any:
 @handles("__call__")
 def call(ufunc: np.ufunc, *given: Any, out: Any = None, dtype: DTypeLike | None = None, **options: Any) -> Any:
     if unknown := set(options) - {"casting"}:
-        raise refusals.Unsupported(f"np.{ufunc.__name__} has no option {min(unknown)} here", "Use np.where")
+        raise refusals.UnsupportedError(f"np.{ufunc.__name__} has no option {min(unknown)} here", "Use np.where")
     operands = list(map(_operand, given))
     if ufunc in _COMPARISONS:
         result = _compare(ufunc, *operands)

@@ -63,14 +63,16 @@ def _move(how: Callable[[Secret, Move], Any], function: Any, value: Any, *argume
     return how(secret(value), lambda own: function(own, *arguments, **options))
 
 
-for _name in (
+_VIEWS = (
     "reshape ravel transpose swapaxes moveaxis squeeze expand_dims broadcast_to flip fliplr flipud rot90 diagonal "
     "atleast_1d atleast_2d atleast_3d matrix_transpose split array_split hsplit vsplit"
-).split():
+)
+for _name in _VIEWS.split():
     HANDLERS[getattr(np, _name)] = partial(_move, viewed, getattr(np, _name))
 for _name in ("reshape", "transpose"):
     HANDLERS[_name] = partial(_move, viewed, getattr(np.ndarray, _name))
 HANDLERS[sliding_window_view] = partial(_move, viewed, sliding_window_view)
+_function: Any
 for _function in (np.take, np.take_along_axis, np.repeat, np.tile, np.delete, np.diag, np.triu, np.tril):
     HANDLERS[_function] = partial(_move, gathered, _function)
 for _function in (np.shape, np.ndim, np.size):
@@ -178,8 +180,8 @@ def _pad(value: Secret, pad_width: Any, mode: str = "constant", constant_values:
     widths, fills = (np.broadcast_to(array(own), (value.ndim, 2)) for own in (pad_width, constant_values))
     for axis in range(value.ndim):
         shapes = ((*value.shape[:axis], int(width), *value.shape[axis + 1 :]) for width in widths[axis])
-        before, after = map(np.broadcast_to, (secret(fill, value.dtype) for fill in fills[axis]), shapes)
-        value = concatenate([before, value, after], axis)
+        sides = [np.broadcast_to(secret(fill, value.dtype), own) for fill, own in zip(fills[axis], shapes, strict=True)]
+        value = concatenate([sides[0], value, sides[1]], axis)
     return value
 
 

@@ -14,11 +14,11 @@ from bench2pc.workloads.tracer.elementwise import UFUNCS, call
 from bench2pc.workloads.tracer.moves import concatenate
 from bench2pc.workloads.tracer.secret import HANDLERS, Secret, apply, array, copied, handles, secret
 
-_FOLDS = "add multiply minimum maximum bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor".split()
+_FOLDS = "add multiply minimum maximum bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor"
 
 
 def _folded_type(ufunc: np.ufunc, value: Secret, dtype: DTypeLike | None) -> Secret:
-    if ufunc.__name__ not in _FOLDS:
+    if ufunc.__name__ not in _FOLDS.split():
         raise refusals.unknown(f"np.{ufunc.__name__} along an axis")
     return secret(value, ufunc.reduce(np.zeros(1, value.dtype), dtype=dtype).dtype)
 
@@ -99,7 +99,7 @@ HANDLERS[np.argmin], HANDLERS[np.argmax] = partial(_place_of_best, np.less), par
 
 
 @handles("accumulate")
-def _accumulate(ufunc: np.ufunc, value: Secret, axis: int | None = 0, dtype: DTypeLike | None = None) -> Any:
+def _accumulate(ufunc: np.ufunc, value: Any, axis: int | None = 0, dtype: DTypeLike | None = None) -> Any:
     value = _folded_type(ufunc, value.ravel() if axis is None else value, dtype)
     if ufunc is np.add and value.dtype != np.bool_:
         return _on_last_axis("scan", value, axis or 0)
@@ -117,7 +117,8 @@ def _prefixes(ufunc: np.ufunc, rows: Any) -> Any:
 
 
 def _on_last_axis(op: str, value: Any, axis: int) -> Any:
-    return np.moveaxis(apply(value.dtype, op, np.moveaxis(value, axis, -1)), -1, axis)
+    result: Any = apply(value.dtype, op, np.moveaxis(value, axis, -1))
+    return np.moveaxis(result, -1, axis)
 
 
 HANDLERS[np.cumsum] = lambda value, axis=None, dtype=None: _accumulate(np.add, value, axis, dtype)
@@ -136,7 +137,8 @@ HANDLERS["sort"] = lambda value, *arguments, **options: value.__setitem__(..., _
 def _diff(value: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
     edge = np.take(np.broadcast_to(0, value.shape), [0], axis).shape
     parts = [array(part) for part in (prepend, value, append) if part is not None]
-    rows = np.moveaxis(concatenate([p if p.ndim else np.broadcast_to(p, edge) for p in parts], axis), axis, -1)
+    whole: Any = concatenate([part if part.ndim else np.broadcast_to(part, edge) for part in parts], axis)
+    rows = np.moveaxis(whole, axis, -1)
     for _ in range(n):
         rows = (np.not_equal if rows.dtype == np.bool_ else np.subtract)(rows[..., 1:], rows[..., :-1])
     return np.moveaxis(rows, -1, axis)

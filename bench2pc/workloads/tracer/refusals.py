@@ -32,36 +32,36 @@ _INSTEAD = {
 _BY_NAME = {name: advice for advice, names in _INSTEAD.items() for name in names.split()}
 
 
-class Unsupported(Exception):
+class UnsupportedError(Exception):
     """Its message lacks the place in the user's file, which the traceback gives."""
 
     def __init__(self, what: str, instead: str) -> None:
         super().__init__(f"{what}. {instead}.")
 
 
-def unknown(name: str) -> Unsupported:
+def unknown(name: str) -> UnsupportedError:
     fallback = "Build it from the operations that docs/numpy.md lists"
-    return Unsupported(f"{name} cannot take a secret", _BY_NAME.get(name.rpartition(".")[2], fallback))
+    return UnsupportedError(f"{name} cannot take a secret", _BY_NAME.get(name.rpartition(".")[2], fallback))
 
 
-def no_integer(dtype: object) -> Unsupported:
+def no_integer(dtype: object) -> UnsupportedError:
     mixed = ". NumPy also makes a float of uint64 with a signed type, so convert one of the two with astype"
-    return Unsupported(f"this gives {dtype}, but a secret is a bool or an integer of 8 to 64 bits", _FLOAT + mixed)
+    return UnsupportedError(f"this gives {dtype}, but a secret is a bool or an integer of 8 to 64 bits", _FLOAT + mixed)
 
 
-def branch() -> Unsupported:
-    return Unsupported("a branch depends on a secret", _BRANCH)
+def branch() -> UnsupportedError:
+    return UnsupportedError("a branch depends on a secret", _BRANCH)
 
 
-def index() -> Unsupported:
-    return Unsupported("an index depends on a secret", _INDEX)
+def index() -> UnsupportedError:
+    return UnsupportedError("an index depends on a secret", _INDEX)
 
 
-def size() -> Unsupported:
-    return Unsupported("the size of the result depends on a secret", _SIZE)
+def size() -> UnsupportedError:
+    return UnsupportedError("the size of the result depends on a secret", _SIZE)
 
 
-def opened() -> Unsupported:
+def opened() -> UnsupportedError:
     """NumPy does not say why it wants a plain value, so this covers each cause."""
     what = "a secret is used as a plain number or array, as by int(), range(), np.array() or a public array's index"
-    return Unsupported(what, f"{_STORE}. If it is an index: {_INDEX[0].lower()}{_INDEX[1:]}")
+    return UnsupportedError(what, f"{_STORE}. If it is an index: {_INDEX[0].lower()}{_INDEX[1:]}")

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from typing import Any, NamedTuple
 
-from bench2pc.workloads.tracer.refusals import Unsupported
+from bench2pc.workloads.tracer.refusals import UnsupportedError
 
 # Those of `common/word-form`, which checks all limits. These two bound the tracer's own time and memory.
 MAX_STEPS, MAX_ELEMENTS = 200_000, 1 << 24
@@ -38,7 +38,7 @@ def dense_strides(shape: Shape) -> Shape:
 def check_size(shape: Shape) -> None:
     if math.prod(shape) > MAX_ELEMENTS:
         what = f"an array of shape {shape} is past the limit of {MAX_ELEMENTS:,} elements"
-        raise Unsupported(what, "Take a smaller size")
+        raise UnsupportedError(what, "Take a smaller size")
 
 
 class Recorder:
@@ -55,7 +55,7 @@ class Recorder:
         if number == len(self.steps):
             if number == MAX_STEPS:
                 what = f"the function is past the limit of {MAX_STEPS:,} steps"
-                raise Unsupported(what, "Work on whole arrays, and not on one element at a time")
+                raise UnsupportedError(what, "Work on whole arrays, and not on one element at a time")
             frame: Any = sys._getframe()
             while frame and frame.f_code.co_filename != self.file:
                 frame = frame.f_back
