@@ -23,7 +23,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bench2pc.advisor import advice, break_even, validation, verdict
-from bench2pc.advisor.demand import Demand, made
+from bench2pc.advisor.demand import made
 from bench2pc.advisor.model import Model
 from bench2pc.advisor.usage import Usage
 from bench2pc.base import units
@@ -271,9 +271,7 @@ def _advise(
         shape = Shape(units.parse_rate(bandwidth), units.parse_time(rtt))
     except ValueError as error:
         raise UserError(f"{bandwidth}, {rtt}: {error}") from None
-    workload = _workload(circuit, programming)
-    demands = Demand.of_forms(workload, batch)
-    return Predictions(advice.Advice(model.against(adversary), workload.name, demands, shape, usage))
+    return Predictions(advice.Advice.of(model, _workload(circuit, programming), batch, shape, usage, adversary))
 
 
 class Predictions:

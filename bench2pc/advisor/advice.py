@@ -14,10 +14,12 @@ from bench2pc.advisor.model import Entrant, Model
 from bench2pc.advisor.outlook import Outlook
 from bench2pc.advisor.usage import Usage
 from bench2pc.advisor.verdict import BYTE_SCENARIOS, SCENARIOS, Choice
-from bench2pc.base.groups import grouped
+from bench2pc.base.groups import distinct, grouped
 from bench2pc.base.networks import Shape
 from bench2pc.records.cell import one_party_note
 from bench2pc.report.notes import closing_handshakes
+from bench2pc.report.words import listing
+from bench2pc.workloads import Workload
 
 # The quantities by which backends are ranked.
 RANKED = (*SCENARIOS.values(), *BYTE_SCENARIOS.values())
@@ -34,10 +36,21 @@ class Advice:
     shape: Shape
     usage: Usage
 
+    @classmethod
+    def of(cls, model: Model, workload: Workload, batch: int, shape: Shape, usage: Usage, adversary: str) -> "Advice":
+        """From the backends that can run the workload, and that resist the adversary."""
+        demands = Demand.of_forms(workload, batch)
+        return cls(model.running(demands).against(adversary), workload.name, demands, shape, usage)
+
     @cached_property
     def outlooks(self) -> list[Outlook]:
         """Each backend in each form that is its better one in some view."""
-        every = [Outlook(entrant, demand, self.shape) for entrant in self.model.backends for demand in self.demands]
+        every = [
+            Outlook(entrant, demand, self.shape)
+            for entrant in self.model.backends
+            for demand in self.demands
+            if entrant.is_on_words == demand.is_on_words
+        ]
         return [each for forms in grouped(every, lambda each: each.entrant).values() for each in _better(forms)]
 
     @cached_property
@@ -60,11 +73,30 @@ class Advice:
     def determines_a_time(self) -> bool:
         """Whether the results are enough for any time at all, be it one that is withheld for its model's misses."""
         return any(
-            each.stored(name) or not isinstance(each.entrant.model.determined(name, each.demand, self.shape), str)
+            each.stored(name)
+            or (
+                each.entrant.model and not isinstance(each.entrant.model.determined(name, each.demand, self.shape), str)
+            )
             for each in self.outlooks
-            if each.entrant.model
             for name in TIMES
         )
+
+    @property
+    def unpredicted(self) -> list[str]:
+        """What a reader must know of the backends on words that have not been measured on this question."""
+        unknown = (
+            each for each in self.outlooks if each.entrant.is_on_words and not each.sample() and not each.failure
+        )
+        said = []
+        if all(each.is_on_words for each in self.demands):
+            said.append("This function is too large for gates, so only backends on words can run it.")
+        if names := distinct(each.entrant.backend for each in unknown):
+            said.append(
+                f"The advisor cannot predict {listing(names)}. A backend on words can cost far less than any on gates. "
+                f"To measure one, give `bench2pc trial` this function, this network and `--backend {names[0]}`. "
+                "To have it compared here, run it from a config, and name the results with --results."
+            )
+        return said
 
     @property
     def extrapolations(self) -> list[str]:
@@ -79,7 +111,7 @@ class Advice:
     def notes(self) -> list[str]:
         notes = [one_party_note([self.circuit])] if self.demands[0].one_party_input else []
         general = (each for each in self.model.backends if each.model and not each.model.layout)
-        notes += [*self.model.notes, *map(_why_general, general)]
+        notes += [*self.unpredicted, *self.model.notes, *map(_why_general, general)]
         notes += closing_handshakes([each.cell for each in self.model.fitted], [("this link", self.shape.rtt_s * 1e3)])
         if any(each.lacks_hardware for each in self.model.backends):
             notes.append(
@@ -88,11 +120,12 @@ class Advice:
         return notes
 
     def to_json(self) -> dict[str, Any]:
+        first, *others = map(_statistics, sorted(self.demands, key=lambda each: each.is_on_words))
         return {
             "kind": "prediction",
             "circuit": self.circuit,
-            "statistics": asdict(self.demands[0]),
-            "other_forms": [asdict(each) for each in self.demands[1:]],
+            "statistics": first,
+            "other_forms": others,
             "bandwidth_mbit_s": self.shape.bandwidth_bit_s / 1e6,
             "rtt_ms": self.shape.rtt_s * 1e3,
             **asdict(self.usage),
@@ -159,6 +192,10 @@ class Advice:
                         "cells": fit.cells,
                         "median_error": fit.error,
                     }
+
+
+def _statistics(demand: Demand) -> dict[str, Any]:
+    return asdict(demand) | dict.fromkeys(("gates", "and_gates", "and_depth") if demand.is_on_words else ())
 
 
 def _better(forms: Sequence[Outlook]) -> list[Outlook]:

@@ -29,6 +29,7 @@ class BreakEven:
     faster_below: str
     faster_above: str
     # `all` if the cheapest of all changes here, `without an enclave` if the cheapest of those does, or else None.
+    # For a NumPy function it can be another of the verdicts' groups, such as `on gates`.
     # It is None too where a withheld backend could be cheaper than both.
     decides: str | None
     # Whether the two are more than MARGIN apart somewhere on each side. If not, the point could lie far away.

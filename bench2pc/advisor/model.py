@@ -1,20 +1,21 @@
 """All that the advisor knows: each backend, with its cells and its model if it has any."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
 from bench2pc.advisor.backend_model import BackendModel
+from bench2pc.advisor.demand import Demand
 from bench2pc.advisor.samples import Sample, require_alike, samples_of
 from bench2pc.base.errors import UserError
 from bench2pc.base.groups import distinct, grouped
 from bench2pc.cells import gather
-from bench2pc.cells.cell import Cell
+from bench2pc.cells.cell import Cell, available, measured
 from bench2pc.records import stored
 from bench2pc.records.cell import backend_label
 from bench2pc.records.traffic import Stated
-from bench2pc.records.traits import ADVERSARIES, Traits, built_in_entries, in_entry
+from bench2pc.records.traits import ADVERSARIES, Traits, built_in_entries, in_entry, takes_only_words
 
 # The reference runs that the default model is fitted to. Of a cell that two of them have, the earlier one's counts.
 FITTED = ("field", "views", "thesis-today", ".", "batches", "computing")
@@ -37,11 +38,14 @@ class Entrant:
     samples: Sequence[Sample] = ()
     enclave_mode: str | None = None
     variant: str | None = None
+    # Then it runs a NumPy function's form on words, and has no model.
+    is_on_words: bool = False
 
     @classmethod
     def of_entry(cls, entry: Mapping[str, Any]) -> "Entrant":
         kind = (bool(entry.get("enclave")), entry.get("timing") == "whole-process")
-        return cls(entry["name"], in_entry(entry), *kind, entry.get("caveat"), _lower_bound(entry))
+        known = (entry.get("caveat"), _lower_bound(entry))
+        return cls(entry["name"], in_entry(entry), *kind, *known, is_on_words=takes_only_words(entry))
 
     @classmethod
     def of_cells(cls, cells: Sequence[Cell], samples: Sequence[Sample]) -> "Entrant":
@@ -54,7 +58,9 @@ class Entrant:
         kind = (cell.enclave_mode is not None, cell.is_whole_process)
         known = (cell.caveat or entry.get("caveat"), _lower_bound(entry))
         traits = cell.traits if cell.variant else in_entry(entry) | cell.traits
-        return cls(cell.backend, traits, *kind, *known, cells, samples, cell.enclave_mode, cell.variant)
+        return cls(
+            cell.backend, traits, *kind, *known, cells, samples, cell.enclave_mode, cell.variant, cell.is_on_words
+        )
 
     @cached_property
     def model(self) -> BackendModel | None:
@@ -93,17 +99,19 @@ class Model:
     backends: Sequence[Entrant]
     # What a reader should know about the records.
     notes: Sequence[str] = ()
+    # These join the `backends` only for a question that they can run.
+    on_words: Sequence[Entrant] = ()
 
     @classmethod
     def fit(cls, cells: Sequence[Cell]) -> "Model":
         """Of the backends that the cells name, whether or not they ran."""
         samples, left_out = samples_of(cells)
         notes = [f"{count:,} ok trials {reason} were left out of the fit." for reason, count in left_out.items()]
-        if not samples:
+        if not samples and not any(cell.is_on_words for cell in measured(cells)):
             needed = "The advisor needs ok trials on a shaped link without loss, and has none."
             raise UserError(" ".join([needed, *notes]))
         require_alike(samples)
-        return cls(_entrants(cells, samples), [*notes, *_unlike(samples)])
+        return cls(_entrants(cells, samples), [*notes, *_unlike(samples)], _on_words(cells))
 
     @classmethod
     @cache
@@ -112,13 +120,20 @@ class Model:
         runs = {name: gather.cells(stored.load(stored.REFERENCE / name)) for name in (*FITTED, *LEFT_OUT)}
         every = samples_of(cell for name in FITTED for cell in runs[name])[0]
         samples = [same[0] for same in grouped(every, lambda each: each.place).values()]
-        found = _entrants([cell for cells in runs.values() for cell in cells], samples)
-        absent = (entry for name, entry in built_in_entries().items() if all(each.backend != name for each in found))
-        return cls([*found, *map(Entrant.of_entry, absent)], _unlike(samples))
+        cells = [cell for own in runs.values() for cell in own]
+        found = _entrants(cells, samples)
+        return cls([*found, *_absent(found, on_words=False)], _unlike(samples), _on_words(cells))
 
     @property
     def fitted(self) -> list[BackendModel]:
         return [each.model for each in self.backends if each.model]
+
+    def running(self, demands: Sequence[Demand]) -> "Model":
+        """Of the backends that take one of these forms."""
+        forms = {each.is_on_words for each in demands}
+        if not (kept := [each for each in (*self.backends, *self.on_words) if each.is_on_words in forms]):
+            raise UserError("the results have only backends on words, which run NumPy functions and no circuits")
+        return replace(self, backends=kept, on_words=())
 
     def against(self, adversary: str) -> "Model":
         """Of the backends that are built to resist that peer. Any that says nothing counts as semi-honest."""
@@ -139,8 +154,29 @@ class Model:
 
 def _entrants(cells: Sequence[Cell], samples: Sequence[Sample]) -> list[Entrant]:
     fitted = grouped(samples, lambda each: each.contender)
-    own = grouped((cell for cell in cells if not cell.study), lambda cell: (cell.label, cell.timing))
-    return [Entrant.of_cells(each, fitted.get(contender, ())) for contender, each in own.items()]
+    on_gates = (cell for cell in cells if not cell.study and not cell.is_on_words)
+    # A backend on words has a record too for each circuit that it declined.
+    declining = {each.backend for each in _on_words(cells)}
+    return [
+        Entrant.of_cells(own, fitted.get(contender, ()))
+        for contender, own in grouped(on_gates, lambda cell: (cell.label, cell.timing)).items()
+        if available(own) or own[0].backend not in declining
+    ]
+
+
+def _on_words(cells: Sequence[Cell]) -> list[Entrant]:
+    """The built-in ones are always there, or a function's advice would look complete without them."""
+    own = grouped(
+        (cell for cell in cells if cell.is_on_words and not cell.study), lambda cell: (cell.label, cell.timing)
+    )
+    found = [Entrant.of_cells(each, ()) for each in own.values()]
+    return [*found, *_absent(found, on_words=True)]
+
+
+def _absent(found: Sequence[Entrant], on_words: bool) -> list[Entrant]:
+    known = {each.backend for each in found}
+    built_in = map(Entrant.of_entry, built_in_entries().values())
+    return [each for each in built_in if each.is_on_words == on_words and each.backend not in known]
 
 
 def _unlike(samples: Sequence[Sample]) -> list[str]:

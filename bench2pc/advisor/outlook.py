@@ -49,12 +49,16 @@ class Outlook:
     def _of_circuit(self) -> list[Sample]:
         """The cells of this very circuit, batch and seats, with those on this link first."""
         cells = (cell for cell in self.entrant.cells if cell.circuit_hash == self.demand.circuit_hash)
-        same = (each for each in samples_of(cells)[0] if each.demand == self.demand)
+        same = (each for each in samples_of(cells, self.entrant.is_on_words)[0] if each.demand == self.demand)
         return sorted(same, key=lambda each: each.shape != self.shape)
 
     def sample(self, quantity: str = "total_ms") -> Sample | None:
-        """The cell that has it, as a span of its own if any does. A payload is the same on every link."""
-        fitting = (each for each in self._of_circuit if each.shape == self.shape or quantity in SIZES)
+        """The cell that has it, as a span of its own if any does. A payload is the same on every link.
+
+        On words it need not be, since a backend may plan its sharings for the link.
+        """
+        on_any_link = quantity in SIZES and not self.entrant.is_on_words
+        fitting = (each for each in self._of_circuit if each.shape == self.shape or on_any_link)
         having = (each for each in fitting if each.of(quantity).ok)
         return min(having, key=lambda each: each.of(quantity).is_derived, default=None)
 
@@ -81,6 +85,8 @@ class Outlook:
     def _predict(self, quantity: str) -> float | str:
         if self.failure:
             return f"its trials of this circuit on this link ended as {self.failure}"
+        if self.entrant.is_on_words:
+            return "the advisor cannot predict a backend on words, and the results have no such figure on this link"
         if not (model := self.entrant.model):
             statuses = ", ".join(sorted({cell.status for cell in self.entrant.cells} - {"ok"}))
             return "the results have no usable trial of it" + (f" ({statuses})" if statuses else "")
@@ -125,6 +131,8 @@ class Outlook:
 
     def _bound(self, quantity: str, demand: Demand, shape: Shape) -> float:
         """Without computing, headers or slow start."""
+        if self.entrant.is_on_words:
+            return 0
         link, model = replace(Link.of(shape), slow_start=False, headers=False), self.entrant.model
         view = "online" if quantity == "online_ms" else "first"
         if self.entrant.lower_bound and view == "first":

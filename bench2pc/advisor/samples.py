@@ -41,11 +41,15 @@ class Sample:
         return self.cell[name]
 
 
-def samples_of(cells: Iterable[Cell]) -> tuple[list[Sample], Counter[str]]:
-    """Those that the model can describe, and how many `ok` trials were left out for each reason."""
+def samples_of(cells: Iterable[Cell], on_words: bool = False) -> tuple[list[Sample], Counter[str]]:
+    """Those that the model can describe, and how many `ok` trials were left out for each reason.
+
+    Cells `on_words` have no gates, so they can answer their own question, but must enter no fit.
+    """
     found, left_out = [], Counter[str]()
     for cell in measured(cells):
-        if not (reason := _beyond_the_model(cell)) and cell.shape and (demand := Demand.of_cell(cell)):
+        reason = "on words" if cell.is_on_words and not on_words else _beyond_the_model(cell)
+        if not reason and cell.shape and (demand := Demand.of_cell(cell)):
             found.append(Sample(cell, demand, cell.shape))
         else:
             left_out[reason or "from a trials.csv or a version without each party's input bits"] += cell.n

@@ -65,6 +65,7 @@ def describe(advice: Advice, source: str, equations: bool = False) -> str:
         + f"{each.gates:,} gates, {each.and_gates:,} ANDs, AND depth {each.and_depth:,}; "
         f"{each.input_bits[0]:,} and {each.input_bits[1]:,} input bits, {each.outputs:,} output bits."
         for each in advice.demands
+        if not each.is_on_words
     ]
     head += [
         f"The model is fitted to {sum(len(each.samples) for each in advice.model.backends):,} cells of {source}.",
@@ -79,12 +80,13 @@ def describe(advice: Advice, source: str, equations: bool = False) -> str:
         *_load(advice),
         *section("Caveats, for the backends with a *:", advice.caveats),
         *section("Withheld:", (line for each in advice.outlooks for line in _withheld(each))),
+        *section("Backends on words:", advice.unpredicted),
         *section("Cheapest in time:", _choices(advice.cheapest)),
         *section("Cheapest in bytes:", _choices(advice.fewest_bytes)),
         *section("What that takes on trust:", trusts),
         *section("Break-even points, where the cheapest changes:", _break_evens(advice)),
         *section("This extrapolates beyond the measured cells:", advice.extrapolations),
-        *section("Notes:", advice.notes),
+        *section("Notes:", (each for each in advice.notes if each not in advice.unpredicted)),
     ]
     if equations:
         blocks.append(

@@ -20,13 +20,14 @@ SCENARIOS = {"cold": "cold_ms", "warm": "total_ms", "setup ahead": "online_ms", 
 BYTE_SCENARIOS = {"cold": "cold_payload_bytes", "further": "steady_payload_bytes"}
 # Two figures that are closer than this share are not told apart.
 MARGIN = 0.10
+_ON_GATES = ("on gates", "on gates, without an enclave")
 _HEAD_START = "a head start in OTs or in TCP's window"
 
 
 @dataclass(frozen=True)
 class Choice:
     scenario: str
-    # `all`, or `without an enclave`.
+    # `all` or `without an enclave`. Of a NumPy function, also `on gates` or `on gates, without an enclave`.
     among: str
     # None if there is no verdict, and then `why_none` says why.
     backend: str | None
@@ -49,7 +50,11 @@ class Choice:
 
 def fields(outlooks: Sequence[Outlook]) -> dict[str, Sequence[Outlook]]:
     """The groups of backends among which a cheapest is named."""
-    return {"all": outlooks, "without an enclave": [each for each in outlooks if not each.entrant.enclave]}
+    found = {"all": outlooks, "without an enclave": [each for each in outlooks if not each.entrant.enclave]}
+    if any(each.entrant.is_on_words for each in outlooks):
+        for name, own in zip(_ON_GATES, list(found.values()), strict=True):
+            found[name] = [each for each in own if not each.entrant.is_on_words]
+    return found
 
 
 def ranking(outlooks: Sequence[Outlook], quantity: str) -> dict[Outlook, float]:
@@ -64,12 +69,21 @@ def unranked(outlooks: Sequence[Outlook], quantity: str) -> list[Outlook]:
 
 def choices(outlooks: Sequence[Outlook], scenarios: Mapping[str, str]) -> Iterator[Choice]:
     for scenario, quantity in scenarios.items():
-        for among, rivals in fields([each for each in outlooks if quantity in each.quantities]).items():
-            if not rivals:
-                break
-            yield (choice := _choice(scenario, among, rivals, quantity))
-            if not any(each.entrant.enclave and choice.backend in (None, each.label) for each in rivals):
-                break
+        groups = list(fields([each for each in outlooks if quantity in each.quantities]).items())
+        yield from (found := list(_narrowing(scenario, groups[:2], quantity)))
+        # Backends on words are seldom known, which would leave a function without any verdict.
+        if not all(choice.backend for choice in found):
+            yield from _narrowing(scenario, groups[2:], quantity)
+
+
+def _narrowing(scenario: str, groups: Sequence[tuple[str, Sequence[Outlook]]], quantity: str) -> Iterator[Choice]:
+    """In the first group, and then without an enclave if one is or may be the cheapest."""
+    for among, rivals in groups:
+        if not rivals:
+            break
+        yield (choice := _choice(scenario, among, rivals, quantity))
+        if not any(each.entrant.enclave and choice.backend in (None, each.label) for each in rivals):
+            break
 
 
 def _choice(scenario: str, among: str, outlooks: Sequence[Outlook], quantity: str) -> Choice:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("circuit", nargs="?", help="a circuit file, or a built-in such as aes128")
+    parser.add_argument("circuit", nargs="?", help="a circuit file, a NumPy function, or a built-in such as aes128")
     shaped = [name for name, network in PROFILES.items() if network.shape]
     parser.add_argument("--network", choices=shaped, help="a built-in profile")
     rate, time = shared.explained(units.parse_rate), shared.explained(units.parse_time)
@@ -49,7 +49,6 @@ def execute(options: argparse.Namespace) -> int:
     # scipy takes a while to import.
     from bench2pc.advisor import text
     from bench2pc.advisor.advice import Advice
-    from bench2pc.advisor.demand import Demand
     from bench2pc.advisor.usage import Usage
 
     asked = {name: getattr(options, name) for name in ("adversary", "per_day", "price_per_gb", "batch")}
@@ -62,14 +61,16 @@ def execute(options: argparse.Namespace) -> int:
         raise UserError("give a circuit and its network, such as: aes128 --bandwidth '100 Mbit/s' --rtt 20ms")
     shape, workload = shared.network(options).shape, parse_workload(options.circuit, options.programming)
     assert shape is not None
-    usage, demands = Usage(asked["per_day"], asked["price_per_gb"]), Demand.of_forms(workload, asked["batch"] or 1)
+    usage = Usage(asked["per_day"], asked["price_per_gb"])
     model, source = _fitted(options)
-    advice = Advice(model.against(asked["adversary"] or ADVERSARIES[0]), workload.name, demands, shape, usage)
+    advice = Advice.of(model, workload, asked["batch"] or 1, shape, usage, asked["adversary"] or ADVERSARIES[0])
     if options.json:
         print(json.dumps(advice.to_json() | {"fitted_to": source}))
     else:
         print(text.describe(advice, source, options.equations))
     if not advice.determines_a_time:
+        if not advice.model.fitted:
+            raise UserError("only backends on words are left, and none was measured on this function and network")
         raise UserError(f"the results of {source} are too few or too alike to predict any time for this circuit")
     return 0
 

@@ -118,7 +118,7 @@ def test_both_forms_of_a_function_can_be_asked_for():
 
 
 def test_by_default_every_backend_against_a_malicious_peer_is_listed():
-    entries = traits.built_in_entries()
+    entries = {name: entry for name, entry in traits.built_in_entries().items() if not traits.takes_only_words(entry)}
     found = {each.backend for each in Model.reference().against("malicious").backends}
     assert found == {name for name, entry in entries.items() if entry["adversary"] == "malicious"}
 
