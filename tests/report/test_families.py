@@ -9,6 +9,7 @@ from made_up import LINK, as_text, of_function, trials_csv
 from bench2pc import api, cli
 from bench2pc.records import stored
 from bench2pc.report import families, render
+from bench2pc.report.figures.content import form_notes
 from bench2pc.report.findings import findings
 from bench2pc.report.run import Run
 
@@ -103,6 +104,12 @@ def test_the_findings_hold_the_best_against_the_best():
 def test_ratios_stay_against_the_enclave_that_ran_every_circuit():
     plain = [each | {"circuit": "adder", "program_hash": None, "form": None} for each in of_function("sgx", 8)]
     assert Run(ALL + plain).baseline.backend == "sgx"
+
+
+def test_a_figure_names_only_the_forms_that_it_draws():
+    words = "Forms in total_ms: words for sgx-words (sgx-sim) and aby-mixed"
+    assert form_notes(Run(ALL).cells, "total_ms") == [f"{words}; size for all others."]
+    assert form_notes(Run(of_function("sgx-words", 2) + MIXED).cells, "total_ms") == [f"{words}."]
 
 
 def test_a_row_on_words_gets_no_depth_of_the_gates():

@@ -125,13 +125,17 @@ def form_notes(cells: Sequence[Cell], measure: str) -> list[str]:
     """Which form of each function is drawn."""
     if not (formed := [cell for cell in valued(cells, measure) if cell.form]):
         return []
-    other = grouped((cell for cell in formed if cell.form != "size"), lambda cell: (cell.form, cell.network))
+    deep = grouped((cell for cell in formed if cell.form == "depth"), lambda cell: cell.network)
     parts = [
-        f"{form} on {network} for {listing(names)} with {circuits}"
-        for (form, network), own in other.items()
+        f"depth on {network} for {listing(names)} with {circuits}"
+        for network, own in deep.items()
         for circuits, names in grouped(labels(own), partial(_circuits_of, own)).items()
     ]
-    return [f"Forms in {measure}: {'; '.join([*parts, 'size for all others' if parts else 'size for all'])}."]
+    if on_words := labels(cell for cell in formed if cell.is_on_words):
+        parts.insert(0, f"words for {listing(on_words)}")
+    if any(cell.form == "size" for cell in formed):
+        parts.append("size for all others" if parts else "size for all")
+    return [f"Forms in {measure}: {'; '.join(parts)}."]
 
 
 def _circuits_of(cells: Sequence[Cell], label: str) -> str:
