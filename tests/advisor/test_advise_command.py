@@ -27,6 +27,8 @@ from bench2pc.commands import advise as advise_command
 from bench2pc.config.workload_text import parse_workload
 from bench2pc.records import stored, traits
 
+ON_GATES = {name: entry for name, entry in traits.built_in_entries().items() if not traits.takes_only_words(entry)}
+
 
 @pytest.fixture
 def advise(capsys):
@@ -101,7 +103,7 @@ def test_the_command_predicts_a_file_from_the_reference_and_its_terms_add_up(tmp
     done = command("bench2pc", "advise", "and.aby", "--bandwidth=100Mbit/s", "--rtt=50ms", "--json", cwd=tmp_path)
     answer = json.loads(done.stdout)
     assert (done.returncode, answer["kind"], answer["fitted_to"]) == (0, "prediction", "the reference runs")
-    assert {row["backend"] for row in answer["predictions"]} == set(traits.built_in_entries())
+    assert {row["backend"] for row in answer["predictions"]} == ON_GATES.keys()
     assert all(row["predicted_cold_ms"] or "cold_ms" in row["withheld"] for row in answer["predictions"])
     found = {row["label"].removesuffix(f" ({row['enclave_mode']})"): row for row in answer["predictions"]}
     for name, round_trips in {"sgx": 1, "yao": 2, "gmw": 2, "aby-yao": 3, "aby-gmw": 3}.items():
@@ -118,9 +120,8 @@ def test_both_forms_of_a_function_can_be_asked_for():
 
 
 def test_by_default_every_backend_against_a_malicious_peer_is_listed():
-    entries = {name: entry for name, entry in traits.built_in_entries().items() if not traits.takes_only_words(entry)}
     found = {each.backend for each in Model.reference().against("malicious").backends}
-    assert found == {name for name, entry in entries.items() if entry["adversary"] == "malicious"}
+    assert found == {name for name, entry in ON_GATES.items() if entry["adversary"] == "malicious"}
 
 
 def test_the_advice_on_a_cell_of_the_reference_is_that_cell(advise):
