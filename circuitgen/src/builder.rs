@@ -58,7 +58,16 @@ impl Builder {
         self.each_gate().filter(|gate| gate.and_cost() > 0).count()
     }
 
-    fn each_gate(&self) -> impl Iterator<Item = Gate> {
+    pub(crate) fn wires(&self) -> usize {
+        self.and_depths.len()
+    }
+
+    /// A wire that is no Boolean gate, and whose meaning only the caller knows. It is as deep as its operands.
+    pub(crate) fn opaque(&mut self, operands: impl Iterator<Item = Wire>) -> Wire {
+        self.push(Gate::Inv(operands.max_by_key(|&wire| self.and_depth(wire)).unwrap_or(ZERO)))
+    }
+
+    pub(crate) fn each_gate(&self) -> impl Iterator<Item = Gate> {
         self.gates.iter((self.and_depths.len() - self.gates.len()) as Wire..)
     }
 

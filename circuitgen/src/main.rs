@@ -4,6 +4,7 @@ mod commands {
     pub mod count;
     pub mod destination;
     pub mod eval;
+    pub mod plans;
     pub mod source;
     pub mod stats;
     pub mod universal;
@@ -98,6 +99,14 @@ enum Command {
     },
     /// Compiles a function into a universal circuit and its programming.
     Universal(commands::universal::Args),
+    /// For a planner: prints the steps of a program on words, and the work of each plan that standard input has.
+    Survey { program: PathBuf },
+    /// Compiles a program on words into gates on whole arrays, in the sharings of the plan on standard input.
+    Schedule {
+        program: PathBuf,
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -170,6 +179,8 @@ fn run(command: Command) -> Result<()> {
             save(&circuit, to, &output)
         }
         Command::Universal(args) => commands::universal::run(args),
+        Command::Survey { program } => commands::plans::survey(&program),
+        Command::Schedule { program, output } => commands::plans::schedule(&program, &output),
     }
 }
 

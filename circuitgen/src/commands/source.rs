@@ -22,7 +22,7 @@ pub struct Source {
     /// A parameter of the top module: a number such as 16 or 8'hff, or a string.
     #[arg(long = "parameter", value_name = "NAME=VALUE", value_parser = parameter)]
     parameters: Vec<(String, String)>,
-    /// What Verilog's synthesis keeps small [default: size]
+    /// What the gates of Verilog or of a program on words keep small [default: size]
     #[arg(long, alias = "optimize")]
     optimise: Option<Optimise>,
     /// Cuts the input bits into groups of these sizes, such as 32,32,3.
@@ -68,6 +68,10 @@ impl Source {
             };
             let (circuit, synthesis) = verilog.synthesise().map_err(|cause| anyhow!(cause))?;
             (circuit, Some(synthesis))
+        } else if let Some(optimise) =
+            self.optimise.filter(|_| self.is_alone() && words::is_program(&self.file))
+        {
+            (Traced::read(&self.file)?.circuit(optimise).with_context(name)?, None)
         } else {
             let circuit = formats::read_file(&self.file)?;
             ensure!(

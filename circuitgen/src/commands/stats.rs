@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use circuitgen::{Port, Ports, Stats, formats::Synthesis, words::Traced, xors};
+use circuitgen::{Port, Ports, Stats, formats::Synthesis, functions::Optimise, words::Traced, xors};
 use serde::Serialize;
 
 use super::source::Source;
@@ -33,9 +33,10 @@ fn of_words(traced: &Traced, json: bool) -> String {
     let (shape, hash, steps, work) =
         (program.shape(), hex::encode(program.hash()), program.steps().len(), program.work());
     if json {
+        let [size, depth] = [Optimise::Size, Optimise::Depth].map(|form| traced.most_gates(form).ok());
         return serde_json::json!({
             "inputs": shape.inputs(), "input_groups": shape.input_groups, "outputs": shape.outputs, "hash": hash,
-            "steps": steps, "work": work, "ports": ports,
+            "steps": steps, "work": work, "ports": ports, "most_gates": {"size": size, "depth": depth},
         })
         .to_string();
     }

@@ -21,7 +21,7 @@ use std::{
 use circuit_form::bits::Bits;
 use clap::ValueEnum;
 
-use crate::{Circuit, Port, values::BitOrder};
+use crate::{Circuit, Port, functions::Optimise, values::BitOrder, words};
 use lines::{LineError, Lines};
 pub use secret::SecretText;
 pub use verilog::{Synthesis, Verilog};
@@ -119,6 +119,12 @@ pub fn read(mut source: impl Read, path: &Path) -> Result<Circuit, ReadError> {
     let text = start.strip_prefix(lines::BYTE_ORDER_MARK).unwrap_or(&start).trim_ascii_start();
     let circuit = match text {
         [b'a', b'i', b'g', b' ' | b'\t', ..] => netlist::aiger::read(&mut Lines::binary(text.chain(source))),
+        _ if words::starts_program(text) => {
+            let lowered = io::read_to_string(text.chain(source))
+                .map_err(Into::into)
+                .and_then(|text| words::Traced::parse(text.as_bytes())?.circuit(Optimise::Size));
+            lowered.map_err(|error| LineError { line: None, cause: format!("{error:#}") })
+        }
         [b'{', ..] => yosys::read(text.chain(source)),
         _ => parse(&mut Lines::new(start.as_slice().chain(source)), netlist::is_of_yosys(text)),
     };
@@ -161,7 +167,7 @@ pub fn write(circuit: &Circuit, format: Format, sink: impl Write) -> io::Result<
 }
 
 /// Writes one line: `prefix`, the numbers with a space before each, and `suffix`.
-fn write_line<N: itoa::Integer>(
+pub(crate) fn write_line<N: itoa::Integer>(
     sink: &mut impl Write,
     prefix: &str,
     numbers: impl IntoIterator<Item = N>,

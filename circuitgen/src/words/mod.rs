@@ -1,6 +1,14 @@
 //! Programs on words, as the tracer writes them for a NumPy function.
 
+mod elements;
+mod gates;
+mod graph;
 mod loadable;
+mod lowering;
+mod plan;
+mod rows;
+mod schedule;
+mod survey;
 
 use std::{
     fs::{self, File},
@@ -10,6 +18,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 pub use loadable::Loadable;
+pub use plan::Plan;
 use serde::Deserialize;
 use word_form::{Program, Step, VERSION};
 
