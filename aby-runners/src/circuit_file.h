@@ -1,4 +1,4 @@
-// Reads a circuit as `circuitgen convert --to aby` writes it.
+// Reads a circuit or a schedule, as `circuitgen` writes them for ABY.
 //
 // ABY's own reader gives every input to one party, and takes an undefined wire for gate 0.
 #pragma once

@@ -1,4 +1,4 @@
-// One party of `aby-yao` or `aby-gmw`, under bench2pc's runner protocol.
+// One party of `aby-yao`, `aby-gmw` or `aby-mixed`, under bench2pc's runner protocol.
 
 #include "control.h"
 #include "options.h"

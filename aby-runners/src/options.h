@@ -5,12 +5,15 @@
 #include <string>
 #include <vector>
 
+enum class Protocol { kYao, kGmw, kMixed };
+
 struct Options {
-  bool yao;
+  Protocol protocol;
   // Party 0 is ABY's server, and party 1 its client.
   uint32_t party;
   std::string address;
   uint16_t port;
+  // A schedule if the protocol is mixed.
   std::string circuit;
   // The size and the owner of each input group. ABY's format has only two groups, so the file cannot say.
   std::vector<uint32_t> input_groups;
