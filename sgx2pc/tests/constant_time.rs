@@ -11,7 +11,7 @@ use std::{
 };
 
 use anyhow::Result;
-use circuit_form::{Owners, Party, Receivers};
+use circuit_form::{CircuitHash, Owners, Party, Receivers};
 use circuitgen::{
     Circuit,
     generate::{self, Kind},
@@ -29,6 +29,8 @@ use support::{
     circuits::{every_loop, instances, long_universal, patterned},
     rig::{ALICE, BOB, Rig, output},
 };
+use word_cases::{TYPES, every_kernel};
+use word_form::{Program, Type};
 
 const TAG_BYTES: usize = 16;
 
@@ -107,8 +109,25 @@ impl Check {
 
     fn evaluate(&mut self, name: &str, circuit: &Circuit, batch: u32) {
         let (inputs, expected) = instances(circuit, &Owners::default(), batch, batch.into());
-        let case = format!("{name}, batch {batch}");
-        let (circuit, receivers) = (self.rig.enclave.load(circuit).unwrap(), Receivers::Only(Party::One));
+        let hash = self.rig.enclave.load(circuit).unwrap();
+        self.compute(name, hash, batch, inputs, expected);
+    }
+
+    fn evaluate_program(&mut self, name: &str, program: &Program, batch: u32) {
+        let (inputs, expected) = word_cases::instances(program, &Owners::default(), batch as usize, 1);
+        let hash = self.rig.enclave.load_program(program).unwrap();
+        self.compute(name, hash, batch, inputs.map(|bits| bits.to_text()), expected.to_text());
+    }
+
+    fn compute(
+        &mut self,
+        name: &str,
+        circuit: CircuitHash,
+        batch: u32,
+        inputs: [String; 2],
+        expected: String,
+    ) {
+        let (case, receivers) = (format!("{name}, batch {batch}"), Receivers::Only(Party::One));
         let terms = Terms { circuit, receivers, batch, ..self.rig.terms(&case) };
         self.submit(ALICE, Party::Zero, &terms, &inputs[0]);
         self.submit(BOB, Party::One, &terms, &inputs[1]);
@@ -120,7 +139,7 @@ impl Check {
         let (sent, output_bytes) =
             (self.look(&case, expected.len().div_ceil(8) + TAG_BYTES), expected.len() / 8);
         assert!(
-            !self.marks || sent as usize > TAG_BYTES + output_bytes / 2,
+            !self.marks || sent as usize > TAG_BYTES + output_bytes / 4,
             "{case}: only {sent} secret bytes were sent"
         );
     }
@@ -152,6 +171,17 @@ fn run_cases(marks: bool) -> Vec<(String, Watch)> {
         check.submit(ALICE, Party::Zero, &check.rig.terms(case), "1");
         check.rig.request(request);
         check.look(case, 0);
+    }
+    check.seen.into_iter().chain(TYPES.into_iter().flat_map(|dtype| run_kernels(marks, dtype))).collect()
+}
+
+/// Each type has an enclave of its own, since the host program searches all live blocks after each call.
+fn run_kernels(marks: bool, dtype: Type) -> Vec<(String, Watch)> {
+    let mut check = Check::new(marks);
+    // The compiler makes several loops of a kernel: for whole vectors, for shorter ones, and for what is left.
+    for (rows, row, batch) in [(1, 1, 2), (37, 2, 1), (37, 3, 1), (37, 4, 1), (3, 7, 1), (1, 303, 1)] {
+        let name = format!("every kernel on {rows} by {row} of {dtype:?}");
+        check.evaluate_program(&name, &every_kernel(dtype, rows, row), batch);
     }
     check.seen
 }

@@ -16,10 +16,18 @@ HEAP, FREED = "secret bytes are left in the heap", "secret bytes are freed witho
 STACK = "bytes are left on the stack"
 EVALUATOR, ENCLAVE = "sgx2pc/core/src/evaluator/mod.rs", "sgx2pc/core/src/enclave.rs"
 METER = "common/enclave-platform/src/heap.rs"
+KERNELS, WORDS = "common/word-evaluator/src/kernels.rs", "common/word-evaluator/src/lib.rs"
 SETTLE = "self.ledger.settle(ticket, if"
 RUN = "loops::run(&self.program, values);"
 SECRET = "(values[values.len() - 1].word(0) & 1)"
+FITS = "let fits = !unsigned.less(rest, divisors[lane]);"
+CHANGE = "let change = masks.exchange(T::get(low), T::get(high));"
+CHOICE = "b ^ ((a ^ b) & -T::cut(holds.into()))"
 PLANTS = {
+    "division": ([(KERNELS, FITS, f"if rest < divisors[lane] {{ black_box(()); }} {FITS}")], {USE}),
+    "sorting": ([(KERNELS, CHANGE, f"{CHANGE} if change == T::cut(0) {{ continue; }}")], {USE}),
+    "choice": ([(KERNELS, CHOICE, "black_box([b, a])[usize::from(holds & 1)]")], {USE}),
+    "words left over": ([(WORDS, "memory.fill(0);", "")], {HEAP}),
     "branch": ([(EVALUATOR, RUN, f"{RUN} if {SECRET} == 1 {{ core::hint::black_box(()); }}")], {USE}),
     "index": (
         [(EVALUATOR, RUN, f"{RUN} core::hint::black_box(core::hint::black_box(&[0u8; 2])[{SECRET} as usize]);")],
@@ -62,7 +70,7 @@ def test_the_enclave_is_constant_time_and_wipes_its_secrets(tmp_path):
 @pytest.mark.slow
 def test_a_planted_leak_fails_the_check(plant, tmp_path):
     edits, expected = PLANTS[plant]
-    sources = {name: (ROOT / name).read_text() for name in (EVALUATOR, ENCLAVE, METER)}
+    sources = {name: (ROOT / name).read_text() for name, _, _ in edits}
     for name, old, new in edits:
         assert sources[name].count(old) == 1
         sources[name] = sources[name].replace(old, new)

@@ -39,6 +39,16 @@ pub fn every_kernel(dtype: Type, rows: u32, row: u32) -> Program {
     let [a, b, less] = [0, 1, 2].map(|step| move || view(step, [row, 1]));
     let (transposed, first) = (|| view(1, [1, rows]), || view(1, [0, 0]));
     let mut steps = vec![(dtype, Op::Input), (dtype, Op::Input), binary(Binary::Less, dtype, a(), b())];
+    if dtype != Type::Bool {
+        for amount in [0, 3, dtype.bits() as i128 - 1, dtype.bits().into(), -1] {
+            let public = view(steps.len() as u32, [0, 0]);
+            steps
+                .push((dtype, Op::Constant(packed(&[amount], dtype).packed().repeat((rows * row) as usize))));
+            steps.extend(
+                [Binary::ShiftLeft, Binary::ShiftRight].map(|op| binary(op, dtype, a(), public.clone())),
+            );
+        }
+    }
     for &op in operations(dtype) {
         steps.extend([b(), first()].map(|b| binary(op, dtype, a(), b)));
     }

@@ -1,191 +1,175 @@
-//! All that is computed on secrets, on dense runs of elements of `W` bytes.
+//! All that is computed on secrets, on dense runs of elements.
 //!
 //! A choice is made with a mask, never with a branch, and the processor's division is not used, since its time
-//! varies. The code works in `u64`, and the compiler narrows it to `W` bytes and vectorises it.
+//! varies. No mask comes from a Rust `bool` or a comparison, because the compiler turns such masks back into branches.
 
-use core::hint::black_box;
+use core::{hint::black_box, num::Wrapping};
 
-use word_form::{Binary, sorting_network};
+use word_form::{Binary, Layer, sorting_network};
 
-#[inline(always)]
-fn get<const W: usize>(bytes: &[u8; W]) -> u64 {
-    let mut wide = [0; 8];
-    wide[..W].copy_from_slice(bytes);
-    u64::from_le_bytes(wide)
-}
+use crate::word::Word;
 
-#[inline(always)]
-fn put<const W: usize>(value: u64) -> [u8; W] {
-    core::array::from_fn(|byte| value.to_le_bytes()[byte])
-}
-
-/// What the kernels need to know of a type.
+/// Makes the masks of one type. A mask is all ones where its condition holds, and else 0.
 #[derive(Clone, Copy)]
-struct Word<const W: usize> {
+struct Masks<T> {
     /// The sign bit, or 0 if there is none. Flipping it turns the signed order into the unsigned one.
-    sign: u64,
-    /// The compiler cannot see that this is 0. So it cannot see that a mask has two values, and branch on them.
-    zero: u64,
+    sign: T,
+    /// The place of the highest bit. The compiler cannot see it, so it cannot tell that a mask has only two values.
+    top: usize,
 }
 
-impl<const W: usize> Word<W> {
-    const BITS: u64 = 8 * W as u64;
-
-    #[inline(always)]
+impl<T: Word> Masks<T> {
     fn new(signed: bool) -> Self {
-        Self {
-            sign: Self::cut(black_box(u64::from(signed) << (Self::BITS - 1))),
-            zero: Self::cut(black_box(0)),
-        }
+        Self { sign: black_box(T::cut(signed.into()) << (T::BITS - 1)), top: black_box(T::BITS - 1) }
     }
 
-    #[inline(always)]
-    fn cut(value: u64) -> u64 {
-        get(&put::<W>(value))
+    fn highest_bit(self, a: T) -> T {
+        -(a >> self.top)
     }
 
-    #[inline(always)]
-    fn mask(self, holds: bool) -> u64 {
-        Self::cut(u64::from(holds).wrapping_neg()) ^ self.zero
+    fn negative(self, a: T) -> T {
+        self.highest_bit(a & self.sign)
     }
 
-    #[inline(always)]
-    fn less(self, a: u64, b: u64) -> bool {
-        a ^ self.sign < b ^ self.sign
+    fn nonzero(self, a: T) -> T {
+        self.highest_bit(a | -a)
     }
 
-    #[inline(always)]
-    fn negative(self, a: u64) -> u64 {
-        self.mask(a & self.sign != 0)
+    /// Where the highest bits differ they decide, and else the difference does.
+    fn less(self, a: T, b: T) -> T {
+        self.highest_bit((a - b) ^ ((a ^ b) & ((a - b) ^ b ^ self.sign)))
     }
 
     /// XORed into both, it puts the lesser first.
+    fn exchange(self, a: T, b: T) -> T {
+        (a ^ b) & self.less(b, a)
+    }
+
+    /// A secret amount never reaches a shift instruction: each of its bits chooses whether to shift by that bit's worth.
     #[inline(always)]
-    fn exchange(self, a: u64, b: u64) -> u64 {
-        (a ^ b) & self.mask(self.less(b, a))
+    fn shifted(self, a: T, amount: T, public: bool, shift: impl Fn(T, usize) -> T) -> T {
+        let stage = |a: T, bit: usize| {
+            a ^ ((a ^ shift(a, 1 << bit)) & self.highest_bit(amount << (T::BITS - 1 - bit)))
+        };
+        let stages = 0..T::BITS.ilog2() as usize;
+        let result = if public { shift(a, amount.wide() as usize) } else { stages.fold(a, stage) };
+        result & !self.nonzero(amount & -T::cut(T::BITS as u64))
     }
 
     #[inline(always)]
-    fn left(self, a: u64, amount: u64) -> u64 {
-        a << (amount % Self::BITS) & self.mask(amount < Self::BITS)
-    }
-
-    #[inline(always)]
-    fn right(self, a: u64, amount: u64) -> u64 {
+    fn right(self, a: T, amount: T, public: bool) -> T {
         let fill = self.negative(a);
-        (a ^ fill) >> (amount % Self::BITS) & self.mask(amount < Self::BITS) ^ fill
+        self.shifted(a ^ fill, amount, public, T::shr) ^ fill
+    }
+}
+
+fn negated<T: Word>(value: T, mask: T) -> T {
+    (value ^ mask) - mask
+}
+
+#[inline(always)]
+fn map<T: Word, Out: Word>(out: &mut [u8], a: &[u8], f: impl Fn(T) -> Out) {
+    for (out, a) in Out::all_mut(out).iter_mut().zip(T::all(a)) {
+        *out = f(T::get(a)).bytes();
     }
 }
 
 #[inline(always)]
-fn negated(value: u64, mask: u64) -> u64 {
-    (value ^ mask).wrapping_sub(mask)
-}
-
-#[inline(always)]
-fn map<const W: usize, const OUT: usize>(out: &mut [u8], a: &[u8], f: impl Fn(u64) -> u64) {
-    for (out, a) in out.as_chunks_mut::<OUT>().0.iter_mut().zip(a.as_chunks::<W>().0) {
-        *out = put(f(get(a)));
+fn zip<T: Word, Out: Word>(out: &mut [u8], a: &[u8], b: &[u8], f: impl Fn(T, T) -> Out) {
+    for (out, (a, b)) in Out::all_mut(out).iter_mut().zip(T::all(a).iter().zip(T::all(b))) {
+        *out = f(T::get(a), T::get(b)).bytes();
     }
 }
 
-#[inline(always)]
-fn zip<const W: usize, const OUT: usize>(out: &mut [u8], a: &[u8], b: &[u8], f: impl Fn(u64, u64) -> u64) {
-    let pairs = a.as_chunks::<W>().0.iter().zip(b.as_chunks::<W>().0);
-    for (out, (a, b)) in out.as_chunks_mut::<OUT>().0.iter_mut().zip(pairs) {
-        *out = put(f(get(a), get(b)));
-    }
+pub fn truth<T: Word>(out: &mut [u8], a: &[u8]) {
+    map(out, a, |a: T| Wrapping(u8::from(a != T::cut(0))));
 }
 
-pub fn truth<const W: usize>(out: &mut [u8], a: &[u8]) {
-    map::<W, 1>(out, a, |a| u64::from(a != 0));
+pub fn cast<T: Word, Out: Word>(signed: bool, out: &mut [u8], a: &[u8]) {
+    let sign = Out::cut(Masks::<T>::new(signed).sign.wide());
+    map(out, a, |a: T| (Out::cut(a.wide()) ^ sign) - sign);
 }
 
-pub fn cast<const W: usize, const OUT: usize>(signed: bool, out: &mut [u8], a: &[u8]) {
-    let sign = Word::<W>::new(signed).sign;
-    map::<W, OUT>(out, a, |a| (a ^ sign).wrapping_sub(sign));
-}
-
-pub fn compare<const W: usize>(op: Binary, signed: bool, out: &mut [u8], a: &[u8], b: &[u8]) {
-    let word = Word::<W>::new(signed);
+/// Its results are only stored. `select` reads them back as bytes, of which the compiler knows nothing.
+pub fn compare<T: Word>(op: Binary, signed: bool, out: &mut [u8], a: &[u8], b: &[u8]) {
+    let sign = Masks::<T>::new(signed).sign;
     match op {
-        Binary::Less => zip::<W, 1>(out, a, b, |a, b| word.less(a, b).into()),
-        _ => zip::<W, 1>(out, a, b, |a, b| (a == b).into()),
+        Binary::Less => zip(out, a, b, |a: T, b| Wrapping(u8::from(a ^ sign < b ^ sign))),
+        _ => zip(out, a, b, |a: T, b| Wrapping(u8::from(a == b))),
     }
 }
 
-/// By one amount for all elements.
-pub fn shift<const W: usize>(op: Binary, signed: bool, out: &mut [u8], a: &[u8], amount: &[u8]) {
-    let (word, amount) = (Word::<W>::new(signed), get(&amount.as_chunks::<W>().0[0]));
+/// By one public amount for all elements.
+pub fn shift<T: Word>(op: Binary, signed: bool, out: &mut [u8], a: &[u8], amount: &[u8]) {
+    let (masks, amount) = (Masks::new(signed), T::get(&T::all(amount)[0]));
     match op {
-        Binary::ShiftLeft => map::<W, W>(out, a, |a| word.left(a, amount)),
-        _ => map::<W, W>(out, a, |a| word.right(a, amount)),
+        Binary::ShiftLeft => map(out, a, |a| masks.shifted(a, amount, true, T::shl)),
+        _ => map(out, a, |a| masks.right(a, amount, true)),
     }
 }
 
-pub fn binary<const W: usize>(op: Binary, signed: bool, out: &mut [u8], a: &[u8], b: &[u8]) {
-    let word = Word::<W>::new(signed);
+pub fn binary<T: Word>(op: Binary, signed: bool, out: &mut [u8], a: &[u8], b: &[u8]) {
+    let masks = Masks::<T>::new(signed);
     match op {
-        Binary::Add => zip::<W, W>(out, a, b, u64::wrapping_add),
-        Binary::Subtract => zip::<W, W>(out, a, b, u64::wrapping_sub),
-        Binary::Multiply => zip::<W, W>(out, a, b, u64::wrapping_mul),
-        Binary::Divide | Binary::Remainder => divide(word, op, out, a, b),
-        Binary::ShiftLeft => zip::<W, W>(out, a, b, |a, b| word.left(a, b)),
-        Binary::ShiftRight => zip::<W, W>(out, a, b, |a, b| word.right(a, b)),
-        Binary::And => zip::<W, W>(out, a, b, |a, b| a & b),
-        Binary::Or => zip::<W, W>(out, a, b, |a, b| a | b),
-        Binary::Xor => zip::<W, W>(out, a, b, |a, b| a ^ b),
-        Binary::Minimum => zip::<W, W>(out, a, b, |a, b| a ^ word.exchange(a, b)),
-        Binary::Maximum => zip::<W, W>(out, a, b, |a, b| b ^ word.exchange(a, b)),
+        Binary::Add => zip(out, a, b, T::add),
+        Binary::Subtract => zip(out, a, b, T::sub),
+        Binary::Multiply => zip(out, a, b, T::mul),
+        Binary::Divide | Binary::Remainder => divide(masks, op, T::all_mut(out), T::all(a), T::all(b)),
+        Binary::ShiftLeft => zip(out, a, b, |a, b| masks.shifted(a, b, false, T::shl)),
+        Binary::ShiftRight => zip(out, a, b, |a, b| masks.right(a, b, false)),
+        Binary::And => zip(out, a, b, T::bitand),
+        Binary::Or => zip(out, a, b, T::bitor),
+        Binary::Xor => zip(out, a, b, T::bitxor),
+        Binary::Minimum => zip(out, a, b, |a: T, b| a ^ masks.exchange(a, b)),
+        Binary::Maximum => zip(out, a, b, |a, b: T| b ^ masks.exchange(a, b)),
         Binary::Less | Binary::Equal => unreachable!("they give bools"),
     }
 }
 
 /// Long division of the magnitudes, one bit at a time, on several elements side by side.
-fn divide<const W: usize>(word: Word<W>, op: Binary, out: &mut [u8], a: &[u8], b: &[u8]) {
-    const LANES: usize = 32;
-    let magnitude = |value| negated(value, word.negative(value));
-    for ((out, a), b) in out.chunks_mut(LANES * W).zip(a.chunks(LANES * W)).zip(b.chunks(LANES * W)) {
-        let [mut quotients, mut divisors, mut rests] = [[[0; W]; LANES]; 3];
-        map::<W, W>(quotients.as_flattened_mut(), a, magnitude);
-        map::<W, W>(divisors.as_flattened_mut(), b, magnitude);
-        for _ in 0..8 * W {
-            for lane in 0..LANES.min(out.len() / W) {
-                let (quotient, divisor) = (get(&quotients[lane]), get(&divisors[lane]));
-                let rest = Word::<W>::cut(get(&rests[lane]) << 1 | quotient >> (8 * W - 1));
-                let fits = word.mask(rest >= divisor);
-                quotients[lane] = put((quotient << 1).wrapping_sub(fits));
-                rests[lane] = put(rest.wrapping_sub(divisor & fits));
+fn divide<T: Word>(masks: Masks<T>, op: Binary, out: &mut [T::Bytes], a: &[T::Bytes], b: &[T::Bytes]) {
+    const LANES: usize = 64;
+    let unsigned = Masks { sign: T::cut(0), ..masks };
+    for ((out, a), b) in out.chunks_mut(LANES).zip(a.chunks(LANES)).zip(b.chunks(LANES)) {
+        let pairs = || (0..LANES).zip(a.iter().map(T::get).zip(b.iter().map(T::get)));
+        let [mut quotients, mut divisors, mut rests] = [[T::cut(0); LANES]; 3];
+        for (lane, (a, b)) in pairs() {
+            (quotients[lane], divisors[lane]) =
+                (negated(a, masks.negative(a)), negated(b, masks.negative(b)));
+        }
+        for _ in 0..T::BITS {
+            for lane in 0..LANES.min(out.len()) {
+                let rest = (rests[lane] << 1) | (quotients[lane] >> (T::BITS - 1));
+                let fits = !unsigned.less(rest, divisors[lane]);
+                quotients[lane] = (quotients[lane] << 1) - fits;
+                rests[lane] = rest - (divisors[lane] & fits);
             }
         }
-        for (lane, out) in out.as_chunks_mut::<W>().0.iter_mut().enumerate() {
-            let [a, b] = [a, b].map(|values| get(&values.as_chunks::<W>().0[lane]));
-            let (differ, rest) = (word.negative(a ^ b), get(&rests[lane]));
-            let rounds_down = differ & word.mask(rest != 0);
+        for (out, (lane, (a, b))) in out.iter_mut().zip(pairs()) {
+            let differ = masks.negative(a ^ b);
+            let rounds_down = differ & masks.nonzero(rests[lane]);
             let result = match op {
-                Binary::Divide => negated(get(&quotients[lane]), differ).wrapping_add(rounds_down),
-                _ => negated(rest, word.negative(a)).wrapping_add(b & rounds_down),
+                Binary::Divide => negated(quotients[lane], differ) + rounds_down,
+                _ => negated(rests[lane], masks.negative(a)) + (b & rounds_down),
             };
-            *out = put(result & word.mask(b != 0));
+            *out = (result & masks.nonzero(b)).bytes();
         }
     }
 }
 
-pub fn select<const W: usize>(out: &mut [u8], masks: &[u8], a: &[u8], b: &[u8]) {
-    let pairs = a.as_chunks::<W>().0.iter().zip(b.as_chunks::<W>().0);
-    for ((out, &mask), (a, b)) in out.as_chunks_mut::<W>().0.iter_mut().zip(masks).zip(pairs) {
-        // A bool is 0 or 1, but the compiler sees any byte.
-        *out = put(get(b) ^ (get(a) ^ get(b)) & u64::from(mask).wrapping_neg());
+pub fn select<T: Word>(out: &mut [u8], bools: &[u8], a: &[u8], b: &[u8]) {
+    let pairs = T::all(a).iter().map(T::get).zip(T::all(b).iter().map(T::get));
+    for ((out, &holds), (a, b)) in T::all_mut(out).iter_mut().zip(bools).zip(pairs) {
+        *out = (b ^ ((a ^ b) & -T::cut(holds.into()))).bytes();
     }
 }
 
 /// Adds the terms of each row to its element of `out`.
 #[inline(always)]
-fn fold<const W: usize>(out: &mut [u8], row: usize, a: &[u8], b: &[u8], term: impl Fn(u64, u64) -> u64) {
-    let (out, a, b) = (out.as_chunks_mut::<W>().0, a.as_chunks::<W>().0, b.as_chunks::<W>().0);
-    let add = |out: &mut [u8; W], a: &[[u8; W]], b: &[[u8; W]]| {
-        let terms = a.iter().zip(b).map(|(a, b)| term(get(a), get(b)));
-        *out = terms.fold(*out, |sum, term| put(get(&sum).wrapping_add(term)));
+fn fold<T: Word>(out: &mut [u8], row: usize, a: &[u8], b: &[u8], term: impl Fn(T, T) -> T) {
+    let (out, a, b) = (T::all_mut(out), T::all(a), T::all(b));
+    let add = |out: &mut T::Bytes, a: &[T::Bytes], b: &[T::Bytes]| {
+        *out = a.iter().zip(b).fold(T::get(out), |sum, (a, b)| sum + term(T::get(a), T::get(b))).bytes();
     };
     macro_rules! rows_of {
         ($length:literal) => {
@@ -201,33 +185,58 @@ fn fold<const W: usize>(out: &mut [u8], row: usize, a: &[u8], b: &[u8], term: im
     }
 }
 
-pub fn sum<const W: usize>(out: &mut [u8], row: usize, a: &[u8]) {
-    fold::<W>(out, row, a, a, |a, _| a);
+pub fn sum<T: Word>(out: &mut [u8], row: usize, a: &[u8]) {
+    fold(out, row, a, a, |a: T, _| a);
 }
 
-pub fn dot<const W: usize>(out: &mut [u8], row: usize, a: &[u8], b: &[u8]) {
-    fold::<W>(out, row, a, b, u64::wrapping_mul);
+pub fn dot<T: Word>(out: &mut [u8], row: usize, a: &[u8], b: &[u8]) {
+    fold(out, row, a, b, T::mul);
 }
 
-pub fn scan<const W: usize>(values: &mut [u8], row: usize) {
-    for row in values.as_chunks_mut::<W>().0.chunks_mut(row) {
-        let mut sum = 0_u64;
+pub fn scan<T: Word>(values: &mut [u8], row: usize) {
+    for row in T::all_mut(values).chunks_mut(row) {
+        let mut sum = T::cut(0);
         for value in row {
-            sum = sum.wrapping_add(get(value));
-            *value = put(sum);
+            sum = sum + T::get(value);
+            *value = sum.bytes();
         }
     }
 }
 
-pub fn sort<const W: usize>(signed: bool, values: &mut [u8], row: usize) {
-    let word = Word::<W>::new(signed);
-    for values in values.as_chunks_mut::<W>().0.chunks_mut(row) {
-        for layer in sorting_network(row) {
+const BLOCK: usize = 128;
+
+/// Vectors are longer than these runs. So it compares all elements, and masks out those between the runs.
+fn exchange_short_runs<T: Word>(masks: Masks<T>, layer: Layer, values: &mut [T::Bytes]) {
+    let (mut chosen, mut changes) = ([T::cut(0); BLOCK], [T::cut(0); BLOCK]);
+    (0..BLOCK).filter(|&place| layer.in_run(place)).for_each(|place| chosen[place] = !T::cut(0));
+    for start in (0..values.len() - layer.distance).step_by(BLOCK) {
+        let pairs = values[start..].iter().zip(&values[start + layer.distance..]);
+        let count = BLOCK.min(pairs.len());
+        for ((change, chosen), (low, high)) in changes.iter_mut().zip(&chosen).zip(pairs) {
+            *change = masks.exchange(T::get(low), T::get(high)) & *chosen;
+        }
+        for first in [start, start + layer.distance] {
+            for (value, &change) in values[first..][..count].iter_mut().zip(&changes) {
+                *value = (T::get(value) ^ change).bytes();
+            }
+        }
+    }
+}
+
+pub fn sort<T: Word>(signed: bool, values: &mut [u8], row: usize) {
+    let masks = Masks::<T>::new(signed);
+    // Rows take turns within a layer, so that short ones share the work of listing the layers.
+    for layer in sorting_network(row) {
+        for values in T::all_mut(values).chunks_mut(row) {
+            if row > BLOCK && layer.run < 16 {
+                exchange_short_runs(masks, layer, values);
+                continue;
+            }
             for run in layer.runs() {
                 let (lows, highs) = values[run.start..].split_at_mut(layer.distance);
                 for (low, high) in lows[..run.len()].iter_mut().zip(highs) {
-                    let change = word.exchange(get(low), get(high));
-                    (*low, *high) = (put(get(low) ^ change), put(get(high) ^ change));
+                    let change = masks.exchange(T::get(low), T::get(high));
+                    (*low, *high) = ((T::get(low) ^ change).bytes(), (T::get(high) ^ change).bytes());
                 }
             }
         }

@@ -6,14 +6,14 @@
 
 extern crate alloc;
 
-/// Calls a function whose first parameter is the bytes of an element.
+/// Calls a function whose first type is the `Word` of so many bytes.
 macro_rules! by_width {
     ($bytes:expr, $function:ident $(::<$more:tt>)? ($($argument:expr),*)) => {
         match $bytes {
-            1 => $function::<1 $(, $more)?>($($argument),*),
-            2 => $function::<2 $(, $more)?>($($argument),*),
-            4 => $function::<4 $(, $more)?>($($argument),*),
-            _ => $function::<8 $(, $more)?>($($argument),*),
+            1 => $function::<core::num::Wrapping<u8> $(, $more)?>($($argument),*),
+            2 => $function::<core::num::Wrapping<u16> $(, $more)?>($($argument),*),
+            4 => $function::<core::num::Wrapping<u32> $(, $more)?>($($argument),*),
+            _ => $function::<core::num::Wrapping<u64> $(, $more)?>($($argument),*),
         }
     };
 }
@@ -21,6 +21,7 @@ macro_rules! by_width {
 mod kernels;
 mod step;
 mod walk;
+mod word;
 
 use alloc::{collections::TryReserveError, vec::Vec};
 
@@ -160,7 +161,7 @@ impl Evaluator {
                         Some(start) => &after[start..],
                         None => &before[home(source)..],
                     });
-                    (values, steps[source].dtype)
+                    (values, &steps[source])
                 });
             }
             for number in program.outputs().iter().map(|&number| number as usize) {

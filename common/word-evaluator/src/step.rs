@@ -5,20 +5,21 @@ use word_form::{Binary, Op, Step, Type, View};
 use crate::{
     kernels::{binary, cast, compare, dot, scan, select, shift, sort, sum, truth},
     walk::{Axes, Axis, Operand, copy, each_place, tiles},
+    word::Word,
 };
 
 pub fn run<'a>(
     step: &'a Step,
     result: &mut [u8],
     scratch: &mut [u8],
-    find: &dyn Fn(&View) -> (&'a [u8], Type),
+    find: &dyn Fn(&View) -> (&'a [u8], &'a Step),
 ) {
     let (shape, width) = (&step.shape[..], step.dtype.bytes());
     let operand = |view: &'a View| {
-        let (values, dtype) = find(view);
-        Operand { values, width: dtype.bytes(), view }
+        let (values, source) = find(view);
+        Operand { values, width: source.dtype.bytes(), view }
     };
-    let Some(source) = step.views().next().map(|view| find(view).1) else { return };
+    let Some(source) = step.views().next().map(|view| find(view).1.dtype) else { return };
     let (signed, row) = (source.is_signed(), shape.last().map_or(1, |&length| length as usize));
     // The axes of a view that is copied into the result, where it has `length` on the axis `along`.
     let placed = |view: &'a View, along: usize, length: u32| {
@@ -50,7 +51,7 @@ pub fn run<'a>(
             each_tile!([a, b], out => by_width!(source.bytes(), compare(*op, signed, out, a, b)))
         }
         Op::Binary(op @ (Binary::ShiftLeft | Binary::ShiftRight), a, b)
-            if b.strides.iter().all(|&s| s == 0) =>
+            if matches!(find(b).1.op, Op::Constant(_)) && b.strides.iter().all(|&s| s == 0) =>
         {
             let amount = &find(b).0[b.offset as usize * width..][..width];
             each_tile!([a], out => by_width!(width, shift(*op, signed, out, a, amount)))
@@ -97,11 +98,11 @@ pub fn run<'a>(
     }
 }
 
-fn widen<const W: usize>(out: &mut [u8], values: &[u8], source: Type) {
-    by_width!(source.bytes(), cast::<W>(source.is_signed(), out, values));
+fn widen<T: Word>(out: &mut [u8], values: &[u8], source: Type) {
+    by_width!(source.bytes(), cast::<T>(source.is_signed(), out, values));
 }
 
-fn take<const W: usize>(
+fn take<T: Word>(
     out: &mut [u8],
     values: &[u8],
     inner: &[Axis<2>],
@@ -112,12 +113,12 @@ fn take<const W: usize>(
     let places = indices.iter().map(|&index| start.wrapping_add_signed(index as isize * stride));
     match inner.iter().map(|axis| axis.length).product() {
         1 => {
-            let (out, values) = (&mut out.as_chunks_mut::<W>().0[at..], values.as_chunks::<W>().0);
+            let (out, values) = (&mut T::all_mut(out)[at..], T::all(values));
             out.iter_mut().zip(places).for_each(|(out, place)| *out = values[place]);
         }
         each => (at..)
             .step_by(each)
             .zip(places)
-            .for_each(|(at, place)| copy::<W>(out, values, inner, [at, place])),
+            .for_each(|(at, place)| copy::<T>(out, values, inner, [at, place])),
     }
 }

@@ -2,6 +2,8 @@
 
 use word_form::{MAX_AXES, View};
 
+use crate::word::Word;
+
 /// The most elements in a tile. Three tiles fit the first cache.
 const TILE: usize = 1024;
 /// Room for a tile of each operand.
@@ -58,8 +60,8 @@ fn advanced<const N: usize>(start: [usize; N], axis: &Axis<N>, by: usize) -> [us
 }
 
 /// The first stride and place are the target's, and the second the source's.
-pub fn copy<const W: usize>(target: &mut [u8], source: &[u8], axes: &[Axis<2>], start: [usize; 2]) {
-    let (to, from) = (target.as_chunks_mut::<W>().0, source.as_chunks::<W>().0);
+pub fn copy<T: Word>(target: &mut [u8], source: &[u8], axes: &[Axis<2>], start: [usize; 2]) {
+    let (to, from) = (T::all_mut(target), T::all(source));
     let mut line = |axis: &Axis<2>, [at, first]: [usize; 2]| match axis.strides {
         [1, 1] => to[at..][..axis.length].copy_from_slice(&from[first..][..axis.length]),
         [1, 0] => to[at..][..axis.length].fill(from[first]),

@@ -7,12 +7,18 @@ use core::{iter::successors, ops::Range};
 pub struct Layer {
     #[allow(missing_docs)]
     pub distance: usize,
+    /// The length of a run, and of the gap to the next. It is a power of two.
+    pub run: usize,
     first: usize,
-    run: usize,
     length: usize,
 }
 
 impl Layer {
+    /// Whether `i` would lie in a run, if there were no end to the elements.
+    pub fn in_run(self, i: usize) -> bool {
+        i & self.run == self.first
+    }
+
     /// The runs of `i`. None is longer than the distance.
     pub fn runs(self) -> impl Iterator<Item = Range<usize>> {
         let end = self.length - self.distance;
