@@ -44,7 +44,7 @@ def median(figures: Sequence[Figures], *names: str) -> float:
     return float(statistics.median(map(sum, found)))
 
 
-def _figures_of(command: Command) -> Figures:
+def figures_of(command: Command) -> Figures:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode != 0:
         raise BenchmarkError(f"{command[0]} failed: {done.stderr.strip()}")
@@ -89,7 +89,7 @@ class Bench:
 
     def programs(self, *commands: Command) -> list[list[Figures]]:
         """The figures of programs that each print one JSON object."""
-        return self.in_turn([partial(_figures_of, command) for command in commands])
+        return self.in_turn([partial(figures_of, command) for command in commands])
 
     def usages(self, *commands: Command) -> list[list[Figures]]:
         """The `wall_ms` and `peak_rss_bytes` of any programs."""

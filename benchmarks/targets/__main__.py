@@ -19,9 +19,9 @@ from bench2pc.records import provenance, traits
 from bench2pc.targets.bench import Bench, BenchmarkError
 from bench2pc.targets.rows import table
 from bench2pc.testbed.local.client import LocalTestbed
-from benchmarks.targets import growth, kernels, netlists, report, rivals, trials
+from benchmarks.targets import growth, kernels, netlists, report, rivals, trials, words
 
-PARTS = "evaluator aby heap links garbling silent three-halves stream netlists report harness growth".split()  # noqa: SIM905
+PARTS = "evaluator words aby heap links garbling silent three-halves stream netlists report harness growth".split()  # noqa: SIM905
 # The enclave runs in both modes that need no SGX hardware.
 _MODES = ("native", "sgx-sim")
 
@@ -39,6 +39,7 @@ def _parts() -> dict[str, list[kernels.Part]]:
             print(f"Left out: {runner.label}. {runner.unavailable}", file=sys.stderr)
     return {
         "evaluator": [kernels.evaluation],
+        "words": [words.evaluation()],
         "aby": [partial(trials.against_aby, runners=runners)],
         "heap": [partial(trials.heap, runners=runners)],
         "links": [partial(trials.against_the_link, runners=runners)],
