@@ -51,8 +51,8 @@ class Choice:
 def fields(outlooks: Sequence[Outlook]) -> dict[str, Sequence[Outlook]]:
     """The groups of backends among which a cheapest is named."""
     found = {"all": outlooks, "without an enclave": [each for each in outlooks if not each.entrant.enclave]}
-    if any(each.entrant.is_on_words for each in outlooks):
-        for name, own in zip(_ON_GATES, list(found.values()), strict=True):
+    for name, own in zip(_ON_GATES, list(found.values()), strict=True):
+        if any(each.entrant.is_on_words for each in own):
             found[name] = [each for each in own if not each.entrant.is_on_words]
     return found
 

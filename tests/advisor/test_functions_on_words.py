@@ -52,6 +52,17 @@ def test_unmeasured_backends_on_words_leave_only_a_verdict_on_gates():
     assert row["predicted_total_ms"] is None and "cannot predict" in row["withheld"]
 
 
+def test_no_group_of_backends_gets_the_same_verdict_twice():
+    advice = Advice(
+        Model.reference().running([WORDS, QUESTION]).against("malicious"), "f", [WORDS, QUESTION], LINK, Usage()
+    )
+    assert [each.among for each in advice.fewest_bytes if each.scenario == "cold"] == [
+        "all",
+        "without an enclave",
+        "on gates",
+    ]
+
+
 def test_a_measured_cell_on_words_answers_for_its_own_link_alone():
     records = steady() + [each for place, name in enumerate(ON_WORDS) for each in on_words(name, 3 + place)]
     advice = advice_on(records)
@@ -84,6 +95,6 @@ def test_the_command_predicts_a_function_from_its_gates_and_says_what_it_cannot(
 
 
 def test_a_function_that_is_too_large_for_gates_gets_no_figure_of_them(capsys):
-    assert cli.main(["advise", "inner-product:n=1000000", "--network=wan"]) == 2
+    assert cli.main(["advise", "inner-product:n=100000", "--network=wan"]) == 2
     printed = capsys.readouterr().out
     assert "too large for gates" in printed and "yao" not in printed
