@@ -142,8 +142,9 @@ def _decide(field: Sequence[Cell], measure: str) -> Contest:
     first = ranked[0]
     # These have no value, but might have had the least.
     unknown = ("disturbed", "timeout", "skipped") if is_time(measure) else ("disturbed",)
-    others = [cell for cell in ranked if cell.backend != first.backend]
-    rivals = others + [cell for cell in alike if cell.status in unknown and cell.backend != first.backend]
+    own = _own_side(first, ranked, field)
+    others = [cell for cell in ranked if cell.backend not in own]
+    rivals = others + [cell for cell in alike if cell.status in unknown and cell.backend not in own]
     if rivals:
         doubt = _doubt(first[measure], rivals)
     elif len(ranked) > 1:
@@ -168,12 +169,22 @@ def _decide(field: Sequence[Cell], measure: str) -> Contest:
         reasons += [_without_interval(cell[measure]) for cell in rivals if len(cell[measure].ok) < LEAST_FOR_RATIO]
         if first.lacks_hardware and is_time(measure):
             reasons.append("without SGX hardware, its compute time is a lower bound")
-    if absent := [cell for cell in field if cell.is_available and cell.backend != first.backend and cell not in rivals]:
+    if absent := [cell for cell in field if cell.is_available and cell.backend not in own and cell not in rivals]:
         reasons.append(f"not compared: {', '.join(_why_absent(cell[measure]) for cell in absent)}")
     second = others[0] if others else None
     lead = ratio(second[measure], first[measure]) if second else None
     winner = None if doubt else first
     return Contest(measure, field[0], "; ".join(reasons), first, winner, second, lead, tied, not rivals, withheld)
+
+
+def _own_side(first: Cell, ranked: Sequence[Cell], field: Sequence[Cell]) -> set[str]:
+    """The backends that are not its rivals.
+
+    An enclave's family sends the same messages, so a tie within it would hide its lead over every other family.
+    """
+    if first.enclave_mode and any(cell.family != first.family for cell in ranked):
+        return {cell.backend for cell in field if cell.enclave_mode and cell.family == first.family}
+    return {first.backend}
 
 
 def unfair(first: Value, rival: Value) -> tuple[str, str] | None:

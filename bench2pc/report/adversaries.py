@@ -40,8 +40,11 @@ def changes_in_bytes(run: Run) -> list[str]:
     """On each circuit, where the backend that sends least in a class gives way to the next."""
     said: dict[tuple[str, str | None], str] = {}
     for own in grouped(run.cells, lambda cell: (cell.heading, cell.subject, cell.adversary_class)).values():
-        # Bytes hardly depend on the network, so the first that has them speaks for all.
-        if (key := (own[0].subject, own[0].adversary_class)) in said or not (found := list(contests.crossovers(own))):
+        # Unless a backend plans for it, bytes hardly depend on the network, so the first that has them speaks for all.
+        where = f" on {own[0].network}" if any(cell.sharings for cell in own) else ""
+        if (key := (own[0].subject + where, own[0].adversary_class)) in said or not (
+            found := list(contests.crossovers(own))
+        ):
             continue
         least = min((cell for cell in own if cell[FURTHER_BYTES].ok), key=lambda cell: cell[COLD_BYTES].median).label
         steps = [f"{least} sends least at first"]

@@ -45,6 +45,7 @@ def winners(run: Run) -> Table:
         f"A winner has {LEAST_FOR_RATIO} ok trials, and every rival's ratio to it has its whole interval above "
         f"{1 + LEAST_LEAD:g}. A rival with fewer trials must take over {CLEAR_FACTOR} times as long in each.",
         f"The lead is the second least median's backend over the least's. {_RATIOS}",
+        *notes.kin(run.cells),
         *notes.conditions(run.cells),
     ]
     return Table.of("winners", "Winners in time (total_ms)", lines, said, map(rows.contest, found))

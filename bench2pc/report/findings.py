@@ -177,7 +177,7 @@ def _leads(run: Run) -> Finding:
                 factors = flagged(span([each.estimate for each in leads]), _marks(leads))
                 by = f" The runner-up takes {factors} times as long."
             details.append(f"{name.capitalize()}: {_tally(contests, 'is fastest')[0]}{by}")
-    details += notes.slow_start(better(run.cells, TIME)) + notes.derived(run.cells, VIEWS)
+    details += notes.kin(run.cells) + notes.slow_start(better(run.cells, TIME)) + notes.derived(run.cells, VIEWS)
     return Finding("Four views", "Who is fastest, and by how much, depends on what is counted.", details)
 
 
@@ -262,6 +262,8 @@ def _enclave(ok: Sequence[Cell]) -> Iterator[Finding]:
             f"That is {duration(cell['evaluate_ms'].median)} of {duration(cell[TIME].median)}, "
             f"for {cell.label} on {flagged(cell.subject, [cell.form or ''])} over {cell.network}."
         ]
+        if not cell.is_on_words and (on_words := [share for each, share in shares.items() if each.is_on_words]):
+            details.append(f"On words, it took up to {format_number(100 * max(on_words))}%.")
         if cell.lacks_hardware:
             details.append("Without SGX hardware, that is a lower bound.")
         yield Finding("The enclave", lead, details)

@@ -85,6 +85,28 @@ def of_backends(cells: Iterable[Cell]) -> list[str]:
     return distinct(f"{cell.backend}: {cell.caveat}" for cell in cells if cell.caveat)
 
 
+def kin(cells: Sequence[Cell]) -> list[str]:
+    """For wherever winners are named."""
+    ok = measured(cells)
+    if len({cell.family for cell in ok}) < 2:
+        return []
+    enclaves = grouped((cell for cell in ok if cell.enclave_mode), lambda cell: cell.family).values()
+    return [
+        f"{_backends(own)} are not each other's rivals where another family ran. The lesser median stands for both."
+        for own in enclaves
+        if len({cell.backend for cell in own}) > 1
+    ]
+
+
+def planned(cells: Iterable[Cell]) -> list[str]:
+    """For wherever one network's bytes stand for all."""
+    jobs = grouped(measured(cells), lambda cell: (cell.subject, cell.label)).values()
+    varying = (own[0] for own in jobs if len({cell.sharings for cell in own}) > 1)
+    return _said(
+        varying, "its sharings, and so its bytes and rounds, differ by network. The report has each network's."
+    )
+
+
 def derived(cells: Iterable[Cell], names: Collection[str]) -> list[str]:
     if not any(cell[name].is_derived for cell in cells for name in names):
         return []

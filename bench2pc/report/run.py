@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from types import ModuleType
 
 from bench2pc.base import plugins
@@ -59,7 +60,7 @@ class Run:
     def baseline(self) -> Cell | None:
         """A cell of the backend that ratios are against: the most real enclave, or else the first that was measured.
 
-        If an enclave on words ran every job that the enclave on gates did, that is the enclave at its best.
+        Of an enclave's family it is the one that ran most jobs, and of those the one on words.
         """
         ok = measured(self.cells)
         first = min(
@@ -67,10 +68,9 @@ class Run:
         )
         if not (first and first.enclave_mode):
             return first
-        jobs = {cell.job for cell in ok if cell.label == first.label}
-        on_words = (cell for cell in ok if cell.is_on_words and cell.enclave_mode == first.enclave_mode)
-        backends = grouped(on_words, lambda cell: cell.label).values()
-        return next((own[0] for own in backends if jobs <= {cell.job for cell in own}), first)
+        kind = attrgetter("family", "enclave_mode", "variant")
+        backends = grouped((cell for cell in ok if kind(cell) == kind(first)), lambda cell: cell.label).values()
+        return max(backends, key=lambda own: (len({cell.job for cell in own}), own[0].is_on_words))[0]
 
     @cached_property
     def ratios(self) -> dict[str, list[Ratio]]:

@@ -84,6 +84,7 @@ def _notes(run: Run) -> Iterator[str]:
             *notes.backends(cells, brief=True),
             *notes.time_caveats(cells, of_first=False),
             *unknown,
+            *notes.planned(cells),
             *notes.without_further(cells),
         ],
         notes.of_backends(cells),

@@ -106,6 +106,7 @@ def outcome_notes(found: Sequence[Contest], cells: Sequence[Cell]) -> list[str]:
         said.append("Bytes are compared among the backends that finished.")
     if any(each.withheld and each.measure == TIME for each in found):
         said.append(notes.HEAD_START)
+    said += notes.kin(cells)
     return said + notes.of_measures(cells, {each.measure for each in found}) + notes.backends(cells)
 
 

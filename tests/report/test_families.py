@@ -8,7 +8,7 @@ from made_up import LINK, as_text, of_function, trials_csv
 
 from bench2pc import api, cli
 from bench2pc.records import stored
-from bench2pc.report import families, render
+from bench2pc.report import adversaries, families, render, screen
 from bench2pc.report.figures.content import form_notes
 from bench2pc.report.findings import findings
 from bench2pc.report.run import Run
@@ -97,13 +97,38 @@ def test_the_findings_hold_the_best_against_the_best():
     (times,) = (words for topic, words in found.items() if topic.startswith("Time on"))
     assert "As a multiple of the time of sgx-words (sgx-sim)" in times
     assert "sgx-words (sgx-sim) wins on nearest functions, which it computes on words" in found["Why"]
+    slow = of_function("sgx", 8, evaluate_ms=6) + of_function("sgx-words", 2)
+    assert "up to 75.0% " in said(slow)["The enclave"] and "On words, it took up to 50.0%." in said(slow)["The enclave"]
     # The enclave on gates would lose its lead at 4 times, but the one on words keeps it until 19.
     assert "First: a slowdown by 19 would undo the closest win, that of sgx-words" in found["SGX hardware"]
 
 
+def test_a_tie_between_the_enclaves_does_not_hide_their_lead():
+    tied = of_function("sgx-words", 2) + of_function("sgx", 2)
+    (beside_aby,), (alone,) = (Run(records).contests["total_ms"] for records in (tied + MIXED, tied))
+    assert (beside_aby.winner.backend, beside_aby.runner_up.backend) == ("sgx-words", "aby-mixed")
+    assert "sgx-words and sgx are not each other's rivals" in said(tied + MIXED)["Four views"]
+    assert "each other's rivals" not in said(tied)["Four views"]
+    assert alone.winner is None and [each.backend for each in alone.tied_with] == ["sgx"]
+
+
 def test_ratios_stay_against_the_enclave_that_ran_every_circuit():
     plain = [each | {"circuit": "adder", "program_hash": None, "form": None} for each in of_function("sgx", 8)]
-    assert Run(ALL + plain).baseline.backend == "sgx"
+    assert Run(ALL + plain).baseline.backend == Run(of_function("sgx-words", 2) + ALL + plain).baseline.backend == "sgx"
+
+
+def test_bytes_that_follow_a_plan_do_not_speak_for_another_network():
+    def on(network, sharings, further):
+        own = {"sharings": sharings, "steady_payload_bytes": further}
+        return of_function("aby-mixed", 20, network, 2000, **own) + of_function(
+            "yao", 50, network, 1000, steady_payload_bytes=1000
+        )
+
+    run = Run(on("lan", "arithmetic+boolean", 500) + on("wan", "arithmetic+yao", 900))
+    lan, wan = adversaries.changes_in_bytes(run)
+    assert lan.startswith("nearest on lan") and "from 4 evaluations" in lan and "from 12 evaluations" in wan
+    assert "aby-mixed: its sharings" in " ".join(screen.text(run).split())
+    assert "its sharings" not in screen.text(Run(on("lan", "yao", 500) + on("wan", "yao", 500)))
 
 
 def test_a_figure_names_only_the_forms_that_it_draws():

@@ -15,6 +15,7 @@ from bench2pc.records.intervals import LEAST_FOR_RATIO
 from bench2pc.report.figures import content, style
 from bench2pc.report.figures.content import NAME_CHARACTERS, Grid, Sketch
 from bench2pc.report.notes import HEAD_START as HEAD_START_NOTE
+from bench2pc.report.notes import kin
 from bench2pc.report.run import Run
 from bench2pc.report.words import factor, flagged
 
@@ -43,7 +44,8 @@ def sketches(run: Run) -> Iterator[Sketch]:
 
     notes = [
         "A winner is named only where the data separates it from every rival. The factor is the runner-up's cost "
-        "over the winner's, from their geometric means. Bytes are compared among the backends that finished."
+        "over the winner's, from their geometric means. Bytes are compared among the backends that finished.",
+        *kin(cells),
     ]
     if any(each.lower_bound for each in won):
         notes.append("*: on SGX hardware, this lead can be smaller, or lost.")
