@@ -180,7 +180,7 @@ class Results:
 
     def families(self) -> pd.DataFrame:
         """A row for each family's `best` backend in each view of time and of bytes, with its ratio to the enclave's."""
-        return self._marked(families.data(self._run.cells), families.COLUMNS)
+        return self._marked(families.data(self._run.standings), families.COLUMNS)
 
     def slowdowns(self) -> pd.DataFrame:
         """A row for each win of an enclave without hardware, with the estimated slowdown that would undo it."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from bench2pc.base.groups import distinct, grouped
 from bench2pc.cells import contests, head_start
@@ -12,6 +13,7 @@ from bench2pc.cells.forms import better
 from bench2pc.cells.measures import FROM_COLD, TIME
 from bench2pc.records import traits
 from bench2pc.records.cell import backend_label
+from bench2pc.records.views import VIEWS
 
 _NO_FIGURE = {
     "disturbed": "was disturbed",
@@ -37,7 +39,8 @@ class Best:
     @classmethod
     def of(cls, cells: Iterable[Cell], measure: str) -> "Best":
         """Of the cells of one job."""
-        values = [cell[measure] for cell in better(_timed_alike(cells, measure), measure)]
+        alike = [cell for cell in cells if measure in FROM_COLD or not cell.is_whole_process]
+        values = [cell[measure] for cell in (better(alike, measure) if any(cell.form for cell in alike) else alike)]
         right = sorted((each for each in values if each.ok and not _fault(each.cell)), key=lambda each: each.median)
         doubts = [f"{each.cell.label} {why}" for each in values if (why := _doubt(each, bool(right)))]
         if not right:
@@ -46,10 +49,6 @@ class Best:
 
     def over(self, other: "Best") -> Ratio | None:
         return contests.ratio(self.value, other.value) if self.value and other.value else None
-
-
-def _timed_alike(cells: Iterable[Cell], measure: str) -> list[Cell]:
-    return [cell for cell in cells if measure in FROM_COLD or not cell.is_whole_process]
 
 
 def _fault(cell: Cell) -> str | None:
@@ -71,7 +70,7 @@ class Family:
 
     cells: Sequence[Cell]
 
-    @property
+    @cached_property
     def place(self) -> Cell:
         """The cell that names the circuit, the network and the machine."""
         return next((cell for cell in self.cells if cell.machine), self.cells[0])
@@ -114,19 +113,29 @@ class Standing:
         return self.best.over(self.enclave.best) if self.enclave else None
 
 
-def standings(cells: Iterable[Cell], measure: str) -> Iterator[Standing]:
-    """For each job that several families ran, with the enclaves first. Every measure has them in one order."""
+class InView(NamedTuple):
+    time: Standing
+    size: Standing
+
+
+def standings(cells: Iterable[Cell]) -> Iterator[InView]:
+    """By job, view and family, with the enclaves first. A job needs two families, and a view something to say."""
     for field in contests.meeting(available(cells)):
         own = grouped(field, lambda cell: (cell.family, cell.enclave_mode, cell.adversary_class))
-        if len(own) < 2:
-            continue
         families = sorted(map(Family, own.values()), key=lambda each: MOST_REAL_FIRST.index(each.place.enclave_mode))
-        found = [Standing(each, measure, Best.of(each.cells, measure)) for each in families]
-        # A run without hardware never stands in for one with it, even where that has no result.
-        mode = families[0].place.enclave_mode
-        enclaves = [each for each in found if mode and each.family.place.enclave_mode == mode]
-        enclave = min(enclaves, key=_least_first, default=None)
-        yield from (each if each is enclave else Standing(each.family, measure, each.best, enclave) for each in found)
+        for view in VIEWS.values() if len(families) > 1 else ():
+            if view.time == TIME or any(cell[name].trials for cell in field for name in (view.time, view.bytes)):
+                pairs = map(InView, _beside_the_enclave(families, view.time), _beside_the_enclave(families, view.bytes))
+                yield from (pair for pair in pairs if any(each.best.value or each.best.doubts for each in pair))
+
+
+def _beside_the_enclave(families: Sequence[Family], measure: str) -> list[Standing]:
+    found = [Standing(each, measure, Best.of(each.cells, measure)) for each in families]
+    # A run without hardware never stands in for one with it, even where that has no result.
+    mode = families[0].place.enclave_mode
+    enclaves = [each for each in found if mode and each.family.place.enclave_mode == mode]
+    enclave = min(enclaves, key=_least_first, default=None)
+    return [each if each is enclave else Standing(each.family, measure, each.best, enclave) for each in found]
 
 
 def _least_first(standing: Standing) -> tuple[bool, float]:

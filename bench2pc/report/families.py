@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from bench2pc.base.groups import distinct, grouped
 from bench2pc.cells import rows
-from bench2pc.cells.best import Standing, standings
+from bench2pc.cells.best import InView, Standing
 from bench2pc.cells.cell import Cell, available
 from bench2pc.cells.contests import Ratio
-from bench2pc.cells.measures import BYTE_VIEWS, RANKED_BYTES, TIME, VIEWS, is_time
-from bench2pc.records import views
+from bench2pc.cells.measures import BYTE_VIEWS, RANKED_BYTES, VIEWS, is_time
 from bench2pc.report import notes, show
 from bench2pc.report.opening import Finding
 from bench2pc.report.table import Item, Line, Table
@@ -22,15 +21,6 @@ COLUMNS = (
 )
 _TITLES = VIEWS | BYTE_VIEWS
 _MOST_NETWORKS = 4
-
-
-def _by_view(cells: Sequence[Cell]) -> Iterator[tuple[Standing, Standing]]:
-    """In time and in bytes, by job and then by view. A view that a family was not measured in is left out."""
-    for own in grouped(cells, lambda cell: cell.job).values():
-        for view in views.VIEWS.values():
-            if view.time == TIME or any(cell[name].trials for cell in own for name in (view.time, view.bytes)):
-                pairs = zip(standings(own, view.time), standings(own, view.bytes), strict=True)
-                yield from (pair for pair in pairs if any(each.best.value or each.best.doubts for each in pair))
 
 
 def _not_compared(standing: Standing) -> list[str]:
@@ -55,9 +45,9 @@ def _data(standing: Standing) -> rows.Data:
     return {name: row[name] for name in COLUMNS}
 
 
-def data(cells: Sequence[Cell]) -> list[rows.Data]:
+def data(found: Sequence[InView]) -> list[rows.Data]:
     """A row for each job, view, family and measure."""
-    return [_data(each) for pair in _by_view(cells) for each in pair]
+    return [_data(each) for pair in found for each in pair]
 
 
 def _items(standing: Standing, unit: str, by: str) -> dict[str, Item]:
@@ -70,9 +60,10 @@ def _items(standing: Standing, unit: str, by: str) -> dict[str, Item]:
     return items
 
 
-def table(cells: Sequence[Cell]) -> Table:
+def table(cells: Sequence[Cell], found: Sequence[InView]) -> Table:
+    """`found` are the cells' `standings`."""
     lines, numbers, columns = [], [], (list[str](), list[str]())
-    for time, size in _by_view(cells):
+    for time, size in found:
         place, parts = time.family.place, (_items(time, "ms", "quickest"), _items(size, "bytes", "sends least"))
         keys = {"circuit": show.circuit(place), "view": show.view(time.measure), "family": time.family.label}
         lines.append(Line(show.network(place), keys, parts[0] | parts[1]))
@@ -114,9 +105,9 @@ def _multiples(found: Sequence[Standing]) -> str:
     return f"over {enclaves}: {'; '.join(words(label, [ratio for _, ratio in own]) for label, own in families)}"
 
 
-def findings(cells: Sequence[Cell]) -> Iterator[Finding]:
+def findings(pairs: Sequence[InView]) -> Iterator[Finding]:
     """Only if some family had a choice of backends, or lacks the one that is made for a function on words."""
-    found = [each for pair in _by_view(cells) for each in pair]
+    found = [each for pair in pairs for each in pair]
     families = [each.family for each in found]
     if not any(len(each.backends) > 1 or (each.absent and each.place.program_hash) for each in families):
         return

@@ -39,7 +39,7 @@ def findings(run: Run) -> list[Finding]:
     elif not run.has_rivals:
         found.append(_alone(ok))
     else:
-        found += [*_unlike_rivals(run.cells), _leads(run), *families.findings(run.cells)]
+        found += [*_unlike_rivals(run.cells), _leads(run), *families.findings(run.standings)]
         found += [*_why(run), *_hardware(hardware.sturdiest(run.wins))]
         found += [*_times(run), *_other_views(run), *_kinds(run.cells), *_bytes(run)]
     found += [*_effort(ok), *_enclave(ok), *_security(ok), *summed_up(run.cells)]

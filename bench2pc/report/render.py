@@ -45,7 +45,7 @@ def all_tables(run: Run) -> dict[str, list[Table]]:
     sections = {
         "measured": [
             *views.tables(run),
-            families.table(cells),
+            families.table(cells, run.standings),
             *views.winners(run),
             views.break_even(run),
             views.effort(run),

@@ -10,6 +10,7 @@ from types import ModuleType
 from bench2pc.base import plugins
 from bench2pc.base.groups import distinct, grouped
 from bench2pc.cells import gather
+from bench2pc.cells.best import InView, standings
 from bench2pc.cells.cell import MOST_REAL_FIRST, Cell, available, labels, measured
 from bench2pc.cells.contests import Contest, Crossover, Ratio, contests, crossovers, ratios
 from bench2pc.cells.measures import RANKED_BYTES, TIME, VIEWS
@@ -51,6 +52,10 @@ class Run:
     @cached_property
     def crossovers(self) -> list[Crossover]:
         return list(crossovers(self.cells))
+
+    @cached_property
+    def standings(self) -> list[InView]:
+        return list(standings(self.cells))
 
     @cached_property
     def wins(self) -> list[hardware.Win]:

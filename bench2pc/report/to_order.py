@@ -6,6 +6,7 @@ from dataclasses import replace
 from bench2pc.base import patterns
 from bench2pc.base.errors import UserError
 from bench2pc.cells import measures, rows
+from bench2pc.cells.best import standings
 from bench2pc.cells.cell import Cell, checked
 from bench2pc.cells.measures import BYTE_VIEWS, BYTES, RANKED_BYTES, TIME, VIEWS
 from bench2pc.report import families, notes, views
@@ -71,7 +72,7 @@ def table(cells: Sequence[Cell], names: Sequence[str]) -> Table:
 
 
 def of_families(cells: Sequence[Cell]) -> Table:
-    if not (found := families.table(cells)).rows:
+    if not (found := families.table(cells, list(standings(cells)))).rows:
         raise UserError("no circuit has backends of two families here, so there is nothing to set side by side")
     return replace(found, data=rows.marked(found.data, cells)).noting(*notes.doubts(cells), notes.setting(cells))
 

@@ -20,7 +20,8 @@ ALL = ENCLAVES + ABY + MIXED + of_function("yao", 50, size=8000)
 
 
 def shown(records, view="first"):
-    table = as_text(families.table(Run(records).cells))
+    run = Run(records)
+    table = as_text(families.table(run.cells, run.standings))
     return {row[2]: dict(zip(table.header[3:], row[3:], strict=True)) for row in table.rows if row[1] == view}
 
 
