@@ -110,7 +110,7 @@ class Stats:
             fields[f"{side[:-1]}_ports"] = [[*port.values()] for port in ports]
         fields["synthesis"] = fields.get("synthesis") and json.dumps(fields["synthesis"])
         if "steps" in fields:
-            most = [fields["most_gates"][form] for form in ("size", "depth")] if "most_gates" in fields else [0, 0]
+            most = [fields["most_gates"][form] for form in ("size", "depth")]
             fields |= {"gates": 0, "and_gates": 0, "and_depth": 0, "counted": False, "most_gates": most}
         return msgspec.convert(fields, cls)
 

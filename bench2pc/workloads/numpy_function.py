@@ -146,7 +146,8 @@ class NumpyFunction:
         """The content of its program's file."""
         with self._code.running():
             code = getattr(inspect.unwrap(self._function), "__code__", None)
-            return tracer.trace(self._call, self.example, code.co_filename if code else str(self.path))
+            file = code.co_filename if code else str(self.path)
+            return tracer.trace(self._call, self.example, file, self._code.namespaces)
 
 
 def _kinds(arrays: Arrays) -> str:

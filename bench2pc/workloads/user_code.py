@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,12 @@ from bench2pc.base.errors import UserError
 from bench2pc.workloads.tracer import UnsupportedError
 
 _MODULE = "bench2pc_function"
-_LIBRARIES = (*(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")), str(bundled.PACKAGE), "<frozen")
+_LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), bundled.PACKAGE, Path(np.__file__).parent)
+
+
+def _is_users(file: str) -> bool:
+    """NumPy's compiled modules go by the names of their Cython files."""
+    return not (file.startswith("<frozen") or file.endswith(".pyx") or any(map(Path(file).is_relative_to, _LIBRARIES)))
 
 
 class UserCode:
@@ -40,12 +45,9 @@ class UserCode:
     def namespaces(self) -> list[dict[str, Any]]:
         """The globals of the file, of its functions from elsewhere, and of the modules beside it."""
         found = [vars(module) for module in self._own.values()]
-        found += [each.__globals__ for each in vars(self._module).values() if self._is_users(each)]
+        functions = (each for each in vars(self._module).values() if isinstance(each, FunctionType))
+        found += [each.__globals__ for each in functions if _is_users(each.__code__.co_filename)]
         return list({id(each): each for each in found}.values())
-
-    def _is_users(self, value: object) -> bool:
-        code = getattr(value, "__code__", None)
-        return hasattr(value, "__globals__") and code is not None and not code.co_filename.startswith(_LIBRARIES)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -81,7 +83,7 @@ class UserCode:
             return f"{error.filename or self.path}: line {error.lineno or 1}: {error.msg}"
         words = str(cause) if cause else f"{type(error).__name__}: {error}".rstrip(": ")
         places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-        own = [(file, line) for file, line in places if file == str(self.path) or not file.startswith(_LIBRARIES)]
+        own = [(file, line) for file, line in places if file == str(self.path) or _is_users(file)]
         if not own:
             return f"{self.path}: {words}"
         file, line = own[-1]

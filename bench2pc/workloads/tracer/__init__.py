@@ -1,13 +1,14 @@
 """Traces a NumPy function into a program on words, through NumPy's own protocols of dispatch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
-from bench2pc.workloads.tracer import reductions  # noqa: F401 (It brings in all handlers.)
+from bench2pc.workloads.tracer import reductions, refusals  # noqa: F401 (The first brings in all handlers.)
+from bench2pc.workloads.tracer.filling import Filled, standing_in
 from bench2pc.workloads.tracer.refusals import UnsupportedError
-from bench2pc.workloads.tracer.secret import RECORDER, copied, record, secret
+from bench2pc.workloads.tracer.secret import RECORDER, array, copied, record, secret
 from bench2pc.workloads.tracer.steps import Recorder
 
 __all__ = ["UnsupportedError", "named_outputs", "trace"]
@@ -18,18 +19,40 @@ def named_outputs(result: object) -> dict[str, Any]:
     if isinstance(result, Mapping):
         return {str(name): value for name, value in result.items()}
     if isinstance(result, tuple):
-        names = getattr(result, "_fields", [f"output{place}" for place in range(len(result))])
+        names = getattr(result, "_fields", [f"result{place}" for place in range(len(result))])
         return dict(zip(names, result, strict=True))
-    return {"output": result}
+    return {"result": result}
 
 
-def trace(function: Callable[..., object], inputs: Mapping[str, NDArray[Any]], file: str) -> dict[str, object]:
-    """The content of the program's file. Only the inputs' shapes and types count. Its lines are those of `file`."""
-    recorder = Recorder(file)
-    token = RECORDER.set(recorder)
-    try:
-        given = {name: record(value.dtype, value.shape, "input", detail=name) for name, value in inputs.items()}
-        outputs = {name: copied(secret(value)) for name, value in named_outputs(function(**given)).items()}
-        return recorder.program(list(inputs), {name: own.memory.step for name, own in outputs.items() if own.size})
-    finally:
-        RECORDER.reset(token)
+def trace(
+    function: Callable[..., object],
+    inputs: Mapping[str, NDArray[Any]],
+    file: str,
+    namespaces: Sequence[dict[str, Any]] = (),
+) -> dict[str, object]:
+    """The content of the program's file. Only the inputs' shapes and types count.
+
+    Its lines are those of `file`. `namespaces` are the globals of the function and of its helpers.
+    """
+    filled: set[object] = set()
+    while True:
+        token = RECORDER.set(recorder := Recorder(file))
+        try:
+            given = {name: record(value.dtype, value.shape, "input", detail=name) for name, value in inputs.items()}
+            with standing_in(namespaces, filled):
+                result = function(**given)
+            return recorder.program(list(inputs), _steps(named_outputs(result)))
+        except Filled as stored:
+            # Such an array has outlived an earlier call.
+            if stored.origin in filled:
+                raise refusals.opened().with_traceback(stored.__traceback__) from None
+            filled.add(stored.origin)
+        finally:
+            RECORDER.reset(token)
+
+
+def _steps(outputs: Mapping[str, Any]) -> dict[str, int]:
+    if any(value is None for value in outputs.values()) or not any(array(value).size for value in outputs.values()):
+        raise refusals.no_output()
+    dense = {name: copied(secret(value)) for name, value in outputs.items()}
+    return {name: own.memory.step for name, own in dense.items() if own.size}

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from bench2pc.workloads.tracer import refusals
+from bench2pc.workloads.tracer.filling import Fillable
 from bench2pc.workloads.tracer.moves import concatenate, gathered
 from bench2pc.workloads.tracer.secret import (
     HANDLERS,
@@ -43,7 +44,7 @@ def _divide(name: str, a: Secret, b: Secret) -> Secret:
     if by is None or by < 1 or by & (by - 1):
         return binary(name, a, b)
     operation, operand = ("shift_right", by.bit_length() - 1) if name == "divide" else ("and", by - 1)
-    return binary(operation, a, np.full(b.shape, operand))
+    return binary(operation, a, np.broadcast_to(operand, b.shape))
 
 
 def _power(base: Secret, exponents: Secret) -> Secret:
@@ -51,7 +52,7 @@ def _power(base: Secret, exponents: Secret) -> Secret:
     if exponent is None:
         instead = "Use one public exponent, or write 1 << x for 2 ** x"
         raise refusals.UnsupportedError("an exponent is a secret or differs between elements", instead)
-    result = base if exponent else secret(np.ones(base.shape, base.dtype))
+    result = base if exponent else secret(np.broadcast_to(base.dtype.type(1), base.shape))
     for bit in f"{exponent:b}"[1:]:
         result = binary("multiply", result, result)
         result = binary("multiply", result, base) if bit == "1" else result
@@ -120,7 +121,7 @@ def _compare(ufunc: np.ufunc, a: Any, b: Any) -> Secret:
     for own, other in ((a, b), (b, a)):
         is_number = type(own) is int and other.dtype.kind in "iu"
         if is_number and not np.iinfo(other.dtype).min <= own <= np.iinfo(other.dtype).max:
-            return secret(np.full(other.shape, ufunc(stand_in(a), stand_in(b))))
+            return secret(np.broadcast_to(ufunc(stand_in(a), stand_in(b)), other.shape))
     a, b = (b, a) if swapped else (a, b)
     common = np.result_type(stand_in(a), stand_in(b))
     if common.kind == "f" and {array(a).dtype.kind, array(b).dtype.kind} == {"i", "u"}:
@@ -140,28 +141,28 @@ def _operand(value: Any) -> Any:
 @handles("__call__")
 def call(ufunc: np.ufunc, *given: Any, out: Any = None, dtype: DTypeLike | None = None, **options: Any) -> Any:
     if unknown := set(options) - {"casting"}:
-        raise refusals.UnsupportedError(f"np.{ufunc.__name__} has no option {min(unknown)} here", "Use np.where")
+        raise refusals.no_option(f"np.{ufunc.__name__}", min(unknown))
     operands = list(map(_operand, given))
     if ufunc in _COMPARISONS:
         result = _compare(ufunc, *operands)
+    elif ufunc not in UFUNCS and ufunc is not np.true_divide:
+        raise refusals.unknown(f"np.{ufunc.__name__}")
     else:
         types = (*(getattr(operand, "dtype", type(operand)) for operand in operands), *[None] * ufunc.nout)
         signature = (*[None] * ufunc.nin, *[None if dtype is None else np.dtype(dtype)] * ufunc.nout)
         loop = ufunc.resolve_dtypes(types, signature=signature, **options)
-        if ufunc not in UFUNCS and ufunc is not np.true_divide:
-            raise refusals.unknown(f"np.{ufunc.__name__}")
         checked(loop[-1])
         result = UFUNCS[ufunc](*map(secret, operands, loop))
     if out is None:
         return result if isinstance(result, tuple) else copied(result)
     (target,) = out
-    if isinstance(target, Secret) and target.ndim:
+    if isinstance(target, Fillable) or (isinstance(target, Secret) and not target.is_scalar):
         target[...] = result
         return target
     # `total += secret` gives the name the result, whether it had a scalar or a public array of its own.
     if target is not given[0] or (isinstance(target, np.ndarray) and target.base is not None):
         raise refusals.opened()
-    return copied(secret(result, target.dtype if target.ndim else None))
+    return copied(secret(result, target.dtype if isinstance(target, np.ndarray) else None))
 
 
 @handles("outer")
@@ -182,13 +183,13 @@ def _where(condition: Any, *choices: Any) -> Secret:
     condition, (a, b) = array(condition), map(_operand, choices)
     dtype = np.result_type(stand_in(a), stand_in(b))
     if isinstance(condition, Secret):
-        return apply(dtype, "select", secret(condition, np.bool_), secret(a, dtype), secret(b, dtype))
+        return apply(dtype, "select", secret(condition, np.bool_), secret(a, dtype), secret(b, dtype)).as_array()
     # A public choice only moves elements, so it costs no gate.
     a, b = secret(a, dtype), secret(b, dtype)
     return gathered(
         concatenate([a, b], None),
         lambda places: np.where(condition, places[: a.size].reshape(a.shape), places[a.size :].reshape(b.shape)),
-    )
+    ).as_array()
 
 
 @handles(np.select)
@@ -202,11 +203,13 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
 def _clip(value: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Secret:
     low, high = (min if a_min is None else a_min), (max if a_max is None else a_max)
     result = secret(value)
-    ends = np.iinfo(result.dtype) if result.dtype.kind != "b" else None
-    if low is not None and not (ends and type(low) is int and low <= ends.min):
-        result = call(np.maximum, result, low)
-    if high is not None and not (ends and type(high) is int and high >= ends.max):
-        result = call(np.minimum, result, high)
+    if result.dtype.kind != "b":
+        low = None if type(low) is int and low <= np.iinfo(result.dtype).min else low
+        high = None if type(high) is int and high >= np.iinfo(result.dtype).max else high
+    bounds = {ufunc: _operand(own) for ufunc, own in ((np.maximum, low), (np.minimum, high)) if own is not None}
+    result = secret(result, np.result_type(result.dtype, *map(stand_in, bounds.values())))
+    for ufunc, bound in bounds.items():
+        result = call(ufunc, result, bound)
     return copied(result)
 
 

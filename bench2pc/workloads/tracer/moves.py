@@ -19,6 +19,7 @@ from bench2pc.workloads.tracer.secret import (
     copied,
     handles,
     has_secret,
+    is_dense,
     record,
     secret,
 )
@@ -46,7 +47,7 @@ def viewed(value: Secret, move: Move) -> Any:
 def _take(value: Secret, axis: int, indices: NDArray[Any]) -> Secret:
     shape = (*value.shape[:axis], indices.size, *value.shape[axis + 1 :])
     taken = record(value.dtype, shape, "take", value.view_as(value.shape), detail=(axis, (*indices.ravel().tolist(),)))
-    return taken.reshape(*shape[:axis], *indices.shape, *shape[axis + 1 :])  # type: ignore[no-any-return]
+    return taken.reshape((*shape[:axis], *indices.shape, *shape[axis + 1 :]))  # type: ignore[no-any-return]
 
 
 def gathered(value: Secret, move: Move) -> Secret:
@@ -77,7 +78,8 @@ for _function in (np.take, np.take_along_axis, np.repeat, np.tile, np.delete, np
     HANDLERS[_function] = partial(_move, gathered, _function)
 for _function in (np.shape, np.ndim, np.size):
     HANDLERS[_function] = partial(_move, lambda value, ask: ask(value.phantom), _function)
-HANDLERS[np.copy] = HANDLERS["copy"] = copied
+HANDLERS["copy"] = copied
+HANDLERS["fill"] = lambda target, value: _set(target, ..., value)
 HANDLERS["flatten"] = lambda value, order="C": copied(value.ravel(order))
 
 
@@ -109,7 +111,7 @@ def _get(value: Secret, key: object) -> Secret:
 @handles("setitem")
 def _set(target: Secret, key: object, value: Any) -> None:
     if isinstance(key, Secret) and key.dtype == np.bool_ and np.ndim(value) == 0:
-        mask = key.reshape(*key.shape, *[1] * (target.ndim - key.ndim))
+        mask = key.reshape(key.shape + (1,) * (target.ndim - key.ndim))
         key, value = ..., np.where(mask, secret(value, target.dtype), target)
     parts, memory = _parts(key), target.memory
     if not target.phantom.flags.writeable:
@@ -117,19 +119,38 @@ def _set(target: Secret, key: object, value: Any) -> None:
     whole, value = Secret(memory, PHANTOMS[: memory.size], target.dtype), secret(value, target.dtype)
     region = _get(target, parts) if all(map(_is_basic, parts)) else None
     if region is not None and region.phantom.flags.c_contiguous:
-        start, new = region.view_as(region.shape).offset, _spread(value, region.shape)
+        start, new = region.view_as(region.shape).offset, _spread(value, region.shape).ravel()
         changed = concatenate([whole[:start], new, whole[start + new.size :]]) if new.size else whole
+    elif region is not None and is_dense(target) and not any(part is None or part is ... for part in parts):
+        slices = [part if isinstance(part, slice) else slice(part, part + 1 or None) for part in parts]
+        changed = _replaced(target, slices, _spread(value, region.shape).reshape(target.phantom[(*slices,)].shape))
     else:
         view, order = target.view_as(target.shape), np.arange(memory.size)
         strides = [stride * order.itemsize for stride in view.strides]
         places = np.lib.stride_tricks.as_strided(order[view.offset :], target.shape, strides)[parts].copy()
         order[places.ravel()] = memory.size + np.arange(places.size)
-        changed = _take(concatenate([whole, _spread(value, places.shape)]), 0, order)
+        changed = _take(concatenate([whole, _spread(value, places.shape).ravel()]), 0, order)
     memory.step = copied(changed).memory.step
 
 
+def _replaced(whole: Secret, slices: Sequence[slice], new: Secret, axis: int = 0) -> Secret:
+    """One axis at a time, so that no element's place has to be listed."""
+    if axis == len(slices):
+        return new
+    before, length = (slice(None),) * axis, whole.shape[axis]
+    inner, places = _replaced(whole[(*before, slices[axis])], slices, new, axis + 1), range(length)[slices[axis]]
+    if places.step == 1:
+        return concatenate(
+            [whole[(*before, slice(places.start))], inner, whole[(*before, slice(places.stop, None))]], axis
+        )
+    order = np.arange(length)
+    order[slices[axis]] = length + np.arange(len(places))
+    return _take(concatenate([whole, inner], axis), axis, order)
+
+
 def _spread(value: Secret, shape: tuple[int, ...]) -> Any:
-    return np.broadcast_to(value, (1,) * (value.ndim - len(shape)) + shape).ravel()
+    """As an assignment broadcasts, which drops leading axes of length 1."""
+    return np.broadcast_to(value, (1,) * (value.ndim - len(shape)) + shape).reshape(shape)
 
 
 @handles(np.concatenate)
@@ -158,7 +179,7 @@ def _hstack(arrays: Sequence[Any]) -> Secret:
 
 HANDLERS[np.vstack] = lambda arrays: concatenate([np.atleast_2d(array(part)) for part in arrays])
 HANDLERS[np.dstack] = lambda arrays: concatenate([np.atleast_3d(array(part)) for part in arrays], 2)
-HANDLERS[np.column_stack] = lambda arrays: concatenate([array(part).reshape(len(part), -1) for part in arrays], 1)
+HANDLERS[np.column_stack] = lambda arrays: concatenate([np.atleast_2d(array(part).T).T for part in arrays], 1)
 HANDLERS[np.append] = lambda arr, values, axis=None: concatenate([arr, values], axis)
 
 
@@ -188,19 +209,27 @@ def _pad(value: Secret, pad_width: Any, mode: str = "constant", constant_values:
 @handles(np.full_like)
 def _full_like(like: Any, fill_value: Any, dtype: DTypeLike | None = None, shape: Any = None) -> Secret:
     fill = secret(fill_value, like.dtype if dtype is None else dtype)
-    return copied(np.broadcast_to(fill, like.shape if shape is None else shape))  # type: ignore[arg-type]
+    return copied(_spread(fill, np.broadcast_shapes(like.shape if shape is None else shape))).as_array()
 
 
-HANDLERS[np.zeros_like] = HANDLERS[np.empty_like] = partial(_full_like, fill_value=0)
-HANDLERS[np.ones_like] = partial(_full_like, fill_value=1)
+HANDLERS[np.zeros_like] = HANDLERS[np.empty_like] = lambda like, *more, **options: _full_like(like, 0, *more, **options)
+HANDLERS[np.ones_like] = lambda like, *more, **options: _full_like(like, 1, *more, **options)
 
 
 def _made(function: Any, *arguments: Any, **options: Any) -> Secret:
     """For `like=secret`."""
-    return copied(secret(function(*arguments, **options)))
+    if has_secret([*arguments, *options.values()]):
+        raise refusals.size()
+    return copied(secret(function(*arguments, **options))).as_array()
 
 
-for _function in (np.zeros, np.ones, np.full, np.arange):
+for _function in (np.zeros, np.ones, np.arange):
     HANDLERS[_function] = partial(_made, _function)
 HANDLERS[np.empty] = HANDLERS[np.zeros]
-HANDLERS[np.array] = HANDLERS[np.asarray] = lambda value, dtype=None: copied(secret(value, dtype))
+HANDLERS[np.full] = lambda shape, fill_value, dtype=None, order=None: _full_like(
+    array(fill_value), fill_value, dtype, shape
+)
+HANDLERS[np.array] = HANDLERS[np.copy] = lambda value, dtype=None: copied(secret(value, dtype)).as_array()
+HANDLERS[np.asarray] = lambda value, dtype=None: (
+    secret(value, dtype).as_array() if isinstance(value, Secret) else HANDLERS[np.array](value, dtype)
+)

@@ -84,7 +84,7 @@ def _place_of_best(beats: np.ufunc, value: Secret, axis: int | None = None, *, k
     """Neighbours meet in rounds, so the first of equal elements wins. Each round gives one more bit of its place."""
     rows, kept = _lined_up(value, axis)
     rows = np.moveaxis(rows, -1, 0)
-    places, bit = secret(np.zeros(rows.shape, np.min_scalar_type(len(rows) - 1))), 1
+    places, bit = secret(np.broadcast_to(0, rows.shape), np.min_scalar_type(len(rows) - 1)), 1
     while paired := len(rows) // 2 * 2:
         first, second = slice(0, paired, 2), slice(1, paired, 2)
         wins = beats(rows[second], rows[first])
@@ -100,7 +100,7 @@ HANDLERS[np.argmin], HANDLERS[np.argmax] = partial(_place_of_best, np.less), par
 
 @handles("accumulate")
 def _accumulate(ufunc: np.ufunc, value: Any, axis: int | None = 0, dtype: DTypeLike | None = None) -> Any:
-    value = _folded_type(ufunc, value.ravel() if axis is None else value, dtype)
+    value = _folded_type(ufunc, value.ravel() if axis is None or not value.ndim else value, dtype)
     if ufunc is np.add and value.dtype != np.bool_:
         return _on_last_axis("scan", value, axis or 0)
     return np.moveaxis(_prefixes(ufunc, np.moveaxis(value, axis or 0, 0)), 0, axis or 0)
@@ -135,7 +135,8 @@ HANDLERS["sort"] = lambda value, *arguments, **options: value.__setitem__(..., _
 
 @handles(np.diff)
 def _diff(value: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
-    edge = np.take(np.broadcast_to(0, value.shape), [0], axis).shape
+    value = array(value)
+    edge = tuple(1 if own == axis % value.ndim else length for own, length in enumerate(value.shape))
     parts = [array(part) for part in (prepend, value, append) if part is not None]
     whole: Any = concatenate([part if part.ndim else np.broadcast_to(part, edge) for part in parts], axis)
     rows = np.moveaxis(whole, axis, -1)
@@ -176,7 +177,7 @@ def _np_dot(a: Any, b: Any) -> Any:
     return _tensordot(a, b, (-1, max(b.ndim - 2, 0))) if a.ndim and b.ndim else a * b
 
 
-HANDLERS[np.inner] = lambda a, b: _tensordot(a, b, (-1, -1))
+HANDLERS[np.inner] = lambda a, b: _tensordot(a, b, (-1, -1) if array(a).ndim and array(b).ndim else 0)
 HANDLERS[np.vdot] = lambda a, b: _dot(array(a).ravel(), array(b).ravel())
 HANDLERS[np.outer] = lambda a, b: array(a).reshape(-1, 1) * array(b).ravel()
 

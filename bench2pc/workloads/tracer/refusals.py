@@ -8,8 +8,8 @@ _BRANCH = (
 _INDEX = "Compare it with every place instead, as in np.where(np.arange(len(table)) == index, table, 0).sum()"
 _SIZE = "Keep the size public: zero what is not wanted with np.where(mask, x, 0), and count with mask.sum()"
 _STORE = (
-    "Join secrets with np.stack or np.concatenate. "
-    "To fill an array with them, make it with np.zeros_like(secret, shape=...) or np.zeros(..., like=secret)"
+    "Convert it with x.astype(np.uint32), and join secrets with np.stack or np.concatenate. "
+    "To fill an array with them, make it inside the function with np.zeros(..., like=secret)"
 )
 _COUNT = "Compare with every bin, as in (x[:, None] == np.arange(bins)).sum(axis=0)"
 
@@ -45,8 +45,17 @@ def unknown(name: str) -> UnsupportedError:
 
 
 def no_integer(dtype: object) -> UnsupportedError:
-    mixed = ". NumPy also makes a float of uint64 with a signed type, so convert one of the two with astype"
+    mixed = ". Give np.zeros and np.ones a dtype. Do not mix uint64 with a signed type, for which NumPy takes a float"
     return UnsupportedError(f"this gives {dtype}, but a secret is a bool or an integer of 8 to 64 bits", _FLOAT + mixed)
+
+
+def no_option(name: str, option: str) -> UnsupportedError:
+    return UnsupportedError(f"{name} has no option {option} on a secret", "Leave it out, and choose with np.where")
+
+
+def no_output() -> UnsupportedError:
+    what = "the function returns nothing"
+    return UnsupportedError(what, "Return an array, a tuple of arrays, or a dictionary of named ones")
 
 
 def branch() -> UnsupportedError:
@@ -63,5 +72,5 @@ def size() -> UnsupportedError:
 
 def opened() -> UnsupportedError:
     """NumPy does not say why it wants a plain value, so this covers each cause."""
-    what = "a secret is used as a plain number or array, as by int(), range(), np.array() or a public array's index"
+    what = "a secret is used as a plain number or array, as by int(), range(), np.int32() or a public array's index"
     return UnsupportedError(what, f"{_STORE}. If it is an index: {_INDEX[0].lower()}{_INDEX[1:]}")

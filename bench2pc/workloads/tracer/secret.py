@@ -31,6 +31,15 @@ def handles(*keys: object) -> Callable[[Handler], Handler]:
     return register
 
 
+def _handled(name: str, handler: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    try:
+        return handler(*arguments, **options)
+    except TypeError as error:
+        if option := next((key for key in options if f"unexpected keyword argument '{key}'" in str(error)), None):
+            raise refusals.no_option(name, option) from None
+        raise
+
+
 @dataclass
 class Memory:
     """What an array shares with its views. An assignment gives it another step."""
@@ -44,6 +53,13 @@ class Secret(NDArrayOperatorsMixin):
 
     def __init__(self, memory: Memory, phantom: NDArray[np.int8], dtype: np.dtype[Any]) -> None:
         self.memory, self.phantom, self.dtype = memory, phantom, dtype
+        # NumPy's scalars differ from its arrays without axes: `+=` may widen one, and does not change it in place.
+        self.is_scalar = not phantom.ndim
+
+    def as_array(self) -> "Secret":
+        own = Secret(self.memory, self.phantom, self.dtype)
+        own.is_scalar = False
+        return own
 
     def view_as(self, shape: Shape) -> View:
         """Broadcast to this shape."""
@@ -58,24 +74,25 @@ class Secret(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         if method not in HANDLERS:
             raise refusals.unknown(f"np.{ufunc.__name__}.{method}")
-        return HANDLERS[method](ufunc, *operands, **options)
+        return _handled(f"np.{ufunc.__name__}.{method}", HANDLERS[method], ufunc, *operands, **options)
 
     def __array_function__(self, function: Any, _types: object, arguments: Any, options: dict[str, Any]) -> Any:
+        name = f"{function.__module__}.{function.__name__}".replace("numpy", "np", 1)
         if function not in HANDLERS:
-            raise refusals.unknown(f"np.{function.__name__}")
-        return HANDLERS[function](*arguments, **options)
+            raise refusals.unknown(name)
+        return _handled(name, HANDLERS[function], *arguments, **options)
 
     def __getattr__(self, name: str) -> Any:
         if name in ("ndim", "size"):
             return getattr(self.phantom, name)
         if name in ("T", "mT"):
             return np.transpose(self) if name == "T" else np.swapaxes(self, -1, -2)
-        if name == "itemsize":
-            return self.dtype.itemsize
+        if name in ("itemsize", "nbytes"):
+            return self.dtype.itemsize * (self.size if name == "nbytes" else 1)
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"an array has no attribute {name!r}")
         if handler := HANDLERS.get(name) or HANDLERS.get(getattr(np, name, None)):
-            return partial(handler, self)
+            return partial(_handled, f"x.{name}", handler, self)
         raise refusals.unknown(f"x.{name}")
 
     def __getitem__(self, key: object) -> "Secret":
@@ -83,6 +100,16 @@ class Secret(NDArrayOperatorsMixin):
 
     def __setitem__(self, key: object, value: object) -> None:
         HANDLERS["setitem"](self, key, value)
+
+    def __pow__(self, exponent: Any) -> Any:
+        """An array takes a short cut to its square, which gives bools another type."""
+        is_square = type(exponent) is int and exponent == 2 and not self.is_scalar
+        return np.square(self) if is_square else np.power(self, exponent)
+
+    def __copy__(self, _memo: object = None) -> "Secret":
+        return copied(self)
+
+    __deepcopy__ = __copy__
 
     def __len__(self) -> int:
         return len(self.phantom)
@@ -143,7 +170,7 @@ def secret(value: Any, dtype: DTypeLike | None = None) -> Secret:
     if isinstance(value, Secret):
         return value if value.dtype == own else apply(own, "cast", value)
     check_size(value.shape)
-    held = value.astype(own.newbyteorder("<"))
+    held = value[(*(slice(None if stride else 1) for stride in value.strides), ...)].astype(own.newbyteorder("<"))
     for axis in range(held.ndim if held.size else 0):
         if (held == (first := held.take([0], axis))).all():
             held = first
