@@ -252,6 +252,55 @@ rivals:
   colour: "#00543D"
   marker: star
 
+- name: aby-mixed
+  family: ABY
+  accepts: [words]
+  trust: *semi-honest
+  adversary: semi-honest
+  fixed_key: true
+  closing_round_trips: 0.5
+  colour: "#003F6B"
+  marker: pentagon
+  phase_bytes: *aby-counters
+  cost: {start_ms: 200, start_round_trips: 7, round_trips: 10}
+  option_choices:
+    sharing: [auto, yao, boolean, arithmetic+yao, arithmetic+boolean]
+    threads: [1, 2, 3, 4, 5, 6, 7, 8, 12, 16]
+    security_bits: [128, 80]
+  version: *aby-version
+  build: *aby-runner
+  roles:
+    - name: server
+      party: 0
+      listens: 7766
+      command: &aby-mixed
+        ["{program[bench2pc-aby]}", --protocol=mixed, "--party={party}", "--address={address[server]}", --port=7766,
+         "--circuit={circuit}", "--input-groups={input_groups}", "--owners={owners}", "--receivers={receivers}",
+         --programming-bits=0, "--batch={batch}", "--threads={option[threads]}",
+         "--security-bits={option[security_bits]}"]
+    - {name: client, party: 1, connects: [server], command: *aby-mixed}
+  # The bytes follow from ABY's messages. The times are fitted to its runs on two cores of AMD Zen 3.
+  planner:
+    arithmetic_input: {words: 1, ns: 20, rounds: 1}
+    arithmetic_local: {ns: 2, gate_ns: 100}
+    product_bit: {bytes: 16, words: 1, ns: 150, rounds: 1, setup_rounds: 3}
+    arithmetic_output: {words: 1, ns: 20, rounds: 1}
+    boolean_input: {bytes: 0.125, ns: 1, gate_ns: 200, rounds: 1}
+    boolean_xor: {ns: 0.05, gate_ns: 100}
+    boolean_move: {ns: 2, gate_ns: 100}
+    boolean_and: {bytes: 16.25, ns: 150, gate_ns: 300, rounds: 1, setup_rounds: 2}
+    boolean_output: {bytes: 0.125, ns: 1, gate_ns: 200, rounds: 1}
+    yao_input0: {bytes: 16, ns: 50, gate_ns: 300}
+    yao_input1: {bytes: 48, ns: 150, gate_ns: 300, rounds: 2, setup_rounds: 2}
+    yao_xor: {ns: 15, gate_ns: 200}
+    yao_move: {ns: 15, gate_ns: 200}
+    yao_and: {bytes: 32, ns: 150, gate_ns: 300, setup_rounds: 1}
+    arithmetic_to_yao: {bytes: 96, ns: 400, gate_ns: 1500, rounds: 2, setup_rounds: 2}
+    yao_to_boolean: {ns: 10, gate_ns: 200}
+    boolean_to_yao: {bytes: 48, ns: 150, gate_ns: 300, rounds: 2, setup_rounds: 2}
+    boolean_to_arithmetic: {bytes: 16, words: 2, ns: 150, gate_ns: 300, rounds: 2, setup_rounds: 2}
+    round: {ns: 50000}
+
 - name: yao-three-halves
   credit: *ours
   trust: *our-trust

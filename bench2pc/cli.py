@@ -15,10 +15,10 @@ from bench2pc.base.errors import UserError
 
 # Each is a module of `commands`, whose docstring is its help.
 _COMMANDS = (
-    *("run", "trial", "trace", "report", "table", "plot", "advise", "compare"),
+    *("run", "trial", "trace", "plan", "report", "table", "plot", "advise", "compare"),
     *("link", "doctor", "enclave", "collateral", "check-sgx", "agent"),
 )
-_WITH_TEMPORARY_FILES = ("run", "trial", "trace", "advise", "link", "doctor", "collateral", "check-sgx")
+_WITH_TEMPORARY_FILES = ("run", "trial", "trace", "plan", "advise", "link", "doctor", "collateral", "check-sgx")
 
 
 @contextmanager

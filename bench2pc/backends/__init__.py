@@ -17,8 +17,9 @@ from bench2pc.base import bundled, programs
 from bench2pc.base.errors import UnavailableError
 from bench2pc.records import traits
 from bench2pc.records.traits import Traits
-from bench2pc.workloads import Workload, study_source
+from bench2pc.workloads import Workload, plans, study_source
 from bench2pc.workloads.circuits import CircuitFile, Stats
+from bench2pc.workloads.plans.costs import Table
 
 _OF_A_CIRCUIT = ("circuit", "circuit_hash", "input_groups", "programming_bits", "owners", "receivers")
 _PLACEHOLDERS = (*_OF_A_CIRCUIT, "batch", "and_gates", "scratch", "trial_id")
@@ -42,6 +43,8 @@ class Backend:
     scope: Scope
     choices: Choices
     description: Description
+    # With a table of costs, its {circuit} is the schedule of a plan.
+    planner: Table | None
 
     @classmethod
     def from_entry(cls, entry: Mapping[str, Any], config_dir: Path = Path(), **more: Any) -> Self:
@@ -66,6 +69,7 @@ class Backend:
             "enclave": entry.get("enclave", False),
             "whole_process": WholeProcess.from_entry(entry),
             "study": None,
+            "planner": msgspec.convert(entry.get("planner"), Table | None),
             **{name: msgspec.convert(keys, part) for name, part in _PARTS.items()},
         }
         backend = cls(config_dir=config_dir, **own | more)
@@ -106,6 +110,11 @@ class Backend:
     def options(self) -> dict[str, Option]:
         defaults = {name: values[0] for name, values in self.choices.option_choices.items()}
         return {**defaults, **self.choices.chosen_options}
+
+    @property
+    def sharing(self) -> str:
+        """What its planner is asked for."""
+        return str(self.options.get("sharing", "auto"))
 
     @property
     def caveat(self) -> str | None:
@@ -160,6 +169,10 @@ class Backend:
             check_placeholders(role.command, known if role.party is None else known | of_a_party)
         for command in self.prepare:
             check_placeholders(command, known)
+        if self.planner is not None:
+            if tuple(self.scope.accepts) != (study_source.WORDS,):
+                raise ValueError("a backend with a `planner` needs `accepts: [words]`")
+            plans.check(self.planner, self.choices.option_choices.get("sharing", ()))
         self.description.check()
         self.choices.check(self.name, (pair for case in self.description.when for pair in case["options"].items()))
         no_batches = self.scope.no_batches_with.items()

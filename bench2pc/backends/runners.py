@@ -93,6 +93,7 @@ class Runner:
         definition = (backend.name, backend.roles, backend.prepare, backend.format, backend.options)
         more = (
             backend.whole_process,
+            backend.planner and repr(backend.planner),
             self.version,
             self.party_option("tolerate"),
             backend.study and provenance.study_code(backend.study),

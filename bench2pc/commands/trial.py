@@ -43,33 +43,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "a circuit file, a NumPy file such as nearest.py:n=1024, or a built-in such as parallel:kind=and,gates=10000"
     )
     parser.add_argument("workload", help=words)
-    parser.add_argument("--backend", required=True, help=f"one of --config, or {', '.join(studies.known_backends())}")
-    words = "take backends, networks, circuits and limits from this config, and show the roles' standard error"
-    parser.add_argument("--config", metavar="FILE", help=words)
-    shared.add_network(parser)
+    add_cell(parser)
     parser.add_argument("--enclave", choices=enclaves.MODES, default="native", help="default: native")
     parser.add_argument("--collateral", metavar="FILE", type=Path, help="for sgx-hw, from `bench2pc collateral`")
     shared.add_tolerate(parser)
-    parser.add_argument(
-        "--option",
-        metavar="NAME=VALUE",
-        type=shared.explained(_option),
-        action="append",
-        default=[],
-        help="a backend's option, such as threads=2",
-    )
     parser.add_argument(
         "--input",
         metavar="BITS",
         action="append",
         help="once for each input group of each instance in turn: bits, 0x2a, 0d42 or name=42 (default: seeded)",
-    )
-    parser.add_argument(
-        "--batch",
-        metavar="N",
-        type=shared.explained(batches.parse_batch),
-        default=1,
-        help="instances to evaluate at once (default: 1)",
     )
     words = "evaluations on one connection, each with fresh inputs (default: the config's, or 1)"
     parser.add_argument("--evaluations", metavar="N", type=shared.explained(batches.parse_evaluations), help=words)
@@ -82,19 +64,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pcap", metavar="FILE", type=shared.output_file, help="keep the capture here")
 
 
-def execute(options: argparse.Namespace) -> int:
+def add_cell(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", required=True, help=f"one of --config, or {', '.join(studies.known_backends())}")
+    words = "take backends, networks, circuits and limits from this config, and show the roles' standard error"
+    parser.add_argument("--config", metavar="FILE", help=words)
+    shared.add_network(parser)
+    parser.add_argument(
+        "--option",
+        metavar="NAME=VALUE",
+        type=shared.explained(_option),
+        action="append",
+        default=[],
+        help="a backend's option, such as threads=2",
+    )
+    parser.add_argument(
+        "--batch",
+        metavar="N",
+        type=shared.explained(batches.parse_batch),
+        default=1,
+        help="instances to evaluate at once (default: 1)",
+    )
+
+
+def cell(options: argparse.Namespace) -> tuple[config.Config, Workload, Backend, Network]:
+    """What the workload and the options of `add_cell` name."""
     own = config.load(config.locate(options.config)) if options.config else _NO_CONFIG
     network = shared.network(options, own.networks)
     named = (each for each in own.workloads if each.name == options.workload)
     workload = next(named, None) or parse_workload(options.workload, options.programming)
-    if options.pcap and (options.pcap.is_dir() or not options.pcap.absolute().parent.is_dir()):
-        raise UserError(f"--pcap {options.pcap}: expected a file in a folder that exists")
     if len(dict(options.option)) < len(options.option):
         raise UserError("--option: an option is given twice")
     try:
         backend = _backend(options.backend, own).with_options(dict(options.option))
     except ValueError as error:
         raise UserError(f"--option: {error}") from None
+    return own, workload, backend, network
+
+
+def execute(options: argparse.Namespace) -> int:
+    if options.pcap and (options.pcap.is_dir() or not options.pcap.absolute().parent.is_dir()):
+        raise UserError(f"--pcap {options.pcap}: expected a file in a folder that exists")
+    own, workload, backend, network = cell(options)
     attestation = options.collateral and Attestation(options.collateral.absolute(), tuple(options.tolerate))
     attestation = attestation or own.attestation
     if network.hosts:
@@ -189,7 +199,7 @@ def _in_brief(result: Record) -> str:
 def _describe(result: Mapping[str, Any], others: Sequence[Record]) -> str:
     shown = {name: result.get(name) for name in ("circuit", "form")}
     shown |= {f"{each['form']} form": _in_brief(each) for each in others}
-    names = ("backend", "enclave_mode", "variant", "caveat", "network", "link_type", "status", "detail")
+    names = ("backend", "enclave_mode", "variant", "sharings", "caveat", "network", "link_type", "status", "detail")
     shown |= {name: result.get(name) for name in names}
     batch = result["batch"]
     if batch > 1:

@@ -33,6 +33,8 @@ from bench2pc.trial import builder, later, measures, real_quote
 from bench2pc.trial.disturbance import Judge
 from bench2pc.trial.measures import Measurer
 from bench2pc.workloads.circuits import Case, CircuitFile
+from bench2pc.workloads.numpy_source import NumpyFile
+from bench2pc.workloads.plans.costs import Wire
 
 _MAX_ARGUMENT_BYTES = 128 << 10
 # Beyond that of any further evaluation, so that the online one has inputs of its own.
@@ -61,6 +63,8 @@ class Trial:
     cluster: bool = False
     # None stands for every view that `further` allows.
     views: Sequence[str] | None = None
+    # In place of the circuit's file, once a backend's plan is made.
+    schedule: Path | None = None
 
     @property
     def _views(self) -> tuple[str, ...]:
@@ -83,6 +87,7 @@ class Trial:
         except UnavailableError as error:
             trial = replace(self, runner=replace(self.runner, unavailable=str(error)))
         # Found before the harness's clock starts.
+        trial, plan = trial._planned()
         known = {
             "seed": self.seed,
             "repetition": self.repetition,
@@ -96,12 +101,24 @@ class Trial:
             "commit": commit.current(),
             "backend_hash": self.runner.identity(),
         }
-        outcome = known | trial._outcome(testbed, capture)
+        outcome = known | plan | trial._outcome(testbed, capture)
         start_ns = time.monotonic_ns()
         record = builder.built(trial.circuit, self.labels, trial.runner, self.link, self.case.batch, outcome)
         if harness_ms := record["harness_ms"]:
             record["harness_ms"] = harness_ms + (time.monotonic_ns() - start_ns) / 1e6
         return record
+
+    def _planned(self) -> tuple["Trial", dict[str, Any]]:
+        """With a schedule if the backend takes one, and what the record says of its plan."""
+        backend, circuit = self.runner.backend, self.circuit
+        if self.runner.unavailable or not backend.planner or not isinstance(circuit, NumpyFile):
+            return self, {}
+        wire = Wire.of(self.link.network.shape, self.link.routes)
+        try:
+            plan = circuit.plan(backend.planner, backend.sharing, wire, self.case.batch)
+        except UnavailableError as error:
+            return replace(self, runner=replace(self.runner, unavailable=str(error))), {}
+        return replace(self, schedule=circuit.schedule(plan)), {"sharings": plan.sharings, "plan": plan.to_json()}
 
     def _outcome(self, testbed: Testbed, capture: Path) -> dict[str, Any]:
         quote = real_quote.cost() if self.runner.enclave_mode not in (None, "sgx-hw") else {}
@@ -171,7 +188,7 @@ class Trial:
 
     def _placeholders(self, scratch: Path, machines: Mapping[str, str]) -> dict[str, Any]:
         backend, circuit = self.runner.backend, self.circuit
-        path, stats = circuit.file_in(backend.format), circuit.stats
+        path, stats = self.schedule or circuit.file_in(backend.format), circuit.stats
         return {
             **self.runner.values,
             "batch": self.case.batch,

@@ -13,17 +13,25 @@ from typing import Any
 from bench2pc.base import programs
 from bench2pc.base.digests import fingerprint
 from bench2pc.base.errors import UserError
-from bench2pc.workloads import batches
+from bench2pc.workloads import batches, plans
 from bench2pc.workloads.applications import FILES
 from bench2pc.workloads.circuits import Stats
 from bench2pc.workloads.numpy_function import NumpyFunction, to_bits
-from bench2pc.workloads.sources import BEST, FORMS, MAX_GATES, OPTIMISATIONS, made_by_circuitgen, printable
+from bench2pc.workloads.plans import Plan
+from bench2pc.workloads.plans.costs import Table, Wire
+from bench2pc.workloads.sources import (
+    BEST,
+    FORMS,
+    MAX_GATES,
+    OPTIMISATIONS,
+    PAST_THE_LIMIT,
+    made_by_circuitgen,
+    printable,
+)
 from bench2pc.workloads.study_source import CIRCUIT, WORDS, DrawnFile
 
 # The seeds on which a program is held against NumPy.
 _PROBES = (0, 1)
-# How circuitgen's refusal of too many gates is known.
-_PAST_THE_LIMIT = "gates, and the limit is"
 
 
 def is_python(path: Path) -> bool:
@@ -116,7 +124,7 @@ class NumpySource:
                 with _written(self.program, self.path) as file:
                     self._cache.gates[form] = Stats.of(file, [f"--optimise={form}"])
             except UserError as error:
-                if _PAST_THE_LIMIT not in str(error):
+                if PAST_THE_LIMIT not in str(error):
                     raise
                 self._cache.gates[form] = str(error).removeprefix(f"{self.path}: ")
         return self._cache.gates[form]
@@ -209,6 +217,21 @@ class NumpyFile(DrawnFile):
     def program(self) -> Path:
         """The file with its program on words, whichever form this is. It lasts as long as this object."""
         (path := self._conversions / "program.json").write_text(self.task.program)
+        return path
+
+    @functools.cached_property
+    def _plans(self) -> dict[str, Plan]:
+        return {}
+
+    def plan(self, table: Table, sharing: str, wire: Wire, batch: int) -> Plan:
+        if (key := repr((table, sharing, wire, batch))) not in self._plans:
+            self._plans[key] = plans.make(self.program, self.seats.owners, table, sharing, wire, batch)
+        return self._plans[key]
+
+    def schedule(self, plan: Plan) -> Path:
+        """The file is made once, and lasts as long as this object."""
+        if not (path := self._conversions / f"{fingerprint(plan.text)}.schedule").exists():
+            programs.run("circuitgen", "schedule", f"--output={path}", "--", self.program, stdin=plan.text)
         return path
 
     def file_in(self, file_format: str | None) -> Path:

@@ -18,6 +18,8 @@ from bench2pc.workloads.circuits import Stats, programming_file, read_programmin
 STRUCTURES = ("sequential", "parallel", "random", "wide")
 KINDS = ("and", "xor", "mixed")
 MAX_GATES = 100_000_000
+# How circuitgen's refusal of a program with too many gates is known.
+PAST_THE_LIMIT = "gates, and the limit is"
 # Half of the limit on a circuit's inputs.
 _MAX_WIDE_GATES = 5_000_000
 FUNCTIONS = ("adder", "comparator", "equality", "multiplier", "hamming", "aes128", "sha256")

@@ -1,1 +1,112 @@
-"""Plans: the sharing of each operation of a program on words."""
+"""Plans: the sharing of each operation of a program on words.
+
+An integer program proposes plans. circuitgen then counts the exact work and rounds of each, and the cheapest is taken.
+The four fixed plans are always among them, so the table of costs never rates `auto` below one of those.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from bench2pc.base.errors import UnavailableError, UserError
+from bench2pc.workloads.plans.costs import UNITS, Prices, Table, Wire
+from bench2pc.workloads.plans.survey import Step, Surveyor, Work
+from bench2pc.workloads.sources import PAST_THE_LIMIT
+
+# The letters that each value of the option `sharing` has.
+SHARINGS = {"auto": "aybd", "yao": "y", "boolean": "bd", "arithmetic+yao": "ay", "arithmetic+boolean": "abd"}
+_NAMES = {"a": "arithmetic", "y": "yao", "b": "boolean", "d": "boolean"}
+# What a fixed plan with arithmetic sharing does in it.
+_ARITHMETIC = ("add", "subtract", "multiply", "sum", "dot", "scan")
+# Of a plan without arithmetic sharing, where it has no effect.
+_UNUSED_RING = 32
+
+
+@dataclass(frozen=True)
+class Plan:
+    # As circuitgen reads it: the ring, a colon, and a letter for each step.
+    text: str
+    steps: Sequence[Step]
+    work: Work
+
+    @property
+    def _chosen(self) -> Iterator[tuple[Step, str]]:
+        return (pair for pair in zip(self.steps, self.text.partition(":")[2], strict=True) if not pair[0].given)
+
+    @property
+    def sharings(self) -> str:
+        """Such as `arithmetic+yao, ring 32`. A program without operations opens its inputs in Boolean sharing."""
+        used = {_NAMES[letter] for _, letter in self._chosen} or {"boolean"}
+        return "+".join(sorted(used)) + (f", ring {self.text.partition(':')[0]}" if "arithmetic" in used else "")
+
+    def to_json(self) -> dict[str, Any]:
+        """As a record has it. The counts are those of one instance."""
+        counts, elements = Counter[tuple[int, str, str]](), Counter[tuple[int, str, str]]()
+        for step, letter in self._chosen:
+            key = (step.line, step.operation, _NAMES[letter] + (", shallow" if letter == "d" else ""))
+            counts[key] += 1
+            elements[key] += step.elements
+        names = ("line", "operation", "sharing", "steps", "elements")
+        return {
+            "letters": self.text,
+            "operations": [dict(zip(names, (*key, counts[key], elements[key]), strict=True)) for key in sorted(counts)],
+            "units": {name: lanes for name, (_, lanes) in self.work.units.items()},
+            "rounds": self.work.rounds,
+        }
+
+
+def check(table: Table, sharings: Iterable[object]) -> None:
+    """Raises ValueError unless a backend's entry fits the planner."""
+    if odd := table.keys() ^ set(UNITS):
+        raise ValueError(
+            f"`planner` {'lacks' if min(odd) in UNITS else 'has no'} {min(odd)}: it takes {', '.join(UNITS)}"
+        )
+    if not set(sharings) <= SHARINGS.keys():
+        raise ValueError(f"the option sharing is one of {', '.join(SHARINGS)}")
+
+
+def make(program: Path, owners: Sequence[int], table: Table, sharing: str, wire: Wire, batch: int = 1) -> Plan:
+    surveyor = Surveyor(program, owners, table)
+    try:
+        proposals = dict(_proposals(surveyor, sharing, Prices(table, wire, batch, _UNUSED_RING)))
+        steps, surveys = surveyor.ask(list(proposals))
+    except UserError as error:
+        if PAST_THE_LIMIT not in str(error):
+            raise
+        raise UnavailableError(f"The function is too large for a schedule: {error}.") from None
+    plans = (Plan(text, steps, survey.total) for text, survey in zip(proposals, surveys, strict=True))
+    return min(plans, key=lambda plan: proposals[plan.text].of_plan(plan.work.units, plan.work.rounds))
+
+
+def _proposals(surveyor: Surveyor, sharing: str, prices: Prices) -> Iterator[tuple[str, Prices]]:
+    # scipy takes a while to load, and most commands make no plan.
+    from bench2pc.workloads.plans.choice import choose, round_shares
+
+    steps, _ = surveyor.ask([])
+    widths = sorted({step.bits for step in steps if step.fits_arithmetic and not step.given})
+    # The plans that use one letter wherever they can.
+    extremes = {(letter, _UNUSED_RING): letter * len(steps) for letter in "ybd"}
+    extremes |= {("a", ring): "".join(_allowed(step, "ay", ring)[0] for step in steps) for ring in widths}
+    texts = [f"{ring}:{letters}" for (_, ring), letters in extremes.items()]
+    surveys = dict(zip(extremes, surveyor.ask(texts)[1], strict=True))
+    shared, needed = round_shares(steps), [step.bits for step in steps if step.operation in _ARITHMETIC]
+    for name in SHARINGS if sharing == "auto" else [sharing]:
+        letters, is_fixed = SHARINGS[name], name != "auto"
+        for ring in [max(needed, default=_UNUSED_RING)] if is_fixed else widths or [_UNUSED_RING]:
+            allowed = [
+                _allowed(step, letters if ring in widths else letters.strip("a"), ring, is_fixed) for step in steps
+            ]
+            own = {letter: each for (letter, its), each in surveys.items() if letter != "a" or its == ring}
+            priced = replace(prices, ring=ring)
+            for shares in [shared] if is_fixed else [shared, [1.0] * len(steps)]:
+                yield f"{ring}:{choose(steps, allowed, own, priced, shares)}", priced
+
+
+def _allowed(step: Step, letters: str, ring: int, is_fixed: bool = False) -> str:
+    if step.given:
+        return "y"
+    if not (step.fits_arithmetic and step.bits <= ring):
+        return letters.strip("a")
+    return "a" if is_fixed and "a" in letters and step.operation in _ARITHMETIC else letters

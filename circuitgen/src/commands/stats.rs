@@ -33,7 +33,8 @@ fn of_words(traced: &Traced, json: bool) -> String {
     let (shape, hash, steps, work) =
         (program.shape(), hex::encode(program.hash()), program.steps().len(), program.work());
     if json {
-        let [size, depth] = [Optimise::Size, Optimise::Depth].map(|form| traced.most_gates(form).ok());
+        let [size, depth] =
+            [Optimise::Size, Optimise::Depth].map(|form| traced.most_gates(form).unwrap_or(u64::MAX));
         return serde_json::json!({
             "inputs": shape.inputs(), "input_groups": shape.input_groups, "outputs": shape.outputs, "hash": hash,
             "steps": steps, "work": work, "ports": ports, "most_gates": {"size": size, "depth": depth},

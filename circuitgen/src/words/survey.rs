@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use circuit_form::{ONE, Owners, Wire, ZERO};
 use hashbrown::HashSet;
 use serde::Serialize;
-use word_form::{Binary, Op, elements};
+use word_form::{Binary, Op, Step, View, elements};
 
 use super::{
     Plan, Traced,
@@ -23,11 +23,10 @@ pub struct Outline {
     bits: u32,
     elements: usize,
     given: bool,
-    output: bool,
     /// Whether it can run in arithmetic sharing, in a ring of at least its bits.
     fits_arithmetic: bool,
-    /// Each step that it reads, with how many elements it would convert.
-    reads: Vec<(u32, u64)>,
+    /// Each step that it reads, with how many elements it would convert, and where those start.
+    reads: Vec<(u32, u64, u32)>,
 }
 
 /// Work, by the names of the units in a table of costs.
@@ -53,8 +52,7 @@ impl Traced {
     /// One for each step.
     pub fn outline(&self) -> Vec<Outline> {
         let (steps, given) = (self.program.steps(), given(&self.program));
-        let outputs: HashSet<_> = self.program.outputs().iter().collect();
-        let outline = |(number, step): (usize, &word_form::Step)| {
+        let outline = |(number, step): (usize, &Step)| {
             let share = |view: usize| match &step.op {
                 Op::Take(..) => u64::MAX,
                 Op::Join(axis, parts) => {
@@ -63,19 +61,18 @@ impl Traced {
                 }
                 _ => elements(&step.shape),
             };
-            let reads = step.views().map(|view| (view.step, steps[view.step as usize].len() as u64));
+            let read = |(index, view): (usize, &View)| match steps[view.step as usize].len() as u64 {
+                all if all <= share(index) => (view.step, all, 0),
+                _ => (view.step, share(index), view.offset),
+            };
             Outline {
                 operation: name(&step.op),
                 line: self.lines[number],
                 bits: step.dtype.bits(),
                 elements: step.len(),
                 given: given[number],
-                output: outputs.contains(&(number as u32)),
                 fits_arithmetic: fits_arithmetic(step, steps),
-                reads: reads
-                    .enumerate()
-                    .map(|(view, (source, all))| (source, all.min(share(view))))
-                    .collect(),
+                reads: step.views().enumerate().map(read).collect(),
             }
         };
         steps.iter().enumerate().map(outline).collect()

@@ -1,0 +1,72 @@
+"""A backend's table of costs, and the time that it gives for some work on a link. No measure comes from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from bench2pc.base.networks import UNLIMITED, Shape
+from bench2pc.records.calibration import Route
+
+# For each unit of work, its gates on whole arrays and their lanes.
+Units = Mapping[str, tuple[int, int]]
+UNITS = (
+    *("arithmetic_input", "arithmetic_local", "product_bit", "arithmetic_output"),
+    *("boolean_input", "boolean_xor", "boolean_move", "boolean_and", "boolean_output"),
+    *("yao_input0", "yao_input1", "yao_xor", "yao_move", "yao_and"),
+    *("arithmetic_to_yao", "yao_to_boolean", "boolean_to_yao", "boolean_to_arithmetic", "round"),
+)
+
+
+class Unit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """docs/backends.md explains the fields."""
+
+    bytes: float = 0
+    words: float = 0
+    ns: float = 0
+    gate_ns: float = 0
+    rounds: int = 0
+    setup_rounds: int = 0
+
+
+Table = Mapping[str, Unit]
+
+
+class Wire(NamedTuple):
+    """What a plan depends on of a link."""
+
+    round_s: float
+    byte_s: float
+
+    @classmethod
+    def of(cls, shape: Shape | None, routes: Sequence[Route] = ()) -> "Wire":
+        """An emulated link counts as it was asked for, so that its plan is the same in every run."""
+        if shape:
+            return cls(shape.rtt_s / 2, 0 if min(shape.rates) == UNLIMITED else 8 / min(shape.rates))
+        rates = [rate for route in routes for rate in (route.down_mbit_s, route.up_mbit_s) if rate]
+        return cls(max((route.rtt_ms for route in routes), default=0) / 2e3, 8e-6 / min(rates) if rates else 0)
+
+
+@dataclass(frozen=True)
+class Prices:
+    """In seconds."""
+
+    table: Table
+    wire: Wire
+    batch: int
+    ring: int
+
+    def of_work(self, units: Units) -> float:
+        total = 0.0
+        for name, (gates, lanes) in units.items():
+            unit = self.table[name]
+            sending_s = (unit.bytes + unit.words * self.ring / 8) * self.wire.byte_s
+            total += gates * unit.gate_ns / 1e9 + lanes * self.batch * (unit.ns / 1e9 + sending_s)
+        return total
+
+    def of_rounds(self, rounds: float) -> float:
+        return rounds * (self.wire.round_s + self.table["round"].ns / 1e9)
+
+    def of_plan(self, units: Units, rounds: int) -> float:
+        return self.of_work(units) + self.of_rounds(rounds + max(self.table[name].setup_rounds for name in units))
