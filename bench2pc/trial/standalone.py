@@ -53,7 +53,8 @@ def run_alone(
         # It hashes the programs, once, which is no part of a trial.
         provenance.conditions()
         with testbeds.opened(network) as testbed:
-            link = calibrate(testbed, network, shaper, goodput=False)
+            # A plan depends on the rate, which only a measurement tells of a real link.
+            link = calibrate(testbed, network, shaper, goodput=bool(network.hosts and runner.backend.planner))
             trial = Trial(circuit, runner, link, case, timeout_s, seed, 0, workload.labels, tolerance)
             trial = replace(trial, on_log=on_log, further=further, most_attempts=attempts, views=views)
             *_, result = trial.attempts(testbed, capture)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import msgspec
 
@@ -17,17 +17,19 @@ UNITS = (
     *("yao_input0", "yao_input1", "yao_xor", "yao_move", "yao_and"),
     *("arithmetic_to_yao", "yao_to_boolean", "boolean_to_yao", "boolean_to_arithmetic", "round"),
 )
+_Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+_Count = Annotated[int, msgspec.Meta(ge=0, le=1000)]
 
 
 class Unit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """docs/backends.md explains the fields."""
 
-    bytes: float = 0
-    words: float = 0
-    ns: float = 0
-    gate_ns: float = 0
-    rounds: int = 0
-    setup_rounds: int = 0
+    bytes: _Amount = 0
+    words: _Amount = 0
+    ns: _Amount = 0
+    gate_ns: _Amount = 0
+    rounds: _Count = 0
+    setup_rounds: _Count = 0
 
 
 Table = Mapping[str, Unit]
