@@ -4,9 +4,8 @@ A step's own work is known for each letter. A conversion is paid once for all wh
 only along a chain, which is no sum over the steps, so each step gets a share of its rounds' price.
 """
 
-import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
@@ -35,6 +34,34 @@ def round_shares(steps: Sequence[Step]) -> list[float]:
     return [1 / crowds[level] for level in levels]
 
 
+class _Model:
+    """Variables between 0 and 1, each with its cost in seconds, and bounds on sums of them."""
+
+    def __init__(self) -> None:
+        self._costs: list[float] = []
+        self._whole: list[bool] = []
+        self._entries: list[tuple[int, int, int]] = []
+        self._bounds: list[tuple[float, float]] = []
+
+    def variable(self, seconds: float, whole: bool = False) -> int:
+        self._costs.append(seconds)
+        self._whole.append(whole)
+        return len(self._costs) - 1
+
+    def bound(self, added: Iterable[int], subtracted: Iterable[int], most: float, least: float = -np.inf) -> None:
+        row = len(self._bounds)
+        self._entries += [*((row, each, 1) for each in added), *((row, each, -1) for each in subtracted)]
+        self._bounds.append((least, most))
+
+    def solve(self) -> Sequence[float]:
+        rows, columns, factors = zip(*self._entries, strict=True)
+        sums = coo_array((factors, (rows, columns)), shape=(len(self._bounds), len(self._costs)))
+        constraints = LinearConstraint(sums, *zip(*self._bounds, strict=True))
+        # In microseconds, which keeps small costs above the solver's tolerance.
+        costs = np.array(self._costs) * 1e6
+        return list(milp(costs, constraints=constraints, integrality=self._whole, options={"mip_rel_gap": _GAP}).x)
+
+
 def choose(
     steps: Sequence[Step],
     allowed: Sequence[str],
@@ -45,40 +72,45 @@ def choose(
     """`allowed` has each step's letters, and `surveys` for each letter a plan that uses it wherever it can."""
     if all(len(letters) == 1 for letters in allowed):
         return "".join(allowed)
-    costs: list[float] = []
-    columns: list[dict[str, int]] = [{} for _ in steps]
-    for number, letters in enumerate(allowed):
-        for letter in letters:
-            work = surveys[letter].steps[number]
-            own = {name: each for name, each in work.units.items() if name not in _CONVERSIONS}
-            rounds = work.rounds if letter != "a" else max((prices.table[name].rounds for name in own), default=0)
-            columns[number][letter] = len(costs)
-            costs.append(prices.of_work(own) + prices.of_rounds(rounds * shares[number]))
-    choices = len(costs)
-    # The first rows give each step one letter. Each later one says: step + reader - conversion <= 1.
-    rows = [dict.fromkeys(own.values(), 1) for own in columns]
-    paid: dict[tuple[object, ...], int] = {}
-    for reader, step in enumerate(steps):
-        for (source, elements, start), (name, (ours, theirs)) in itertools.product(
-            set(step.reads), _CONVERSIONS.items()
-        ):
-            held = [columns[source][letter] for letter in ours if letter in columns[source]]
-            wanted = [columns[reader][letter] for letter in theirs if letter in columns[reader]]
-            if steps[source].given or not held or not wanted:
+    model, paid = _Model(), dict[tuple[object, ...], int]()
+    # A given step has a variable for each sharing that it may be brought into, and any other one for each letter.
+    variables: list[dict[str, int]] = []
+
+    def among(number: int, letters: str) -> list[int]:
+        return [variables[number][letter] for letter in letters if letter in variables[number]]
+
+    def seconds(number: int, letter: str) -> float:
+        work = surveys[letter].steps[number]
+        own = {name: each for name, each in work.units.items() if name not in _CONVERSIONS}
+        if letter != "a":
+            return prices.of_work(own) + prices.of_rounds(work.rounds * shares[number])
+        own = {name: each for name, each in own.items() if not name.startswith(("yao", "boolean"))}
+        rounds = prices.table["product_bit"].rounds if "product_bit" in own else 0
+        return prices.of_work(own) + prices.of_rounds(rounds * shares[number])
+
+    def conversion(name: str, source: int, elements: int) -> int:
+        result = surveys["y"].steps[source]
+        bits = {"arithmetic_to_yao": prices.ring, "boolean_to_arithmetic": result.bits}.get(name, result.wires)
+        rounds_s = prices.of_rounds(prices.table[name].rounds * shares[source])
+        return model.variable(prices.of_work({name: (bits, bits * elements)}) + rounds_s)
+
+    for number, step in enumerate(steps):
+        letters = [letter for letter in "ayb" if letter in surveys] if step.given else allowed[number]
+        variables.append({letter: model.variable(seconds(number, letter), not step.given) for letter in letters})
+        if not step.given:
+            model.bound(variables[number].values(), (), 1, 1)
+        for source, elements, start in dict.fromkeys(step.reads):
+            if steps[source].given:
+                for sharing in ("a", "y", "bd"):
+                    model.bound(among(number, sharing), among(source, sharing), 0)
                 continue
-            if (key := (source, elements, start, name)) not in paid:
-                result, paid[key] = surveys["y"].steps[source], len(costs)
-                bits = {"arithmetic_to_yao": prices.ring, "boolean_to_arithmetic": result.bits}.get(name, result.wires)
-                rounds_s = prices.of_rounds(prices.table[name].rounds * shares[source])
-                costs.append(prices.of_work({name: (bits, bits * elements)}) + rounds_s)
-            rows.append(dict.fromkeys(held + wanted, 1) | {paid[key]: -1})
-    row, column, value = zip(*((at, *entry) for at, own in enumerate(rows) for entry in own.items()), strict=True)
-    least = np.where(np.arange(len(rows)) < len(steps), 1, -np.inf)
-    found = milp(
-        # In microseconds, which keeps small costs above the solver's tolerance.
-        np.array(costs) * 1e6,
-        constraints=LinearConstraint(coo_array((value, (row, column)), shape=(len(rows), len(costs))), least, 1),
-        integrality=np.arange(len(costs)) < choices,
-        options={"mip_rel_gap": _GAP},
+            for name, (ours, theirs) in _CONVERSIONS.items():
+                if (held := among(source, ours)) and (wanted := among(number, theirs)):
+                    if (key := (name, source, elements, start)) not in paid:
+                        paid[key] = conversion(name, source, elements)
+                    model.bound(held + wanted, [paid[key]], 1)
+    found = model.solve()
+    return "".join(
+        max(own, key=lambda letter: found[mine[letter]]) if len(own) > 1 else own
+        for own, mine in zip(allowed, variables, strict=True)
     )
-    return "".join(max(own, key=lambda letter: found.x[own[letter]]) for own in columns)

@@ -3,7 +3,10 @@
 //! An array in arithmetic sharing is one wire, of which only the bits of the array's type are right. In the other
 //! sharings it has a wire for each bit.
 
-use std::rc::Rc;
+use std::{
+    mem::{replace, take},
+    rc::Rc,
+};
 
 use anyhow::{Result, ensure};
 use circuit_form::{ONE, Wire, ZERO};
@@ -95,7 +98,9 @@ impl Lowering<'_> {
             let (sources, before) = (self.steps[next].views().map(|view| view.step as usize), open.len());
             open.extend(sources.filter(|&source| !self.given.contains_key(&(source, sharing))));
             if open.len() == before && !self.given.contains_key(&(next, sharing)) {
+                let reader = replace(&mut self.graph.step, next as u32);
                 let word = self.compute(next, sharing);
+                self.graph.step = reader;
                 self.given.insert((next, sharing), word);
             }
             open.pop_if(|last| *last == next);
@@ -225,7 +230,7 @@ impl Lowering<'_> {
             Op::Take(axis, view, indices) => {
                 let (word, axis) = (self.whole(view.step as usize, sharing), usize::from(*axis));
                 let (mut flat, shape, indices) = (view.clone(), shape.to_vec(), indices.clone());
-                let stride = i64::from(std::mem::take(&mut flat.strides[axis]));
+                let stride = i64::from(take(&mut flat.strides[axis]));
                 let list = self.graph.new_list(move || {
                     let inner = elements(&shape[axis + 1..]) as usize;
                     let index = |at: usize| i64::from(indices[at / inner % indices.len()]);
