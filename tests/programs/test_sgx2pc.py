@@ -10,8 +10,18 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from conftest import BIN, command
+
+from bench2pc.workloads.tracer import trace
+
+
+def program(operation):
+    return json.dumps(trace(lambda a, b: {"y": operation(a, b)}, {"a": np.uint8(0), "b": np.uint8(0)}, ""))
+
+
+on_a_quotient = pytest.mark.parametrize("party", [program(np.floor_divide)], indirect=True, ids=["quotient"])
 
 
 @pytest.fixture
@@ -53,6 +63,19 @@ def test_an_unread_port_takes_no_partys_place(party):
 def test_an_ambiguous_bit_order_takes_no_numbers(party):
     done = party(0, "a=1")
     assert (done.returncode, "the bit order is ambiguous" in done.stderr) == (2, True)
+
+
+@on_a_quotient
+def test_a_program_on_words_takes_numbers_in_batches(party):
+    done = both(party, ["a=200\na=9", "--batch=2"], ["b=7\nb=0", "--batch=2"])
+    assert [(each.returncode, each.stdout) for each in done] == [(0, "y = 28\ny = 0\n")] * 2
+
+
+@on_a_quotient
+def test_parties_that_pin_another_program_are_refused(party, tmp_path):
+    (tmp_path / "and.aby").write_text(program(np.remainder))
+    for done in both(party, ["a=200"], ["b=7"]):
+        assert (done.returncode, done.stdout, "no circuit with that hash" in done.stderr) == (1, "", True)
 
 
 def test_a_mismatch_tells_both(party):
