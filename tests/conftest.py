@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from bench2pc import backends, studies, workloads
+from bench2pc import backends, studies
 from bench2pc.advisor.demand import Demand
 from bench2pc.backends.builds import study as study_build
 from bench2pc.base import networks
@@ -186,6 +186,7 @@ def trial(testbed, tmp_path):
 
     Other tests run beside it, so by default no delay makes it `disturbed`, and without `pauses` neither does a
     testbed that had to wait long for a core.
+    Of a function with several forms it runs `form`, or else the first that the backend accepts.
     `memcheck` is a dict of arguments for `under_memcheck`. A finding makes the trial fail, and its detail names it.
     """
 
@@ -204,6 +205,7 @@ def trial(testbed, tmp_path):
         evaluations=1,
         pauses=False,
         views=("first",),
+        form=None,
         **options,
     ):
         found = parse_workload(str(workload), programming)
@@ -221,13 +223,16 @@ def trial(testbed, tmp_path):
             needed = ["SGX_SDK"] if backend.enclave else backend.software.build.installed or ["ABY_PREFIX"]
             assert not all(map(os.environ.get, needed)), runner.unavailable
             pytest.skip(f"{runner.label}: {runner.unavailable}")
+        found = replace(found, seats=seats or found.seats)
+        found = found.in_form(form) if form else runner.backend.forms(found)[0]
+        circuit = found.make(tmp_path / "circuit.txt")
         if memcheck is not None:
             runner = under_memcheck(runner, tmp_path, **memcheck)
         link = Calibration(networks.Network("test", shape), testbed.link_type(shape), 0.0, 0.0)
         case = circuit.case(inputs, batch) if inputs else circuit.seeded_case(0, 0, batch)
         later = circuit.further_cases(0, 0, batch, evaluations)
         views = views and (*views, *["further"] * bool(later))
-        one = Trial(circuit, runner, link, case, timeout_s, tolerance=tolerance, further=later, views=views)
+        one = Trial(circuit, runner, link, case, timeout_s, 0, 0, found.labels, tolerance, further=later, views=views)
         record = one.run(testbed if pauses else Patient(testbed), tmp_path / "capture.pcap")
         for findings in tmp_path.glob("*.findings"):
             record["detail"] = findings.read_text()

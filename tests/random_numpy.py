@@ -19,47 +19,52 @@ def edgy(rng, dtype, shape):
     if dtype == "bool":
         return rng.integers(2, size=shape).astype(bool)
     ends = np.iinfo(dtype)
-    edges = [ends.min, ends.min + 1, ends.max, ends.max - 1, ends.max // 2 + 1, 0, 0, 1, 2, 3, 7, ends.bits - 1, ends.bits]
+    edges = [ends.min, ends.min + 1, ends.max, ends.max - 1, ends.max // 2 + 1]
+    edges += [0, 0, 1, 2, 3, 7, ends.bits - 1, ends.bits]
     edges = np.array(edges + [-1, -1, -2] if ends.min else edges, dtype)
     drawn = rng.integers(ends.min, ends.max, size=shape, dtype=dtype, endpoint=True)
     return np.where(rng.integers(2, size=shape), rng.choice(edges, size=shape), drawn)
 '''
 # $a, $b and $c are secrets. $x is a secret, a public array or a number. $t is a type, $i an axis, $o an axis, several
 # or None, $k a truth, $n a small number, $s a slice and $key an index. Unless a statement sets $r, it is an expression.
+_ALIKE = {
+    "$a {} $x": "+ - * // % & | ^ << >> < <= > >= == !=",
+    "$x {} $a": "- // % << >> < >=",
+    "$a {} $b": "* // % << >> <",
+    "$r = np.array($a); $r {}= $x": "+ - * // % & | ^ << >>",
+    "np.{}($a, $x)": "minimum maximum logical_and logical_or logical_xor append",
+    "np.{}($a)": "abs sign square logical_not bitwise_count ravel flip squeeze diag triu",
+    "$a.{}(axis=$o, keepdims=$k)": "sum prod min max any all",
+    "np.{}($a, axis=$o)": "sum min max count_nonzero ptp flip",
+    "np.{}($a, $i)": "argmin argmax cumsum cumprod sort expand_dims",
+    "$a.{}()": "sum argmin argmax cumsum flatten copy trace",
+    "np.{}.reduce($a, $i)": "bitwise_xor bitwise_or logical_xor",
+    "np.{}.accumulate($a, $i)": "maximum bitwise_xor",
+    "np.{}($a, $b)": "dot inner outer vdot vecdot isin array_equal subtract.outer",
+    "np.{}([$a, $b])": "hstack vstack column_stack array max sum",
+}
 STATEMENTS = [
-    *(f"$a {op} $x" for op in "+ - * // % & | ^ << >> < <= > >= == !=".split()),
-    *(f"$x {op} $a" for op in "- // % << >> < >=".split()),
-    *(f"$a {op} $b" for op in "* // % << >> <".split()),
-    *(f"$r = np.array($a); $r {op}= $x" for op in "+ - * // % & | ^ << >>".split()),
-    *(f"np.{name}($a, $x)" for name in "minimum maximum logical_and logical_or logical_xor append".split()),
-    *(f"np.{name}($a)" for name in "abs sign square logical_not bitwise_count ravel flip squeeze diag triu".split()),
-    *(f"$a.{name}(axis=$o, keepdims=$k)" for name in "sum prod min max any all".split()),
-    *(f"np.{name}($a, axis=$o)" for name in "sum min max count_nonzero ptp flip".split()),
-    *(f"np.{name}($a, $i)" for name in "argmin argmax cumsum cumprod sort expand_dims".split()),
-    *(f"$a.{name}()" for name in "sum argmin argmax cumsum flatten copy trace".split()),
-    *(f"np.{name}.reduce($a, $i)" for name in "bitwise_xor bitwise_or logical_xor".split()),
-    *(f"np.{name}.accumulate($a, $i)" for name in "maximum bitwise_xor".split()),
-    *(f"np.{name}($a, $b)" for name in "dot inner outer vdot vecdot isin array_equal subtract.outer".split()),
-    *(f"np.{name}([$a, $b])" for name in "hstack vstack column_stack array max sum".split()),
-    *("-$a", "+$a", "~$a", "abs($a)", "$a ** $n", "divmod($a, $x)[$k]", "$a // 2 ** $n", "$a % 2 ** $n"),
-    *("$a.astype($t)", "np.astype($a, $t)", "np.add($a, $b, dtype=$t)", "$a.sum($o, $t)", "$a.cumsum($i, $t)"),
-    *("np.where($a, $b, $x)", "np.where($a < $b, $x, $c)", "np.where($public, $a, $x)", "np.clip($a, $x, $x)"),
-    *("$a.clip(min=$x)", "$a.clip(max=$x)", "np.select([$a > 0, $b > 1], [$a, $x], $n)"),
-    *("$a.sum(where=$b > 2)", "$a.max($o, initial=$n)", "$a.argmax($i, keepdims=$k)", "np.sort($a, None)"),
-    *("$a @ $b", "$a @ $a.T", "$public @ $a", "$a.dot($x)", "np.tensordot($a, $b, $n)", "($a.astype(int) * $b.astype(int)).sum($o)"),
-    *('np.einsum("ij,kj->ki", $a, $b)', 'np.einsum("i,i", $a, $b)', "np.diff($a, 1 + $k, $i)"),
-    *(f'np.convolve($a, $b, "{mode}")' for mode in ("full", "same", "valid")),
-    *(f'np.searchsorted([0, 2, 7, 100], $a, "{side}")' for side in ("left", "right")),
-    *(f'np.pad($a, ($k, $k), "{mode}")' for mode in ("constant", "edge", "wrap")),
-    *("np.pad($a, 1, constant_values=$n)", "np.roll($a, $n, $o)", "np.repeat($a, 2, $i)", "np.tile($a, 2)"),
-    *("$a[$key]", "$a[$key]", "$a[$s]", "$a.T", "$a.mT", "$a.T.reshape(-1)", "$a.reshape(-1, 3)", "$a.swapaxes($i, $i)"),
-    *("np.take($a, [$k, 0, -1], $i)", "np.moveaxis($a, $i, $i)", "np.broadcast_to($a, (2, 3))", "np.delete($a, $k, $i)"),
-    *("np.stack([$a, $x], $i)", "np.concatenate([$a, $x, $b], $i)", "np.array_split($a, 2, $i)[$k]"),
-    *("sliding_window_view($a, 2, $i)", "sliding_window_view($a, (2, 2))", "sum($a)", "len($a) + $b"),
-    *("$r = np.array($a); $r[$key] = np.asarray($x)", "$r = np.array($a); $r[$s, $s] = np.asarray($b)", "$r = np.array($a); $r[$s, $i] = np.asarray($b)"),
-    *("$r = np.array($a); $r.T[$key] = np.asarray($b)", "$r = np.array($a); $r[$s] += $b", "$r = np.array($a); $r[$r > $x] = $n"),
-    *("$r = np.array($a); $r.sort($i)", "$r = $a.copy(); view = $r[$s]; view ^= $b", "np.full((2, 3), $a)"),
-    *("$r = np.zeros((2, 3), $t); $r[$key] = np.asarray($a)", "$r = np.ones(3, $t); $r[$s] |= $a", "np.zeros_like($a, $t) | $b"),
+    *(statement.format(word) for statement, words in _ALIKE.items() for word in words.split()),
+    "-$a", "+$a", "~$a", "abs($a)", "$a ** $n", "divmod($a, $x)[$k]", "$a // 2 ** $n", "$a % 2 ** $n", "$a.astype($t)",
+    "np.astype($a, $t)", "np.add($a, $b, dtype=$t)", "$a.sum($o, $t)", "$a.cumsum($i, $t)", "np.where($a, $b, $x)",
+    "np.where($a < $b, $x, $c)", "np.where($public, $a, $x)", "np.clip($a, $x, $x)", "$a.clip(min=$x)",
+    "$a.clip(max=$x)", "np.select([$a > 0, $b > 1], [$a, $x], $n)", "$a.sum(where=$b > 2)", "$a.max($o, initial=$n)",
+    "$a.argmax($i, keepdims=$k)", "np.sort($a, None)", "$a @ $b", "$a @ $a.T", "$public @ $a", "$a.dot($x)",
+    "np.tensordot($a, $b, $n)", "($a.astype(int) * $b.astype(int)).sum($o)", "np.einsum('ij,kj->ki', $a, $b)",
+    "np.einsum('i,i', $a, $b)", "np.diff($a, 1 + $k, $i)", "np.convolve($a, $b, 'full')", "np.convolve($a, $b, 'same')",
+    "np.convolve($a, $b, 'valid')", "np.searchsorted([0, 2, 7, 100], $a, 'left')",
+    "np.searchsorted([0, 2, 7, 100], $a, 'right')", "np.pad($a, ($k, $k), 'constant')", "np.pad($a, ($k, $k), 'edge')",
+    "np.pad($a, ($k, $k), 'wrap')", "np.pad($a, 1, constant_values=$n)", "np.roll($a, $n, $o)", "np.repeat($a, 2, $i)",
+    "np.tile($a, 2)", "$a[$key]", "$a[$key]", "$a[$s]", "$a.T", "$a.mT", "$a.T.reshape(-1)", "$a.reshape(-1, 3)",
+    "$a.swapaxes($i, $i)", "np.take($a, [$k, 0, -1], $i)", "np.moveaxis($a, $i, $i)", "np.broadcast_to($a, (2, 3))",
+    "np.delete($a, $k, $i)", "np.stack([$a, $x], $i)", "np.concatenate([$a, $x, $b], $i)",
+    "np.array_split($a, 2, $i)[$k]", "sliding_window_view($a, 2, $i)", "sliding_window_view($a, (2, 2))", "sum($a)",
+    "len($a) + $b", "$r = np.array($a); $r[$key] = np.asarray($x)", "$r = np.array($a); $r[$s, $s] = np.asarray($b)",
+    "$r = np.array($a); $r[$s, $i] = np.asarray($b)", "$r = np.array($a); $r.T[$key] = np.asarray($b)",
+    "$r = np.array($a); $r[$s] += $b", "$r = np.array($a); $r[$r > $x] = $n", "$r = np.array($a); $r.sort($i)",
+    "$r = $a.copy(); view = $r[$s]; view ^= $b", "np.full((2, 3), $a)",
+    "$r = np.zeros((2, 3), $t); $r[$key] = np.asarray($a)", "$r = np.ones(3, $t); $r[$s] |= $a",
+    "np.zeros_like($a, $t) | $b",
 ]  # fmt: skip
 _SLICES = (":", "1:", ":-1", "::2", "::-1", "1:2", "2:0:-1")
 _KEYS = (*_SLICES, *_SLICES, "0", "-1", "None", "...", "[1, 0]", "[[0], [-1]]", "np.array([True, False, True])")

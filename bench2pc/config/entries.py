@@ -1,7 +1,9 @@
 """Writes a config for what the API is given: a workload's text, or a pair of Python functions."""
 
 import base64
+import io
 import json
+import marshal
 import os
 import re
 import sys
@@ -9,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -20,13 +23,21 @@ from bench2pc.config.workload_text import parse_workload, split_numpy
 from bench2pc.records import traits
 from bench2pc.workloads.numpy_source import is_python
 from bench2pc.workloads.sources import Function, Generated, Universal, UserFile
-from bench2pc.workloads.study_source import WORDS, StudySource
+from bench2pc.workloads.study_source import StudySource
 
 _FILE = """import base64, pickle, sys
 
 sys.path += [each for each in {paths!r} if each not in sys.path]
 function, inputs = pickle.loads(base64.b64decode({pickled!r}))
 """
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: object) -> object:
+        """cloudpickle drops the name of a function's file, which a refusal needs."""
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
 
 
 def of_text(text: str, programming: Path | None) -> dict[str, Any]:
@@ -55,12 +66,13 @@ def of_functions(function: Callable[..., object], inputs: object, folder: Path) 
             "lambda rng: {'a': rng.integers(256, size=8), 'b': rng.integers(256, size=8)}"
         )
     try:
-        pickled = base64.b64encode(cloudpickle.dumps((function, inputs)))
+        _Pickler(pickled := io.BytesIO()).dump((function, inputs))
     except Exception as error:
         raise UserError(f"the functions use something that cannot be handed to another process: {error}") from None
     name = re.sub(r"\W", "", getattr(function, "__name__", "function"))[:50]
     paths = [str(Path(each).absolute()) for each in sys.path]
-    (path := folder / f"{name or 'function'}.py").write_text(_FILE.format(paths=paths, pickled=pickled), "utf-8")
+    text = _FILE.format(paths=paths, pickled=base64.b64encode(pickled.getvalue()))
+    (path := folder / f"{name or 'function'}.py").write_text(text, "utf-8")
     return {"file": str(path)}
 
 
@@ -77,7 +89,7 @@ def with_keys(entry: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, An
 def usual_backends(entry: Mapping[str, Any]) -> list[str]:
     """The thesis's, and for a NumPy function those that take words too."""
     is_numpy = "application" in entry or is_python(Path(entry.get("file", "")))
-    on_words = [name for name, each in backends.built_in().items() if WORDS in each.scope.accepts]
+    on_words = [name for name, each in backends.built_in().items() if traits.WORDS in each.scope.accepts]
     return [*traits.reserved_entries(), *(on_words if is_numpy and "universal" not in entry else ())]
 
 

@@ -88,8 +88,9 @@ class Workload:
         if isinstance(self.source, StudySource):
             return StudyFile(self.name, path, stats, self.seats or self.source.seats, self.source)
         if isinstance(self.source, NumpySource):
-            stats = replace(stats, input_ports=self.source.words.input_ports, no_numbers=None)
-            seats = self.seats or Seats.usual(self.source.words)
+            words = self.source.words
+            stats = replace(stats, input_ports=words.input_ports, no_numbers=None, unread_groups=words.unread_groups)
+            seats = self.seats or Seats.usual(words)
             return NumpyFile(self.name, path, stats, seats, self.source, inputs_hash=self.inputs_hash)
         if isinstance(self.source, UserFile):
             stats = replace(stats, input_ports=self.source.stats.input_ports, no_numbers=self.source.stats.no_numbers)

@@ -29,6 +29,7 @@ from bench2pc.workloads.sources import (
     printable,
 )
 from bench2pc.workloads.study_source import CIRCUIT, WORDS, DrawnFile
+from bench2pc.workloads.tracer.steps import unread_inputs
 
 # The seeds on which a program is held against NumPy.
 _PROBES = (0, 1)
@@ -82,9 +83,8 @@ class NumpySource:
         except OSError as error:
             raise UserError(f"cannot read {where}: {error.strerror}") from None
         function = NumpyFunction(path, text, parameters)
-        program = json.dumps(function.traced(), separators=(",", ":"))
-        with _written(program, path) as file:
-            words = Stats.of(file)
+        with _written(program := _text(traced := function.traced()), path) as file:
+            words = replace(Stats.of(file), unread_groups=unread_inputs(traced))
         function.check_seeding()
         given = tuple((name, str(function.parameters[name])) for name in parameters)
         values = {name: each for name, each in function.parameters.items() if isinstance(each, int | float | str)}
@@ -176,8 +176,7 @@ class NumpySource:
     def _function(self) -> NumpyFunction:
         if not self._cache.function:
             function = NumpyFunction(self.path, self.text, dict(self.parameters))
-            is_same = json.dumps(function.traced(), separators=(",", ":")) == self.program
-            if not is_same or _draws_hash(function) != self.draws_hash:
+            if _text(function.traced()) != self.program or _draws_hash(function) != self.draws_hash:
                 raise UserError(
                     f"{self.path} computes something else than when the run began. Run again if a module or a file "
                     "that it reads has changed, and give a seed to any random numbers in its constants"
@@ -190,6 +189,10 @@ class NumpySource:
 
     def evaluate(self, inputs: Sequence[str]) -> str:
         return "".join(map(to_bits, self._function.outputs(inputs).values()))
+
+
+def _text(program: Mapping[str, object]) -> str:
+    return json.dumps(program, separators=(",", ":"))
 
 
 def _draws_hash(function: NumpyFunction) -> str:

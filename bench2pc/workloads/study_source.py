@@ -12,12 +12,12 @@ from typing import Any, ClassVar, Protocol
 from bench2pc.base.digests import fingerprint
 from bench2pc.base.errors import UserError
 from bench2pc.base.units import parse_count
-from bench2pc.records import provenance
+from bench2pc.records import provenance, traits
 from bench2pc.workloads.circuits import Case, CircuitFile, Seats, Stats, split
 from bench2pc.workloads.integers import check_range
 
 # The family of every circuit file, and that of every program on words.
-CIRCUIT, WORDS = "circuit", "words"
+CIRCUIT, WORDS = "circuit", traits.WORDS
 
 
 def ranged(least: int, most: int, default: Any = MISSING) -> Any:

@@ -75,6 +75,8 @@ SIZES += ["party0_sent_bytes", "party1_sent_bytes"]
         ("sgx", "adder", HOSTS),
         ("sgx", "universal:construction=liu,gates=20", HOSTS | {"party0": "bob"}),
         ("gmw-silent", "adder", HOSTS),
+        ("sgx-words", "inner-product:n=2", HOSTS),
+        ("yao", "inner-product:n=2,optimise=size", HOSTS),
         *(pytest.param(each, "adder", WITH_PEERS, marks=needs_aby) for each in ("aby-yao", "aby-gmw")),
         *(pytest.param(each, "adder", WITH_PEERS, marks=needs_emp) for each in ("emp-sh2pc", "emp-ag2pc")),
     ],

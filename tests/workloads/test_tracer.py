@@ -56,7 +56,7 @@ def test_a_random_function_gives_what_numpy_does(tmp_path, seed):
 
 @pytest.mark.parametrize("dtype", random_numpy.TYPES)
 def test_each_operation_is_right_on_the_edges_of_each_type(tmp_path, dtype):
-    operators = "+ * // % & | ^ << >> < <= == !=".split()
+    operators = ("+", "*", "//", "%", "&", "|", "^", "<<", ">>", "<", "<=", "==", "!=")
     outputs = [*(f"a {each} b" for each in operators), "np.minimum(a, b)", "np.maximum(a, b)", "abs(a)", "~a"]
     outputs += ["a[:, 0] @ b", "np.sort(b)", "b.cumsum()", "b.argmin()", "b.argmax()", "b.min()", "b.sum()"]
     outputs += [f"a.astype(np.{each})" for each in random_numpy.TYPES] + ([] if dtype == "bool" else ["a - b", "-a"])
@@ -77,7 +77,8 @@ def function(a, b):
         ["out = np.empty((4, 4), np.int16)", "for j in range(4): out[:, j] = b[j] - a", "return out"],
         ["order = np.zeros(2, int)", "order[0] = 3", "out = np.full(2, 7)", "out[:] = a[order]", "return out, order"],
         ["total = alias = np.zeros(4, np.uint16)", "for row in b: total += row", "return alias"],
-        ["best = np.where(a[0] > 9, a[1], a[2])", "best += b.sum()", "first = a[0]", "first += b.sum()", "return best, first"],
+        ["array, scalar = np.where(a[0], a[1], a[2]), a[0]", "array += b.sum()", "scalar += b.sum()",
+         "return array, scalar"],
         ["row = b[1]", "first = b[1, 0]", "b[1] += a", "return row, first"],
         ["out = np.zeros(4, np.uint8)", "out[a > 99] = 1", "return out"],
         ["return np.array([[a[0], 1], [2, b[1, 1]]]), np.sum([a.min(), b.max()]), [a[0], a[1]], np.asarray(a)"],
@@ -144,8 +145,8 @@ def test_the_hash_is_of_what_is_computed(tmp_path):
 
 
 def test_a_program_does_not_grow_with_the_elements(tmp_path):
-    body = ["b[:, 1] = a", "b[1:-1, 2:] ^= 1", "return np.sort(np.pad(b, 1) // 4, 0).cumsum(1)[::2] ** 2 @ np.ones(len(a) + 2, 'u8')"]  # fmt: skip
-    path = with_body(tmp_path, *body)
+    body = ["b[:, 1] = a", "b[1:-1, 2:] ^= 1", "b = np.sort(np.pad(b, 1) // 4, 0).cumsum(1)[::2] ** 2"]
+    path = with_body(tmp_path, *body, "return b @ np.ones(len(a) + 2, np.uint64)")
     small, large = (NumpyFunction(path, path.read_bytes(), {"n": n}).traced() for n in ("8", "1024"))
     assert len(small["steps"]) == len(large["steps"])
     assert len(json.dumps(large)) < 1.2 * len(json.dumps(small))
