@@ -214,8 +214,6 @@ def trial(testbed, tmp_path):
             if isinstance(backend, str)
             else backends.Backend.from_entry(backend, tmp_path)
         )
-        found = backend.forms(workloads.Workload(found.name, found.source, seats or found.seats))[0]
-        circuit = found.make(tmp_path / "circuit.txt")
         runner = studies.resolve_for(backend.with_options(options), found.source, mode)
         if runner.unavailable:
             # With the variable set, a build that fails is a fault, and no reason to skip.

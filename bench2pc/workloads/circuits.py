@@ -107,7 +107,7 @@ class Stats:
     def of(cls, path: Path, options: Sequence[str] = (), more: Sequence[Path] = ()) -> "Stats":
         fields = json.loads(programs.run("circuitgen", "stats", "--json", *options, "--", path, *more))
         for side, ports in fields.pop("ports", {}).items():
-            fields[f"{side[:-1]}_ports"] = [[*port.values()] for port in ports]
+            fields[f"{side[:-1]}_ports"] = [Port(**port) for port in ports]
         fields["synthesis"] = fields.get("synthesis") and json.dumps(fields["synthesis"])
         if "steps" in fields:
             most = [fields["most_gates"][form] for form in ("size", "depth")]
