@@ -207,7 +207,7 @@ class OfCircuit(TypedDict, total=False):
     structure: Annotated[str, Column(39, "The family of a generated circuit, a built-in function or a study's task.")]
     kind: Annotated[str | int, Column(40, "The kind within the family, such as `and` or `valiant`.")]
     size: Annotated[Count, Column(66, "The gates of a generated circuit, or of a universal one's function.")]
-    parameters: Annotated[Object, Json("The parameters of a study's workload.")]
+    parameters: Annotated[Object, Json("The parameters of a NumPy function or of a study's workload.")]
     output_ports: Annotated[list[list[Any]], Json("Each output's name, bits and sign, and an array's length.")]
     hidden_xors: Annotated[Whole, Column(103, "The XORs that a netlist spells with ANDs.")]
     synthesis: Annotated[Object, Json("For Verilog, the front end's version, the parameters and the sources' hashes.")]
