@@ -93,7 +93,7 @@ def function(a, n, top, offset=0):
         (ADD + DRAW.replace("'b'", "'c'"), "", "`inputs` gives 'c', but `function` has no argument"),
         (DRAW + "def function(a, b, c): return a\n", "", "takes 'c', which is neither"),
         (DRAW + "def function(a, b): a + b\n", "", "the function returns nothing"),
-        (DRAW + "def function(a, b): return 'yes'\n", "", "a bool or an integer"),
+        (DRAW + "def function(a, b): return 'yes'\n", "", "the output result is a str"),
         (DRAW.replace("n=2", "n") + ADD, "", "the parameter n has no default"),
         (DRAW + ADD, "m=3", "has no parameter 'm'. It has n"),
         (DRAW + ADD, "a=3", "has no parameter 'a'"),

@@ -52,6 +52,9 @@ def trace(
 
 
 def _steps(outputs: Mapping[str, Any]) -> dict[str, int]:
+    for name, value in outputs.items():
+        if value is not None and array(value).dtype.kind not in "biuf":
+            raise refusals.no_output(f"the output {name} is a {type(value).__name__}")
     if any(value is None for value in outputs.values()) or not any(array(value).size for value in outputs.values()):
         raise refusals.no_output()
     dense = {name: copied(secret(value)) for name, value in outputs.items()}

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench2pc.workloads.tracer.secret import HANDLERS, array, copied, has_secret, secret
+from bench2pc.workloads.tracer.secret import HANDLERS, array, copied, handled, has_secret, secret
 
 _MAKERS = "zeros ones empty full eye identity arange array asarray zeros_like ones_like empty_like full_like"
 _TAKE_A_LIST = "sum prod min max argmin argmax any all cumsum sort count_nonzero"
@@ -47,7 +47,7 @@ class Fillable(np.ndarray[Any, Any]):
 def _made(name: str, filled: set[object], *arguments: Any, **options: Any) -> Any:
     function, caller = getattr(np, name), sys._getframe(1)
     if function in HANDLERS and has_secret([*arguments, *(each for key, each in options.items() if key != "like")]):
-        return HANDLERS[function](*arguments, **options)
+        return handled(f"np.{name}", HANDLERS[function], *arguments, **options)
     if not isinstance(made := getattr(np, name.replace("empty", "zeros"))(*arguments, **options), np.ndarray):
         return made
     if (origin := (caller.f_code, caller.f_lasti)) in filled:

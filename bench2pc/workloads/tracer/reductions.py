@@ -207,6 +207,14 @@ def _convolve(a: Any, v: Any, mode: str = "full") -> Any:
     return _dot(sliding_window_view(np.pad(long, padding), len(short)), short[::-1])
 
 
+@handles(np.unpackbits)
+def _unpackbits(value: Any, axis: int | None = None, *, bitorder: str = "big") -> Any:
+    rows = value.ravel() if axis is None else np.moveaxis(value, axis, -1)
+    shifts = np.arange(8, dtype=np.uint8)[:: -1 if bitorder == "big" else 1]
+    bits = (rows[..., None] >> shifts & 1).reshape(*rows.shape[:-1], -1)
+    return bits if axis is None else np.moveaxis(bits, -1, axis)
+
+
 @handles(np.isin)
 def _isin(element: Any, test_elements: Any, assume_unique: bool = False, invert: bool = False) -> Any:
     found = (array(element)[..., None] == array(test_elements).ravel()).any(axis=-1)

@@ -26,6 +26,9 @@ _INSTEAD = {
     _COUNT: "bincount histogram at",
     _SIZE: "nonzero flatnonzero argwhere unique extract compress trim_zeros",
     _INDEX: "choose put",
+    "Leave it out, as a secret is a whole number already": "round around rint floor ceil trunc",
+    "Count the edges at or below it, as in np.searchsorted(edges, x, 'right')": "digitize",
+    "Use np.convolve(a, v[::-1], mode)": "correlate",
     "Leave it as an array, and return it": "item tolist tobytes",
     "Convert with astype, and take a number apart with >> and &": "view",
 }
@@ -50,11 +53,13 @@ def no_integer(dtype: object) -> UnsupportedError:
 
 
 def no_option(name: str, option: str) -> UnsupportedError:
-    return UnsupportedError(f"{name} has no option {option} on a secret", "Leave it out, and choose with np.where")
+    return UnsupportedError(
+        f"{name} has no option {option} on a secret",
+        "Leave it out: an assignment does what `out` does, and np.where what `where` does",
+    )
 
 
-def no_output() -> UnsupportedError:
-    what = "the function returns nothing"
+def no_output(what: str = "the function returns nothing") -> UnsupportedError:
     return UnsupportedError(what, "Return an array, a tuple of arrays, or a dictionary of named ones")
 
 

@@ -31,7 +31,7 @@ def handles(*keys: object) -> Callable[[Handler], Handler]:
     return register
 
 
-def _handled(name: str, handler: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+def handled(name: str, handler: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
     try:
         return handler(*arguments, **options)
     except TypeError as error:
@@ -74,13 +74,13 @@ class Secret(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         if method not in HANDLERS:
             raise refusals.unknown(f"np.{ufunc.__name__}.{method}")
-        return _handled(f"np.{ufunc.__name__}.{method}", HANDLERS[method], ufunc, *operands, **options)
+        return handled(f"np.{ufunc.__name__}.{method}", HANDLERS[method], ufunc, *operands, **options)
 
     def __array_function__(self, function: Any, _types: object, arguments: Any, options: dict[str, Any]) -> Any:
         name = f"{function.__module__}.{function.__name__}".replace("numpy", "np", 1)
         if function not in HANDLERS:
             raise refusals.unknown(name)
-        return _handled(name, HANDLERS[function], *arguments, **options)
+        return handled(name, HANDLERS[function], *arguments, **options)
 
     def __getattr__(self, name: str) -> Any:
         if name in ("ndim", "size"):
@@ -92,7 +92,7 @@ class Secret(NDArrayOperatorsMixin):
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"an array has no attribute {name!r}")
         if handler := HANDLERS.get(name) or HANDLERS.get(getattr(np, name, None)):
-            return partial(_handled, f"x.{name}", handler, self)
+            return partial(handled, f"x.{name}", handler, self)
         raise refusals.unknown(f"x.{name}")
 
     def __getitem__(self, key: object) -> "Secret":
