@@ -85,7 +85,10 @@ pub fn copy<T: Word>(target: &mut [u8], source: &[u8], axes: &[Axis<2>], start: 
     }
 }
 
-/// Gives each tile's first index in C order, its number of elements, and those of each operand.
+/// Takes a tile's first index in C order, its number of elements, and those of each operand.
+type Visit<'a, const N: usize> = &'a mut dyn FnMut(usize, usize, [&[u8]; N]);
+
+/// Visits each tile.
 ///
 /// With `keeps_rows`, a tile is a part of one row along the last axis, or whole rows.
 pub fn tiles<const N: usize>(
@@ -93,7 +96,7 @@ pub fn tiles<const N: usize>(
     operands: [Operand; N],
     keeps_rows: bool,
     scratch: &mut [u8],
-    visit: &mut dyn FnMut(usize, usize, [&[u8]; N]),
+    visit: Visit<N>,
 ) {
     let axis = |axis: usize| Axis {
         length: shape[axis] as usize,
