@@ -10,15 +10,15 @@ endif()
 include(cmake/InstalledAby.cmake)
 
 add_executable(bench2pc-aby
-  src/barrier.cpp src/base_ot_lock.cpp src/circuit_file.cpp src/gates.cpp src/last_masks.cpp src/main.cpp
-  src/options.cpp src/schedule.cpp src/session.cpp ../common/runner-protocol/cpp/control.cpp)
+  src/barrier.cpp src/base_ot_lock.cpp src/circuit_file.cpp src/gates.cpp src/main.cpp src/options.cpp
+  src/ot_channels.cpp src/schedule.cpp src/session.cpp ../common/runner-protocol/cpp/control.cpp)
 target_include_directories(bench2pc-aby PRIVATE ../common/runner-protocol/cpp)
 target_compile_features(bench2pc-aby PRIVATE cxx_std_17)
 target_compile_options(bench2pc-aby PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
 # For src/base_ot_lock.cpp. If ABY no longer has this function, the link fails.
 target_link_options(bench2pc-aby PRIVATE LINKER:--wrap=_ZN6crypto8hash_ctrEPhjS0_jm)
-# For src/last_masks.cpp and src/barrier.cpp, in the same way.
-target_link_options(bench2pc-aby PRIVATE LINKER:--wrap=_ZN7channel8is_aliveEv)
+# For src/ot_channels.cpp and src/barrier.cpp, in the same way.
+target_link_options(bench2pc-aby PRIVATE LINKER:--wrap=_ZN7channel8is_aliveEv,--wrap=_ZN9RcvThread11flush_queueEh)
 set(start_recording
   _Z14StartRecordingRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE8ABYPHASERKSt6vectorISt10unique_ptrI7CSocketSt14default_deleteISA_EESaISD_EE)
 target_compile_definitions(bench2pc-aby PRIVATE START_RECORDING="${start_recording}")

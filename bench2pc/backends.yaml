@@ -262,7 +262,7 @@ rivals:
   colour: "#003F6B"
   marker: pentagon
   phase_bytes: *aby-counters
-  cost: {start_ms: 200, start_round_trips: 7, round_trips: 10}
+  cost: {start_ms: 200, start_round_trips: 7, round_trips: 10, bytes_per_and: 32, memory_per_and: 100}
   option_choices:
     sharing: [auto, yao, boolean, arithmetic+yao, arithmetic+boolean]
     threads: [1, 2, 3, 4, 5, 6, 7, 8, 12, 16]

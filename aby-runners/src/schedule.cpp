@@ -189,7 +189,7 @@ uint32_t Schedule::Scale(uint32_t gate, const std::vector<uint32_t>& halves) {
       std::memcpy(reinterpret_cast<char*>(own->gs.aval) + lane * bytes, &share, bytes);
     }
   };
-  arithshare operand({gate}, &arithmetic_);
+  arithshare operand(std::vector{gate}, &arithmetic_);
   Factors* const factors = &factors_.emplace_back(Factors{&arithmetic_, &halves, options_.batch});
   return std::unique_ptr<share>(arithmetic_.PutCallbackGate(&operand, 0, multiply, factors, At(gate).nvals))
       ->get_wire_id(0);

@@ -93,9 +93,8 @@ std::string Session::Members() const {
   uint64_t hashes = ands == 0 ? 0 : ands + uint64_t{8} * boolean.GetMaxDepth();
   if (options_.protocol == Protocol::kMixed) {
     members << ", \"aby_products\": " << arithmetic.GetNumMULGates();
-    hashes += uint64_t{yao.GetNumANDGates()} + yao.GetNumInputBitsForParty(CLIENT) +
-              yao.GetNumA2YGates() + uint64_t{arithmetic.GetNumMULGates()} * ring_ +
-              arithmetic.GetNumCONVGates();
+    hashes += uint64_t{yao.GetNumANDGates()} + yao.GetNumInputBitsForParty(CLIENT) + yao.GetNumA2YGates() +
+              uint64_t{arithmetic.GetNumMULGates()} * ring_ + arithmetic.GetNumCONVGates();
   }
   if (hashes > 0) members << ", \"fixed_key_hashes\": " << evaluations_ * hashes;
   members << "}, \"settings\": {\"threads\": " << options_.threads

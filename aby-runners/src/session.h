@@ -27,8 +27,7 @@ class Session : public control::Role {
   std::optional<control::Bits> Evaluate(control::Evaluation& evaluation) override;
   // The settings, and ABY's own timers and byte counters.
   std::string Members() const override;
-  // ABY uses up its circuit in an evaluation. After this, Evaluate first builds it again, from memory. The
-  // peer must have ended its last evaluation by then: ABY discards what arrives while it closes a channel.
+  // ABY uses up its circuit in an evaluation. After this, Evaluate first builds it again, from memory.
   void Again(control::Stock) override;
 
  private:

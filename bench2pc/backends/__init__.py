@@ -24,6 +24,8 @@ from bench2pc.workloads.plans.costs import Table
 _OF_A_CIRCUIT = ("circuit", "circuit_hash", "input_groups", "programming_bits", "owners", "receivers")
 _PLACEHOLDERS = (*_OF_A_CIRCUIT, "batch", "and_gates", "scratch", "trial_id")
 _FAMILIES = {study_source.CIRCUIT: "circuits", study_source.WORDS: "NumPy functions"}
+# A planned operation on one element costs about as much as this many ANDs.
+_GATES_PER_OPERATION = 32
 _PARTS = {"software": Software, "scope": Scope, "choices": Choices, "description": Description}
 
 
@@ -89,8 +91,9 @@ class Backend:
         return tuple(each for each in workload.forms if not self.refusal(each.source)) or workload.forms
 
     def costed(self, source: object, stats: Stats) -> Stats:
-        """What `costs` go by, for a subclass that makes its own gates for a workload."""
-        return stats
+        """What `costs` go by, where a backend makes its own gates for a workload."""
+        gates = _GATES_PER_OPERATION * stats.work
+        return replace(stats, and_gates=gates) if self.planner else stats
 
     def arranged(self, circuit: CircuitFile) -> tuple["Backend", CircuitFile]:
         """Both as a trial has them, for a subclass whose roles or seats depend on the circuit.

@@ -22,6 +22,7 @@ from bench2pc.trial.calibration import calibrate
 from bench2pc.workloads import Workload
 from bench2pc.workloads.circuits import CircuitFile
 from bench2pc.workloads.sources import CONSTRUCTIONS, Universal
+from bench2pc.workloads.study_source import WORDS
 
 MILLION = 1_000_000
 # The square that is nearest to ten million, so that parallel circuits can have it too.
@@ -56,15 +57,19 @@ class Bench:
     def __init__(self, kernels: Path, repetitions: int, scratch: Path, testbed: Testbed) -> None:
         self.kernels, self.repetitions, self.scratch, self.testbed = kernels, repetitions, scratch, testbed
         self.capture = scratch / "capture.pcap"
-        self._circuits: dict[str | Workload, CircuitFile] = {}
+        self._circuits: dict[object, CircuitFile] = {}
         self._links: dict[str, Calibration] = {}
 
-    def circuit(self, workload: str | Workload) -> CircuitFile:
-        """Takes what the command line does, or a workload that only a config can name."""
-        if workload not in self._circuits:
+    def circuit(self, workload: str | Workload, runner: Runner | None = None) -> CircuitFile:
+        """Takes what the command line does, or a workload that only a config can name.
+
+        Of several forms it makes the first that the runner takes.
+        """
+        if (key := (workload, bool(runner and WORDS in runner.backend.scope.accepts))) not in self._circuits:
             parsed = parse_workload(workload) if isinstance(workload, str) else workload
-            self._circuits[workload] = parsed.make(self.scratch / f"{len(self._circuits)}.txt")
-        return self._circuits[workload]
+            form = runner.backend.forms(parsed)[0] if runner else parsed
+            self._circuits[key] = form.make(self.scratch / f"{len(self._circuits)}.txt")
+        return self._circuits[key]
 
     @staticmethod
     def runner(name: str, workload: str, mode: str = "native", **options: Option) -> Runner:
@@ -99,7 +104,7 @@ class Bench:
         """A function that runs one trial, with its output checked."""
         if network not in self._links:
             self._links[network] = calibrate(self.testbed, PROFILES[network], goodput=False)
-        circuit = self.circuit(workload)
+        circuit = self.circuit(workload, runner)
         case = circuit.seeded_case(0, 0, batch)
         trial = Trial(
             circuit, runner, self._links[network], case, DEFAULT_TIMEOUT_S, most_attempts=_ATTEMPTS, views=["first"]

@@ -19,9 +19,12 @@ from bench2pc.records import provenance, traits
 from bench2pc.targets.bench import Bench, BenchmarkError
 from bench2pc.targets.rows import table
 from bench2pc.testbed.local.client import LocalTestbed
-from benchmarks.targets import growth, kernels, netlists, report, rivals, trials, words
+from benchmarks.targets import applications, growth, kernels, netlists, report, rivals, trials, words
 
-PARTS = "evaluator words aby heap links garbling silent three-halves stream netlists report harness growth".split()  # noqa: SIM905
+PARTS = [
+    *("evaluator", "words", "enclave-words", "aby", "aby-bytes", "plans", "planning", "heap", "links", "garbling"),
+    *("silent", "three-halves", "stream", "netlists", "report", "harness", "growth"),
+]
 # The enclave runs in both modes that need no SGX hardware.
 _MODES = ("native", "sgx-sim")
 
@@ -33,7 +36,7 @@ def _runners(names: Iterable[str]) -> dict[str, Runner]:
 def _parts() -> dict[str, list[kernels.Part]]:
     """Builds what is missing, which must not happen while anything is timed."""
     runners = _runners(traits.reserved_entries())
-    every = runners | _runners(["yao-three-halves", "gmw-silent", "emp-sh2pc"])
+    every = runners | _runners(["yao-three-halves", "gmw-silent", "emp-sh2pc", "sgx-words", "aby-mixed"])
     for runner in every.values():
         if runner.unavailable:
             print(f"Left out: {runner.label}. {runner.unavailable}", file=sys.stderr)
@@ -41,6 +44,10 @@ def _parts() -> dict[str, list[kernels.Part]]:
         "evaluator": [kernels.evaluation],
         "words": [words.evaluation()],
         "aby": [partial(trials.against_aby, runners=runners)],
+        "enclave-words": [partial(applications.enclave, runners=every)],
+        "aby-bytes": [partial(applications.aby_bytes, runner=every["aby-mixed"])],
+        "plans": [partial(applications.plans, runner=every["aby-mixed"])],
+        "planning": [partial(applications.planning, runner=every["aby-mixed"])],
         "heap": [partial(trials.heap, runners=runners)],
         "links": [partial(trials.against_the_link, runners=runners)],
         "garbling": [kernels.against("emp-garble")],

@@ -32,7 +32,7 @@ def test_a_random_plan_of_a_random_function_gives_what_numpy_does(trial, tmp_pat
     (tmp_path / "mine.py").write_text(random_numpy.file(seed, chance.sample(random_numpy.STATEMENTS, 60))[0])
     monkeypatch.setattr(plans, "make", random_plans.maker(seed))
     seats = Seats(tuple(chance.choices((0, 1), k=18)), chance.choice([(0, 1), (0,), (1,)]))
-    record = trial(tmp_path / "mine.py", "aby-mixed", seats=seats, batch=chance.choice([1, 1, 3, 67]), timeout_s=120)
+    record = trial(tmp_path / "mine.py", "aby-mixed", seats=seats, batch=chance.choice([1, 1, 3, 67]), timeout_s=40)
     assert record["status"] == "ok", record["detail"]
 
 

@@ -101,7 +101,7 @@ def test_a_public_factor_takes_no_product(tmp_path):
 
 def test_a_function_that_is_too_large_for_a_schedule_is_unavailable(tmp_path):
     function = of_body(tmp_path, "a @ b", "uint8", (700, 700))
-    with pytest.raises(UnavailableError, match="too large for a schedule.*the limit is 268435456"):
+    with pytest.raises(UnavailableError, match=r"too large for a schedule.*the limit is 268435456"):
         function.plan(TABLE, "auto", LAN, 1)
 
 

@@ -34,7 +34,7 @@ pub struct Outline {
 pub struct Work {
     /// For each unit: its gates on whole arrays, and their lanes.
     units: BTreeMap<&'static str, [u64; 2]>,
-    /// The rounds of the longest chain. For a step, those that it adds to its operands'.
+    /// The rounds of the longest chain. For a step, the chain is within it.
     rounds: u64,
     /// For a step: the different wires of its result, and its bits below the zeros at its top.
     wires: usize,
@@ -82,7 +82,8 @@ impl Traced {
     pub fn survey(&self, plan: &Plan, owners: &Owners, rounds: &BTreeMap<String, u64>) -> Result<Survey> {
         let Lowered { graph, nodes, outputs, results } = lower(&self.program, plan)?;
         let (mut total, mut steps) = (Work::default(), vec![Work::default(); results.len()]);
-        let (mut levels, mut spread) = (vec![0; graph.wires()], HashSet::new());
+        let ([mut levels, mut own_levels], mut spread) =
+            ([(); 2].map(|()| vec![0; graph.wires()]), HashSet::new());
         let mut count = |wire: Wire, unit: &'static str, [gates, each]: [u64; 2]| {
             for work in [&mut total, &mut steps[graph.step_of(wire)]] {
                 let own = work.units.entry(unit).or_default();
@@ -111,8 +112,12 @@ impl Traced {
                 }
                 _ => (of(["arithmetic_local", "boolean_xor", "yao_xor"]), [1, 1]),
             };
-            let after = node.operands().map(|operand| levels[operand as usize]).fold(0, u64::max);
-            levels[*wire as usize] = after + count(*wire, unit, amount)?;
+            let (own, step) = (count(*wire, unit, amount)?, graph.step_of(*wire));
+            let of_step = node.operands().filter(|&operand| graph.step_of(operand) == step);
+            own_levels[*wire as usize] =
+                own + of_step.map(|operand| own_levels[operand as usize]).fold(0, u64::max);
+            levels[*wire as usize] =
+                own + node.operands().map(|operand| levels[operand as usize]).fold(0, u64::max);
         }
         let mut last = 0;
         for &wire in outputs.iter().flatten() {
@@ -121,14 +126,11 @@ impl Traced {
             last = last.max(levels[wire as usize] + count(wire, unit, [1, 1])?);
         }
         total.rounds = last;
-        let ends: Vec<_> = results
-            .iter()
-            .map(|word| word.iter().map(|&wire| levels[wire as usize]).fold(0, u64::max))
-            .collect();
-        for (((work, word), step), end) in steps.iter_mut().zip(&results).zip(self.program.steps()).zip(&ends)
-        {
-            work.rounds =
-                end.saturating_sub(step.views().map(|view| ends[view.step as usize]).fold(0, u64::max));
+        for (wire, _) in &nodes {
+            let work = &mut steps[graph.step_of(*wire)];
+            work.rounds = work.rounds.max(own_levels[*wire as usize]);
+        }
+        for (work, word) in steps.iter_mut().zip(&results) {
             work.wires = word.iter().filter(|&&wire| wire > ONE).collect::<HashSet<_>>().len();
             work.bits = word.iter().rposition(|&wire| wire != ZERO).map_or(0, |top| top + 1);
         }
