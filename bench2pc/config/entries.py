@@ -27,7 +27,8 @@ from bench2pc.workloads.study_source import StudySource
 
 _FILE = """import base64, pickle, sys
 
-sys.path += [each for each in {paths!r} if each not in sys.path]
+# Without this file's folder, as a module of the user's may have the function's name.
+sys.path[:] = {paths!r}
 function, inputs = pickle.loads(base64.b64decode({pickled!r}))
 """
 

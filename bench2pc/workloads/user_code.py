@@ -18,7 +18,8 @@ from bench2pc.base.errors import UserError
 from bench2pc.workloads.tracer import UnsupportedError
 
 _MODULE = "bench2pc_function"
-_LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), bundled.PACKAGE, Path(np.__file__).parent)
+_INSTALLED = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")]
+_LIBRARIES = (*_INSTALLED, bundled.PACKAGE, Path(np.__file__).parent)
 
 
 def _is_users(file: str) -> bool:

@@ -1,6 +1,8 @@
 """`api.benchmark` on a pair of functions that live in a notebook."""
 
+import importlib
 import json
+import pickle
 import subprocess
 import sys
 import threading
@@ -79,6 +81,17 @@ def test_it_has_every_key_of_an_entry_and_by_default_the_backends_on_words_too(u
 )
 def test_the_keys_go_with_any_circuit(unmeasured, circuit, keys, names):
     assert [each.name for each in api.benchmark(circuit, **keys).workloads] == names
+
+
+def test_a_function_may_come_from_a_module_of_its_own_name(unmeasured, monkeypatch, tmp_path):
+    (tmp_path / "product.py").write_text("def product(a, b):\n    return a * b\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    made = api.benchmark(importlib.import_module("product").product, inputs)
+    # The steps of a run have not imported it.
+    del sys.modules["product"]
+    program = pickle.loads(pickle.dumps(made.workloads[0])).in_form("words").make(tmp_path / "program.json")
+    del sys.modules["product"]
+    assert int(program.case(["a=3,0", "b=4,0"]).expected[::-1], 2) == 12
 
 
 def test_a_refusal_names_the_users_line_and_no_file_of_ours(unmeasured):

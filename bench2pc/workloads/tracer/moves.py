@@ -79,7 +79,7 @@ for _function in (np.take, np.take_along_axis, np.repeat, np.tile, np.delete, np
 for _function in (np.shape, np.ndim, np.size):
     HANDLERS[_function] = partial(_move, lambda value, ask: ask(value.phantom), _function)
 HANDLERS["copy"] = copied
-HANDLERS["fill"] = lambda target, value: _set(target, ..., value)
+HANDLERS["fill"] = lambda target, value: target.__setitem__(..., value)
 HANDLERS["flatten"] = lambda value, order="C": copied(value.ravel(order))
 
 
@@ -201,7 +201,8 @@ def _pad(value: Secret, pad_width: Any, mode: str = "constant", constant_values:
     widths, fills = (np.broadcast_to(array(own), (value.ndim, 2)) for own in (pad_width, constant_values))
     for axis in range(value.ndim):
         shapes = ((*value.shape[:axis], int(width), *value.shape[axis + 1 :]) for width in widths[axis])
-        sides = [np.broadcast_to(secret(fill, value.dtype), own) for fill, own in zip(fills[axis], shapes, strict=True)]
+        pairs = zip(fills[axis], shapes, strict=True)
+        sides: list[Any] = [np.broadcast_to(secret(fill, value.dtype), own) for fill, own in pairs]
         value = concatenate([sides[0], value, sides[1]], axis)
     return value
 
