@@ -54,6 +54,15 @@ def test_a_random_function_gives_what_numpy_does(tmp_path, seed):
     compare(written(tmp_path, text), lines)
 
 
+def test_an_assignment_through_any_view_changes_just_its_elements(tmp_path):
+    statements = [
+        f"$r = np.array($a); view = $r{move}[$s]; view[$key] = np.asarray($b)"
+        for move in ("", ".T", "[$s, $s]", "[..., $s]", ".swapaxes(0, 1)[$s, $s, $s]", "[$i]")
+    ]
+    text, lines = random_numpy.file(0, statements * 25)
+    compare(written(tmp_path, text), lines, forms=["words"])
+
+
 @pytest.mark.parametrize("dtype", random_numpy.TYPES)
 def test_each_operation_is_right_on_the_edges_of_each_type(tmp_path, dtype):
     operators = ("+", "*", "//", "%", "&", "|", "^", "<<", ">>", "<", "<=", "==", "!=")

@@ -19,7 +19,6 @@ from bench2pc.workloads.tracer.secret import (
     copied,
     handles,
     has_secret,
-    is_dense,
     record,
     secret,
 )
@@ -117,13 +116,9 @@ def _set(target: Secret, key: object, value: Any) -> None:
     if not target.phantom.flags.writeable:
         raise ValueError("assignment destination is read-only")
     whole, value = Secret(memory, PHANTOMS[: memory.size], target.dtype), secret(value, target.dtype)
-    region = _get(target, parts) if all(map(_is_basic, parts)) else None
-    if region is not None and region.phantom.flags.c_contiguous:
-        start, new = region.view_as(region.shape).offset, _spread(value, region.shape).ravel()
-        changed = concatenate([whole[:start], new, whole[start + new.size :]]) if new.size else whole
-    elif region is not None and is_dense(target) and not any(part is None or part is ... for part in parts):
-        slices = [part if isinstance(part, slice) else slice(part, part + 1 or None) for part in parts]
-        changed = _replaced(target, slices, _spread(value, region.shape).reshape(target.phantom[(*slices,)].shape))
+    if all(map(_is_basic, parts)):
+        region = _get(target, parts)
+        changed = _replaced(whole, region, _spread(value, region.shape)) if region.size else whole
     else:
         view, order = target.view_as(target.shape), np.arange(memory.size)
         strides = [stride * order.itemsize for stride in view.strides]
@@ -133,19 +128,30 @@ def _set(target: Secret, key: object, value: Any) -> None:
     memory.step = copied(changed).memory.step
 
 
-def _replaced(whole: Secret, slices: Sequence[slice], new: Secret, axis: int = 0) -> Secret:
-    """One axis at a time, so that no element's place has to be listed."""
-    if axis == len(slices):
-        return new
-    before, length = (slice(None),) * axis, whole.shape[axis]
-    inner, places = _replaced(whole[(*before, slices[axis])], slices, new, axis + 1), range(length)[slices[axis]]
-    if places.step == 1:
-        return concatenate(
-            [whole[(*before, slice(places.start))], inner, whole[(*before, slice(places.stop, None))]], axis
-        )
-    order = np.arange(length)
-    order[slices[axis]] = length + np.arange(len(places))
-    return _take(concatenate([whole, inner], axis), axis, order)
+def _replaced(whole: Secret, region: Secret, new: Any) -> Secret:
+    """The flat `whole` with new elements in a view of it. It goes by the strides, so that it lists no place."""
+    forwards = (*(slice(None, None, -1 if stride < 0 else 1) for stride in region.phantom.strides), ...)
+    view = region[forwards].view_as(region.shape)
+    order = sorted(range(region.ndim), key=lambda axis: -view.strides[axis])
+    axes = [(region.shape[axis], view.strides[axis]) for axis in order if region.shape[axis] > 1]
+    new = new[forwards].transpose(order).reshape([length for length, _ in axes])
+    if region.phantom.flags.c_contiguous:
+        axes, new = [(new.size, 1)], new.ravel()
+    return _in_rows(whole, view.offset, axes, new)
+
+
+def _in_rows(rows: Secret, offset: int, axes: Sequence[tuple[int, int]], new: Secret) -> Secret:
+    """Cuts each row into `length` shorter ones of `stride` elements, until one element of each is to be replaced."""
+    if not axes:
+        return concatenate([rows[..., :offset], new[..., None], rows[..., offset + 1 :]], -1)
+    (length, stride), *others = axes
+    *outer, width = rows.shape
+    if (span := length * stride) > width:
+        return _in_rows(concatenate([rows, rows[..., : span - width]], -1), offset, axes, new)[..., :width]
+    start = min(offset, width - span)
+    if stride > 1:
+        new = _in_rows(rows[..., start : start + span].reshape(*outer, length, stride), offset - start, others, new)
+    return concatenate([rows[..., :start], new.reshape(*outer, span), rows[..., start + span :]], -1)
 
 
 def _spread(value: Secret, shape: tuple[int, ...]) -> Any:
