@@ -17,8 +17,11 @@ target_compile_features(bench2pc-aby PRIVATE cxx_std_17)
 target_compile_options(bench2pc-aby PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror)
 # For src/base_ot_lock.cpp. If ABY no longer has this function, the link fails.
 target_link_options(bench2pc-aby PRIVATE LINKER:--wrap=_ZN6crypto8hash_ctrEPhjS0_jm)
-# For src/ot_channels.cpp and src/barrier.cpp, in the same way.
-target_link_options(bench2pc-aby PRIVATE LINKER:--wrap=_ZN7channel8is_aliveEv,--wrap=_ZN9RcvThread11flush_queueEh)
+# For src/ot_channels.cpp, which never calls ABY's own.
+foreach(name _ZN7channel8is_aliveEv _ZN9RcvThread11flush_queueEh)
+  target_link_options(bench2pc-aby PRIVATE LINKER:--wrap=${name},--require-defined=${name})
+endforeach()
+# For src/barrier.cpp.
 set(start_recording
   _Z14StartRecordingRKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE8ABYPHASERKSt6vectorISt10unique_ptrI7CSocketSt14default_deleteISA_EESaISD_EE)
 target_compile_definitions(bench2pc-aby PRIVATE START_RECORDING="${start_recording}")

@@ -289,6 +289,7 @@ rivals:
     boolean_xor: {ns: 0.05, gate_ns: 100}
     boolean_move: {ns: 2, gate_ns: 100}
     boolean_and: {bytes: 16.25, ns: 150, gate_ns: 300, rounds: 1, setup_rounds: 2}
+    boolean_vector: {bytes: 20.125, ns: 300, gate_ns: 1000, rounds: 1, setup_rounds: 2}
     boolean_output: {bytes: 0.125, ns: 1, gate_ns: 200, rounds: 1}
     yao_input0: {bytes: 16, ns: 50, gate_ns: 300}
     yao_input1: {bytes: 48, ns: 150, gate_ns: 300, rounds: 2, setup_rounds: 2}

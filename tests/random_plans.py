@@ -26,7 +26,7 @@ def maker(seed):
 
 def opened(schedule, groups):
     """The output for a bit string in each group. Each wire is its sharing and its lanes."""
-    wires, lists, output = [], [], ""
+    wires, lists, vectors, output = [], [], {}, ""
     for letter, *words in map(str.split, schedule.read_text().splitlines()):
         numbers = [int(word) % 2**32 for word in words]
         if letter == "R":
@@ -40,6 +40,12 @@ def opened(schedule, groups):
                 parts = [(BOOLEAN, parts[0][1] >> bit & 1) for bit in range(ring - width, ring)]
             assert {sharing for sharing, _ in parts} == {BOOLEAN}
             output += "".join(map(str, itertools.chain(*zip(*(lanes for _, lanes in parts), strict=True))))
+        elif letter == "V":
+            assert {wires[wire][0] for wire in numbers} == {BOOLEAN} and len(numbers) <= 33
+            vectors[len(wires)] = [(BOOLEAN, wires[numbers[0]][1] & wires[wire][1]) for wire in numbers[1:]]
+            wires.append(vectors[len(wires)][0])
+        elif letter == "M":
+            wires.append(vectors[numbers[0]][numbers[1]])
         else:
             sharing, lanes = _wire(letter, numbers, wires, lists, groups)
             wires.append((sharing, np.array(lanes, np.uint64) & (2**ring - 1 if sharing == ARITHMETIC else 1)))

@@ -10,6 +10,9 @@ namespace {
 
 // By their numbers in a schedule.
 constexpr std::array<e_sharing, 3> kSharings = {S_ARITH, S_BOOL, S_YAO};
+// ABY runs a set of OTs for each width of its vector ANDs, so all have one.
+constexpr uint32_t kVectorBits = 32;
+constexpr char kTooMany[] = "the plan has more inputs, conversions, products or AND gates than ABY can count";
 
 void Require(bool holds, const char* cause) {
   if (!holds) throw std::invalid_argument(cause);
@@ -65,8 +68,7 @@ void Schedule::Add(char letter, const std::vector<int32_t>& ids) try {
   } else if (letter != 'R') {
     gates_.push_back(AddGate(letter, numbers));
   }
-  Require(labels_ <= kMaxLabels && ands_ <= kMaxNonlinearGates && ots_ <= kMaxNonlinearGates,
-          "the plan has more inputs, conversions, products or AND gates than ABY can count");
+  Require(labels_ <= kMaxLabels && ands_ <= kMaxNonlinearGates && ots_ <= kMaxNonlinearGates, kTooMany);
 } catch (const std::out_of_range&) {
   throw std::invalid_argument("a number is missing, or names nothing that is defined");
 }
@@ -118,6 +120,11 @@ uint32_t Schedule::AddGate(char letter, const std::vector<uint32_t>& numbers) {
     case 'A':
       ands_ += lanes();
       return OfBits(gate(0)).PutANDGate(gate(0), gate(1));
+    case 'V':
+      Require((ands_ += lanes() * kVectorBits) <= kMaxNonlinearGates, kTooMany);
+      return AddVector(all());
+    case 'M':
+      return Member(vectors_.at(gate(0)), numbers.at(1));
     case 'I':
       return OfBits(gate(0)).PutINVGate(gate(0));
     case '+':
@@ -204,6 +211,31 @@ uint32_t Schedule::Pick(uint32_t gate, uint32_t list) {
   }
   Require(*std::max_element(places.begin(), places.end()) < At(gate).nvals, "a place is past the last lane");
   return Of(At(gate).context).PutSubsetGate(gate, places.data(), lanes, false);
+}
+
+// ABY wants the bits of each lane side by side. A short vector is filled up with repeats.
+uint32_t Schedule::AddVector(const std::vector<uint32_t>& gates) {
+  const auto count = static_cast<uint32_t>(gates.size() - 1);
+  Require(At(gates[0]).context == S_BOOL && count > 0 && count <= kVectorBits, "not a vector of ANDs");
+  const uint32_t joined = boolean_.PutCombinerGate(std::vector(gates.begin() + 1, gates.end()));
+  const uint32_t lanes = At(gates[0]).nvals;
+  std::vector<uint32_t>& places = woven_[{lanes, count}];
+  for (auto place = static_cast<uint32_t>(places.size()); place < lanes * kVectorBits; ++place) {
+    places.push_back(place % kVectorBits % count * lanes + place / kVectorBits);
+  }
+  const uint32_t woven = boolean_.PutSubsetGate(joined, places.data(), lanes * kVectorBits, false);
+  const uint32_t vector = boolean_.PutVectorANDGate(gates[0], woven);
+  const uint32_t first = Member(vector, 0);
+  vectors_[first] = vector;
+  return first;
+}
+
+uint32_t Schedule::Member(uint32_t vector, uint32_t index) {
+  Require(index < kVectorBits, "a vector has no such AND");
+  const uint32_t lanes = At(vector).nvals / kVectorBits;
+  std::vector<uint32_t>& places = members_[{lanes, index}];
+  while (places.size() < lanes) places.push_back(static_cast<uint32_t>(places.size()) * kVectorBits + index);
+  return boolean_.PutSubsetGate(vector, places.data(), lanes, false);
 }
 
 void Schedule::AddOutput(const std::vector<uint32_t>& numbers) {

@@ -45,6 +45,8 @@ class Schedule : public Wiring {
   uint32_t AddInput(uint32_t group, uint32_t width, uint32_t bit, e_sharing sharing, bool is_signed);
   uint32_t Scale(uint32_t gate, const std::vector<uint32_t>& halves);
   uint32_t Pick(uint32_t gate, uint32_t list);
+  uint32_t AddVector(const std::vector<uint32_t>& gates);
+  uint32_t Member(uint32_t vector, uint32_t index);
   void AddOutput(const std::vector<uint32_t>& numbers);
   uint32_t Lanes(uint64_t each) const;
   GATE& At(uint32_t gate) const { return GateList::At(arithmetic_, gate); }
@@ -59,10 +61,13 @@ class Schedule : public Wiring {
   BooleanCircuit& yao_;
   // ABY's gate for each wire.
   std::vector<uint32_t> gates_;
-  // ABY's gates point into these three.
+  // ABY's gates point into these.
   std::deque<std::vector<uint32_t>> lists_;
   std::map<uint32_t, std::vector<uint32_t>> batched_;
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> woven_, members_;
   std::deque<Factors> factors_;
+  // ABY's vector gate for the first of its ANDs.
+  std::map<uint32_t, uint32_t> vectors_;
   // The bits in Yao sharing of each arithmetic gate that has been converted.
   std::map<uint32_t, std::vector<uint32_t>> bits_;
   std::vector<Input> inputs_;

@@ -92,6 +92,8 @@ std::string Session::Members() const {
   // Each triple takes an OT in each direction, and ABY makes 8 spare ones for each round.
   uint64_t hashes = ands == 0 ? 0 : ands + uint64_t{8} * boolean.GetMaxDepth();
   if (options_.protocol == Protocol::kMixed) {
+    non_lin_vec_ctx* widths = nullptr;
+    if (boolean.GetANDs(widths) > 1) hashes += widths[1].numgates + uint64_t{8} * boolean.GetMaxDepth();
     members << ", \"aby_products\": " << arithmetic.GetNumMULGates();
     hashes += uint64_t{yao.GetNumANDGates()} + yao.GetNumInputBitsForParty(CLIENT) + yao.GetNumA2YGates() +
               uint64_t{arithmetic.GetNumMULGates()} * ring_ + arithmetic.GetNumCONVGates();

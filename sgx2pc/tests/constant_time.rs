@@ -29,7 +29,7 @@ use support::{
     circuits::{every_loop, instances, long_universal, patterned},
     rig::{ALICE, BOB, Rig, output},
 };
-use word_cases::{TYPES, every_kernel};
+use word_cases::{TYPES, every_kernel, unaligned};
 use word_form::{Program, Type};
 
 const TAG_BYTES: usize = 16;
@@ -183,6 +183,7 @@ fn run_kernels(marks: bool, dtype: Type) -> Vec<(String, Watch)> {
         let name = format!("every kernel on {rows} by {row} of {dtype:?}");
         check.evaluate_program(&name, &every_kernel(dtype, rows, row), batch);
     }
+    check.evaluate_program(&format!("unaligned {dtype:?}"), &unaligned(dtype), 2);
     check.seen
 }
 

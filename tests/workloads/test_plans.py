@@ -99,6 +99,27 @@ def test_a_public_factor_takes_no_product(tmp_path):
     assert (plan.sharings, "product_bit" in plan.work.units) == ("arithmetic, ring 32", False)
 
 
+def test_a_choice_between_constants_takes_no_product(tmp_path):
+    function = of_body(
+        tmp_path, "np.where(a < b, np.uint32(3), np.arange(256, dtype='u4')) @ np.arange(256, dtype='u4')"
+    )
+    check(function, plan := function.plan(TABLE, "auto", LAN, 1))
+    assert plan.work.units["boolean_to_arithmetic"][1] == 256 and "product_bit" not in plan.work.units
+
+
+@pytest.mark.parametrize(
+    ("body", "elements"), [("(a * b)[1:] < (a * b)[:-1]", 256), ("(a * b)[:9] < (a * b)[-9:]", 18)]
+)
+def test_slices_are_converted_one_by_one_only_if_that_is_less(tmp_path, body, elements):
+    plan = of_body(tmp_path, body).plan(TABLE, "arithmetic+yao", LAN, 1)
+    assert plan.work.units["arithmetic_to_yao"][1] == 32 * elements
+
+
+def test_a_choice_in_boolean_sharing_is_one_vector_and(tmp_path):
+    units = of_body(tmp_path, "np.where((a & 1).astype(bool), a, b)").plan(TABLE, "boolean", LAN, 1).work.units
+    assert (units["boolean_vector"], "boolean_and" in units) == ((1, 256), False)
+
+
 def test_a_function_that_is_too_large_for_a_schedule_is_unavailable(tmp_path):
     function = of_body(tmp_path, "a @ b", "uint8", (700, 700))
     with pytest.raises(UnavailableError, match=r"too large for a schedule.*the limit is 268435456"):

@@ -13,7 +13,7 @@ from bench2pc.records.calibration import Route
 Units = Mapping[str, tuple[int, int]]
 UNITS = (
     *("arithmetic_input", "arithmetic_local", "product_bit", "arithmetic_output"),
-    *("boolean_input", "boolean_xor", "boolean_move", "boolean_and", "boolean_output"),
+    *("boolean_input", "boolean_xor", "boolean_move", "boolean_and", "boolean_vector", "boolean_output"),
     *("yao_input0", "yao_input1", "yao_xor", "yao_move", "yao_and"),
     *("arithmetic_to_yao", "yao_to_boolean", "boolean_to_yao", "boolean_to_arithmetic", "round"),
 )

@@ -52,6 +52,10 @@ pub enum Node {
     Bit(Wire, u32),
     /// The arithmetic wire that has these bits in Boolean sharing.
     Number(Word),
+    /// The ANDs of the first wire with each of the others. Its own value is the first of them.
+    Vector(Word),
+    /// A later one of a vector's ANDs.
+    Member(Wire, u32),
 }
 
 impl Node {
@@ -59,11 +63,13 @@ impl Node {
         use Node::*;
         let (few, many) = match *self {
             Input { .. } | Constant(_) => ([None; 2], &[][..]),
-            Inv(a) | Scale(a, _) | Pick(a, _) | Convert(a) | Bit(a, _) => ([Some(a), None], &[][..]),
+            Inv(a) | Scale(a, _) | Pick(a, _) | Convert(a) | Bit(a, _) | Member(a, _) => {
+                ([Some(a), None], &[][..])
+            }
             Xor(a, b) | And(a, b) | Add(a, b) | Subtract(a, b) | Multiply(a, b) => {
                 ([Some(a), Some(b)], &[][..])
             }
-            Join(ref all) | Number(ref all) => ([None; 2], &all[..]),
+            Join(ref all) | Number(ref all) | Vector(ref all) => ([None; 2], &all[..]),
         };
         few.into_iter().flatten().chain(many.iter().copied())
     }

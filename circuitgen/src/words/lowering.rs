@@ -4,13 +4,14 @@
 //! sharings it has a wire for each bit.
 
 use std::{
+    iter::zip,
     mem::{replace, take},
     rc::Rc,
 };
 
 use anyhow::{Result, ensure};
 use circuit_form::{ONE, Wire, ZERO};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use word_form::{Binary, Op, Program, Step, Type, View, elements};
 
 use super::{
@@ -41,6 +42,7 @@ struct Lowering<'a> {
     plan: &'a Plan,
     graph: Graph,
     is_given: Vec<bool>,
+    read_whole: HashSet<(u32, Sharing)>,
     given: HashMap<(usize, Sharing), Word>,
     results: Vec<Word>,
 }
@@ -54,6 +56,7 @@ pub fn lower(program: &Program, plan: &Plan) -> Result<Lowered> {
         plan,
         graph: Graph::new(plan.ring),
         is_given,
+        read_whole: plan::read_whole(steps, |number| plan.choices[number].0),
         given: HashMap::new(),
         results: Vec::new(),
     };
@@ -108,11 +111,11 @@ impl Lowering<'_> {
         self.given[&(number, sharing)].clone()
     }
 
-    /// Converts the view or the array behind it, whichever is smaller.
+    /// Converts the view, or the array behind it.
     fn read(&mut self, view: &View, shape: &[u32], sharing: Sharing) -> Word {
         let (number, lanes) = (view.step as usize, elements(shape) as u32);
         let source = &self.steps[number];
-        let picks_first = !self.is_given[number] && (lanes as usize) < source.len();
+        let picks_first = !self.is_given[number] && !self.read_whole.contains(&(view.step, sharing));
         let first = if picks_first { self.plan.choices[number].0 } else { sharing };
         let word = self.whole(number, first);
         let word = self.graph.view(&word, view.offset, &view.strides, shape);
@@ -131,6 +134,15 @@ impl Lowering<'_> {
         // The ring's bits above the type's would tell of the inputs.
         let (wire, factor) = (self.results[number][0], 1 << (ring - step.dtype.bits()));
         if factor == 1 { vec![wire] } else { self.scale(wire, move || vec![factor; lanes as usize]) }
+    }
+
+    /// What lists a view's elements, if they are constants.
+    fn public(&self, view: &View, shape: &[u32]) -> Option<impl Fn() -> Vec<u64> + use<>> {
+        let Step { dtype, op: Op::Constant(bytes), .. } = &self.steps[view.step as usize] else {
+            return None;
+        };
+        let (values, view, shape) = (values(*dtype, bytes), view.clone(), shape.to_vec());
+        Some(move || view.places(&shape).map(|place| values[place]).collect())
     }
 
     fn scale(&mut self, wire: Wire, factors: impl Fn() -> Vec<u64> + 'static) -> Word {
@@ -165,15 +177,13 @@ impl Lowering<'_> {
         let scales =
             layout.sharing == Sharing::Arithmetic && matches!(op, Binary::Multiply | Binary::ShiftLeft);
         for [secret, public] in [views, [views[1], views[0]]].into_iter().filter(|_| scales) {
-            if let Op::Constant(bytes) = &steps[public.step as usize].op {
-                let (wire, values) = (self.read(secret, shape, layout.sharing)[0], values(dtype, bytes));
+            if let Some(values) = self.public(public, shape) {
                 let factor = move |value: u64| match op {
                     Binary::ShiftLeft => u64::from(value < 64) << (value % 64),
                     _ => value,
                 };
-                let (public, shape) = (public.clone(), shape.clone());
-                return self
-                    .scale(wire, move || public.places(&shape).map(|at| factor(values[at])).collect());
+                let wire = self.read(secret, shape, layout.sharing)[0];
+                return self.scale(wire, move || values().into_iter().map(factor).collect());
             }
         }
         let [a, b] = views.map(|view| self.read(view, shape, layout.sharing));
@@ -219,12 +229,17 @@ impl Lowering<'_> {
             }
             Op::Binary(op, a, b) => return self.binary(number, *op, [a, b], layout),
             Op::Select(mask, a, b) => {
+                let public = self.public(a, shape).zip(self.public(b, shape));
                 let [mask, a, b] = [mask, a, b].map(|view| self.read(view, shape, sharing));
                 if !is_arithmetic {
                     return self.graph.gates(layout, |builder| select(builder, mask[0], &a, &b));
                 }
-                let difference = self.graph.put(Node::Subtract(a[0], b[0]), layout);
-                let change = self.graph.put(Node::Multiply(mask[0], difference), layout);
+                let change = if let Some((a, b)) = public {
+                    self.scale(mask[0], move || zip(a(), b()).map(|(a, b)| a.wrapping_sub(b)).collect())[0]
+                } else {
+                    let difference = self.graph.put(Node::Subtract(a[0], b[0]), layout);
+                    self.graph.put(Node::Multiply(mask[0], difference), layout)
+                };
                 return vec![self.graph.put(Node::Add(b[0], change), layout)];
             }
             Op::Take(axis, view, indices) => {

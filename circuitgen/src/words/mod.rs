@@ -9,6 +9,7 @@ mod plan;
 mod rows;
 mod schedule;
 mod survey;
+mod vectors;
 
 use std::{
     fs::{self, File},

@@ -1,7 +1,10 @@
 //! Which sharing each step of a program runs in, and which it can run in.
 
+use std::hash::Hash;
+
 use anyhow::{Result, bail, ensure};
-use word_form::{Binary, Op, Program, Step, Type, View};
+use hashbrown::{HashMap, HashSet};
+use word_form::{Binary, Op, Program, Step, Type, View, elements};
 
 use super::graph::Sharing;
 use crate::functions::Optimise;
@@ -71,4 +74,37 @@ pub(super) fn given(program: &Program) -> Vec<bool> {
         given.push(moves && step.views().all(keeps));
     }
     given
+}
+
+/// A step's views, each with the elements that it has. Public indices may reach any.
+pub(super) fn reads(step: &Step) -> impl Iterator<Item = (&View, u64)> {
+    let all = elements(&step.shape);
+    step.views().enumerate().map(move |(index, view)| match &step.op {
+        Op::Take(..) => (view, u64::MAX),
+        Op::Join(axis, parts) => {
+            (view, all / u64::from(step.shape[usize::from(*axis)]) * u64::from(parts[index].0))
+        }
+        _ => (view, all),
+    })
+}
+
+/// The steps of which it is cheaper to convert everything than each view, with the `kind` of reader for which it is.
+pub(super) fn read_whole<K: Copy + Eq + Hash>(
+    steps: &[Step],
+    kind: impl Fn(usize) -> K,
+) -> HashSet<(u32, K)> {
+    let (mut seen, mut totals) = (HashSet::new(), HashMap::<(u32, K), u64>::new());
+    for (number, step) in steps.iter().enumerate() {
+        for (view, count) in reads(step) {
+            if seen.insert((view.step, kind(number), view.offset, &view.strides, count)) {
+                let total = totals.entry((view.step, kind(number))).or_default();
+                *total = total.saturating_add(count);
+            }
+        }
+    }
+    totals
+        .into_iter()
+        .filter(|&((step, _), total)| total >= steps[step as usize].len() as u64)
+        .map(|own| own.0)
+        .collect()
 }

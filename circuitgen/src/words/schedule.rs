@@ -9,6 +9,7 @@ use super::{
     Plan, Traced,
     graph::{Node, Sharing},
     lowering::{Lowered, lower},
+    vectors::gathered,
 };
 use crate::formats::write_line;
 
@@ -17,6 +18,7 @@ impl Traced {
     pub fn schedule(&self, plan: &Plan, sink: impl Write) -> Result<()> {
         let (mut sink, steps) = (BufWriter::new(sink), self.program.steps());
         let Lowered { graph, nodes, outputs, .. } = lower(&self.program, plan)?;
+        let nodes = gathered(&graph, nodes);
         // Every number fits 32 bits with a sign. A factor is two of them, the lower first.
         let mut line = |letter: &str, numbers: &[u32]| {
             write_line(&mut sink, letter, numbers.iter().map(|&number| number as i32), "")
@@ -47,6 +49,8 @@ impl Traced {
                 }
                 Node::Constant(bit) => ("K", vec![sharing, lanes, bit.into()]),
                 Node::Bit(_, bit) => ("B", vec![bit]),
+                Node::Vector(_) => ("V", vec![]),
+                Node::Member(_, index) => ("M", vec![index]),
                 Node::Xor(..) => ("X", vec![]),
                 Node::And(..) => ("A", vec![]),
                 Node::Inv(_) => ("I", vec![]),

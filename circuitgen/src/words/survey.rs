@@ -6,13 +6,14 @@ use anyhow::{Context, Result};
 use circuit_form::{ONE, Owners, Wire, ZERO};
 use hashbrown::HashSet;
 use serde::Serialize;
-use word_form::{Binary, Op, Step, View, elements};
+use word_form::{Binary, Op, Step, View};
 
 use super::{
     Plan, Traced,
     graph::{Node, Sharing},
     lowering::{Lowered, lower},
-    plan::{fits_arithmetic, given},
+    plan::{fits_arithmetic, given, read_whole, reads},
+    vectors::gathered,
 };
 
 /// A step, as a planner sees it.
@@ -52,18 +53,11 @@ impl Traced {
     /// One for each step.
     pub fn outline(&self) -> Vec<Outline> {
         let (steps, given) = (self.program.steps(), given(&self.program));
+        let whole = read_whole(steps, |_| ());
         let outline = |(number, step): (usize, &Step)| {
-            let share = |view: usize| match &step.op {
-                Op::Take(..) => u64::MAX,
-                Op::Join(axis, parts) => {
-                    elements(&step.shape) / u64::from(step.shape[usize::from(*axis)])
-                        * u64::from(parts[view].0)
-                }
-                _ => elements(&step.shape),
-            };
-            let read = |(index, view): (usize, &View)| match steps[view.step as usize].len() as u64 {
-                all if all <= share(index) => (view.step, all, 0),
-                _ => (view.step, share(index), view.offset),
+            let read = |(view, count): (&View, u64)| match whole.contains(&(view.step, ())) {
+                true => (view.step, steps[view.step as usize].len() as u64, 0),
+                false => (view.step, count, view.offset),
             };
             Outline {
                 operation: name(&step.op),
@@ -72,7 +66,7 @@ impl Traced {
                 elements: step.len(),
                 given: given[number],
                 fits_arithmetic: fits_arithmetic(step, steps),
-                reads: step.views().enumerate().map(read).collect(),
+                reads: reads(step).map(read).collect(),
             }
         };
         steps.iter().enumerate().map(outline).collect()
@@ -81,6 +75,7 @@ impl Traced {
     /// `rounds` has the rounds that one gate of each unit takes.
     pub fn survey(&self, plan: &Plan, owners: &Owners, rounds: &BTreeMap<String, u64>) -> Result<Survey> {
         let Lowered { graph, nodes, outputs, results } = lower(&self.program, plan)?;
+        let nodes = gathered(&graph, nodes);
         let (mut total, mut steps) = (Work::default(), vec![Work::default(); results.len()]);
         let ([mut levels, mut own_levels], mut spread) =
             ([(); 2].map(|()| vec![0; graph.wires()]), HashSet::new());
@@ -100,6 +95,7 @@ impl Traced {
                     (of(["arithmetic_input", "boolean_input", yao]), [1, 1])
                 }
                 Node::And(..) => (of(["", "boolean_and", "yao_and"]), [1, 1]),
+                Node::Vector(_) => ("boolean_vector", [1, 1]),
                 Node::Multiply(..) => ("product_bit", [1, ring]),
                 Node::Convert(_) => (of(["", "yao_to_boolean", "boolean_to_yao"]), [1, 1]),
                 // The first bit converts the whole ring.
@@ -107,7 +103,7 @@ impl Traced {
                     ("arithmetic_to_yao", [if spread.insert(*number) { ring } else { 0 }; 2])
                 }
                 Node::Number(bits) => ("boolean_to_arithmetic", [1, bits.len() as u64]),
-                Node::Join(_) | Node::Pick(..) => {
+                Node::Join(_) | Node::Pick(..) | Node::Member(..) => {
                     (of(["arithmetic_local", "boolean_move", "yao_move"]), [1, 1])
                 }
                 _ => (of(["arithmetic_local", "boolean_xor", "yao_xor"]), [1, 1]),

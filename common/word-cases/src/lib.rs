@@ -4,7 +4,7 @@ mod programs;
 mod reference;
 
 use circuit_form::{Owners, bits::Bits};
-pub use programs::{TYPES, every_kernel, random};
+pub use programs::{TYPES, every_kernel, random, unaligned};
 use rand_chacha::{
     ChaCha8Rng,
     rand_core::{Rng, SeedableRng},

@@ -32,6 +32,12 @@ fn with_all_outputs(steps: Vec<Step>) -> Program {
     Program::new(steps, outputs).expect("it keeps to the rules")
 }
 
+/// Two bools and then three words, which therefore start within a byte of the input and of the output.
+pub fn unaligned(dtype: Type) -> Program {
+    let input = |dtype, length| Step { dtype, shape: vec![length], op: Op::Input };
+    with_all_outputs(vec![input(Type::Bool, 1), input(Type::Bool, 1), input(dtype, 3)])
+}
+
 /// Every operation that the type has, on two inputs of `rows` by `row` elements.
 pub fn every_kernel(dtype: Type, rows: u32, row: u32) -> Program {
     let view =
