@@ -281,26 +281,26 @@ rivals:
     - {name: client, party: 1, connects: [server], command: *aby-mixed}
   # The bytes follow from ABY's messages. The times are fitted to its runs on two cores of AMD Zen 3.
   planner:
-    arithmetic_input: {words: 1, ns: 20, rounds: 1}
+    arithmetic_input: {words: 1, ns: 120, rounds: 1}
     arithmetic_local: {ns: 2, gate_ns: 100}
-    product_bit: {bytes: 16, words: 1, ns: 150, rounds: 1, setup_rounds: 3}
+    product_bit: {bytes: 16, words: 1, slowness: 2, ns: 20, rounds: 1, setup_rounds: 4, setup_ms: 4}
     arithmetic_output: {words: 1, ns: 20, rounds: 1}
     boolean_input: {bytes: 0.125, ns: 1, gate_ns: 200, rounds: 1}
     boolean_xor: {ns: 0.05, gate_ns: 100}
     boolean_move: {ns: 2, gate_ns: 100}
-    boolean_and: {bytes: 16.25, ns: 150, gate_ns: 300, rounds: 1, setup_rounds: 2}
-    boolean_vector: {bytes: 20.125, ns: 300, gate_ns: 1000, rounds: 1, setup_rounds: 2}
+    boolean_and: {bytes: 16.25, ns: 150, gate_ns: 300, rounds: 1, setup_rounds: 4, setup_ms: 4}
+    boolean_vector: {bytes: 20.125, ns: 250, gate_ns: 1000, rounds: 1, setup_rounds: 2, setup_ms: 6}
     boolean_output: {bytes: 0.125, ns: 1, gate_ns: 200, rounds: 1}
-    yao_input0: {bytes: 16, ns: 50, gate_ns: 300}
-    yao_input1: {bytes: 48, ns: 150, gate_ns: 300, rounds: 2, setup_rounds: 2}
-    yao_xor: {ns: 15, gate_ns: 200}
+    yao_input0: {bytes: 16, ns: 60, gate_ns: 300}
+    yao_input1: {bytes: 48, ns: 400, gate_ns: 300, rounds: 2, setup_rounds: 1}
+    yao_xor: {ns: 3, gate_ns: 200}
     yao_move: {ns: 15, gate_ns: 200}
-    yao_and: {bytes: 32, ns: 150, gate_ns: 300, setup_rounds: 1}
-    arithmetic_to_yao: {bytes: 96, ns: 400, gate_ns: 1500, rounds: 2, setup_rounds: 2}
+    yao_and: {bytes: 32, ns: 150, gate_ns: 300, setup_ms: 1}
+    arithmetic_to_yao: {bytes: 96, ns: 600, gate_ns: 1500, rounds: 2, setup_ms: 2}
     yao_to_boolean: {ns: 10, gate_ns: 200}
-    boolean_to_yao: {bytes: 48, ns: 150, gate_ns: 300, rounds: 2, setup_rounds: 2}
-    boolean_to_arithmetic: {bytes: 16, words: 2, ns: 150, gate_ns: 300, rounds: 2, setup_rounds: 2}
-    round: {ns: 50000}
+    boolean_to_yao: {bytes: 48, ns: 300, gate_ns: 300, rounds: 2, setup_rounds: 2, setup_ms: 2}
+    boolean_to_arithmetic: {bytes: 16, words: 2, ns: 600, gate_ns: 300, rounds: 2, setup_rounds: 2, setup_ms: 1}
+    round: {ns: 110000}
 
 - name: yao-three-halves
   credit: *ours

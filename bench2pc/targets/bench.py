@@ -100,15 +100,20 @@ class Bench:
         """The `wall_ms` and `peak_rss_bytes` of any programs."""
         return self.programs(*((self.kernels, "usage", "--", *command) for command in commands))
 
-    def trial(self, workload: str | Workload, runner: Runner, network: str, batch: int = 1) -> Callable[[], Figures]:
+    def trial(
+        self,
+        workload: str | Workload,
+        runner: Runner,
+        network: str,
+        batch: int = 1,
+        timeout_s: float = DEFAULT_TIMEOUT_S,
+    ) -> Callable[[], Figures]:
         """A function that runs one trial, with its output checked."""
         if network not in self._links:
             self._links[network] = calibrate(self.testbed, PROFILES[network], goodput=False)
         circuit = self.circuit(workload, runner)
         case = circuit.seeded_case(0, 0, batch)
-        trial = Trial(
-            circuit, runner, self._links[network], case, DEFAULT_TIMEOUT_S, most_attempts=_ATTEMPTS, views=["first"]
-        )
+        trial = Trial(circuit, runner, self._links[network], case, timeout_s, most_attempts=_ATTEMPTS, views=["first"])
 
         def run() -> Figures:
             *_, record = trial.attempts(self.testbed, self.capture)

@@ -12,7 +12,7 @@ from bench2pc.backends import Backend
 from bench2pc.backends.runners import Runner, resolve
 from bench2pc.base.networks import PROFILES
 from bench2pc.config.workload_text import parse_workload
-from bench2pc.targets.bench import Bench, Figures, median
+from bench2pc.targets.bench import Bench, BenchmarkError, Figures, median
 from bench2pc.targets.rows import Row, amount
 from bench2pc.workloads.applications import FILES
 from bench2pc.workloads.numpy_source import NumpyFile
@@ -26,6 +26,8 @@ _EXAMPLES = {
     "inner-product:n=1000": ["innerproduct_test", "-n", "1000", "-b", "32"],
     "biometric-matching:n=128": ["min-euclidean-dist_test", "-n", "128", "-d", "4", "-g", "1"],
 }
+# Stock ABY's races can end one of them, or make it hang.
+_RETRIES = 5
 # Silph's plan on ABY, as encryptogroup/SING publishes it.
 _SILPH = ("biometric-matching:n=16384", 168.6)
 
@@ -63,8 +65,13 @@ def _example(program: str, *options: str) -> Runner:
 
 
 def aby_bytes(bench: Bench, runner: Runner) -> Iterator[Row]:
-    def megabytes(workload: str, runner: Runner) -> float:
-        record = bench.trial(workload, runner, "lan")()
+    def megabytes(workload: str, runner: Runner, retries: int = 0) -> float:
+        try:
+            record = bench.trial(workload, runner, "lan", timeout_s=30)()
+        except BenchmarkError:
+            if not retries:
+                raise
+            return megabytes(workload, runner, retries - 1)
         return float(record["payload_bytes"] + (record["one_time_payload_bytes"] or 0)) / 1e6
 
     for workload in (*_EXAMPLES, _SILPH[0]):
@@ -74,7 +81,9 @@ def aby_bytes(bench: Bench, runner: Runner) -> Iterator[Row]:
             yield Row.unmeasured(work, reason)
             continue
         baseline = (
-            (megabytes(workload, example), "MB", "ABY's example") if example else (_SILPH[1], "MB", "Silph, published")
+            (megabytes(workload, example, _RETRIES), "MB", "ABY's example")
+            if example
+            else (_SILPH[1], "MB", "Silph, published")
         )
         yield Row.within(work, megabytes(workload, runner), *baseline, 1.1)
 
@@ -88,8 +97,8 @@ def _floor_ms(plan: Plan, runner: Runner, network: str) -> float:
     """The link alone takes this long for the plan's rounds, or for its bytes if both directions share them evenly."""
     wire, table = Wire.of(PROFILES[network].shape), runner.backend.planner or {}
     ring = int(plan.text.partition(":")[0])
-    with_link, without = (Prices(table, each, 1, ring).of_work(plan.work.units) for each in (wire, Wire(0, 0)))
-    return 1e3 * max(plan.work.rounds * wire.round_s, (with_link - without) / 2)
+    sent = sum(Prices(table, wire, 1, ring).sent_bytes(name, lanes) for name, (_, lanes) in plan.work.units.items())
+    return 1e3 * max(plan.work.rounds * wire.round_s, sent * wire.byte_s / 2)
 
 
 def _auto_against_fixed(bench: Bench, runner: Runner, workload: str, network: str) -> tuple[float, float, str]:

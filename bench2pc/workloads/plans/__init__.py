@@ -22,6 +22,8 @@ _NAMES = {"a": "arithmetic", "y": "yao", "b": "boolean", "d": "boolean"}
 _ARITHMETIC = ("add", "subtract", "multiply", "sum", "dot", "scan")
 # Of a plan without arithmetic sharing, where it has no effect.
 _UNUSED_RING = 32
+# A byte costs about this many times as much while TCP's window is still narrow.
+_IN_SLOW_START = 4
 
 
 @dataclass(frozen=True)
@@ -92,16 +94,23 @@ def _proposals(surveyor: Surveyor, sharing: str, prices: Prices) -> Iterator[tup
     texts = [f"{ring}:{letters}" for (_, ring), letters in extremes.items()]
     surveys = dict(zip(extremes, surveyor.ask(texts)[1], strict=True))
     shared, needed = round_shares(steps), [step.bits for step in steps if step.operation in _ARITHMETIC]
-    for name in SHARINGS if sharing == "auto" else [sharing]:
-        letters, is_fixed = SHARINGS[name], name != "auto"
-        for ring in [max(needed, default=_UNUSED_RING)] if is_fixed else widths or [_UNUSED_RING]:
-            allowed = [
-                _allowed(step, letters if ring in widths else letters.strip("a"), ring, is_fixed) for step in steps
-            ]
-            own = {letter: each for (letter, its), each in surveys.items() if letter != "a" or its == ring}
-            priced = replace(prices, ring=ring)
-            for shares in [shared] if is_fixed else [shared, [1.0] * len(steps)]:
-                yield f"{ring}:{choose(steps, allowed, own, priced, shares)}", priced
+
+    def proposal(
+        letters: str, ring: int, is_fixed: bool, shares: Sequence[float], dearer: int = 1
+    ) -> tuple[str, Prices]:
+        allowed = [_allowed(step, letters if ring in widths else letters.strip("a"), ring, is_fixed) for step in steps]
+        own = {letter: each for (letter, its), each in surveys.items() if letter != "a" or its == ring}
+        seen = replace(prices, ring=ring, wire=prices.wire._replace(byte_s=dearer * prices.wire.byte_s))
+        return f"{ring}:{choose(steps, allowed, own, seen, shares)}", replace(prices, ring=ring)
+
+    for name in list(SHARINGS)[1:] if sharing == "auto" else [sharing]:
+        yield proposal(SHARINGS[name], max(needed, default=_UNUSED_RING), True, shared)
+    # The integer program knows neither which steps share rounds, nor slow start, nor what it takes to start a sharing.
+    for ring in (widths or [_UNUSED_RING]) if sharing == "auto" else ():
+        for letters in (SHARINGS["auto"], "ay"):
+            yield proposal(letters, ring, False, [1.0] * len(steps))
+            yield proposal(letters, ring, False, shared, _IN_SLOW_START)
+        yield proposal(SHARINGS["auto"], ring, False, shared)
 
 
 def _allowed(step: Step, letters: str, ring: int, is_fixed: bool = False) -> str:

@@ -1,12 +1,14 @@
 """A backend's table of costs, and the time that it gives for some work on a link. No measure comes from it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import msgspec
 
-from bench2pc.base.networks import UNLIMITED, Shape
+from bench2pc.base.networks import SEGMENT_BYTES, UNLIMITED, Shape
+from bench2pc.base.tuning import INITIAL_CWND
 from bench2pc.records.calibration import Route
 
 # For each unit of work, its gates on whole arrays and their lanes.
@@ -30,6 +32,8 @@ class Unit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     gate_ns: _Amount = 0
     rounds: _Count = 0
     setup_rounds: _Count = 0
+    setup_ms: _Amount = 0
+    slowness: _Amount = 1
 
 
 Table = Mapping[str, Unit]
@@ -59,16 +63,25 @@ class Prices:
     batch: int
     ring: int
 
+    def sent_bytes(self, name: str, lanes: int) -> float:
+        return lanes * self.batch * (self.table[name].bytes + self.table[name].words * self.ring / 8)
+
     def of_work(self, units: Units) -> float:
         total = 0.0
         for name, (gates, lanes) in units.items():
             unit = self.table[name]
-            sending_s = (unit.bytes + unit.words * self.ring / 8) * self.wire.byte_s
-            total += gates * unit.gate_ns / 1e9 + lanes * self.batch * (unit.ns / 1e9 + sending_s)
+            total += (gates * unit.gate_ns + lanes * self.batch * unit.ns) / 1e9
+            total += self.sent_bytes(name, lanes) * unit.slowness * self.wire.byte_s
         return total
 
     def of_rounds(self, rounds: float) -> float:
         return rounds * (self.wire.round_s + self.table["round"].ns / 1e9)
 
     def of_plan(self, units: Units, rounds: int) -> float:
-        return self.of_work(units) + self.of_rounds(rounds + max(self.table[name].setup_rounds for name in units))
+        """With what no step answers for: the start of each kind of work, and TCP's, until its window fills the link."""
+        trip_s, used = 2 * self.wire.round_s, [self.table[name] for name in units]
+        sent = sum(self.sent_bytes(name, lanes) for name, (_, lanes) in units.items())
+        window = min(sent, trip_s / self.wire.byte_s) if self.wire.byte_s else sent
+        start_s = trip_s * math.log2(1 + window / (INITIAL_CWND * SEGMENT_BYTES))
+        start_s += sum(unit.setup_ms / 1e3 + unit.setup_rounds * self.wire.round_s for unit in used)
+        return start_s + self.of_work(units) + self.of_rounds(rounds)
