@@ -57,6 +57,7 @@ STATEMENTS = [
     "np.pad($a, ($k, $k), 'wrap')", "np.pad($a, 1, constant_values=$n)", "np.roll($a, $n, $o)", "np.repeat($a, 2, $i)",
     "np.tile($a, 2)", "$a[$key]", "$a[$key]", "$a[$s]", "$a.T", "$a.mT", "$a.T.reshape(-1)", "$a.reshape(-1, 3)",
     "$a.swapaxes($i, $i)", "np.take($a, [$k, 0, -1], $i)", "np.moveaxis($a, $i, $i)", "np.broadcast_to($a, (2, 3))",
+    *("np.r_[$a, $x]", "np.c_[$a, $b]", "np.stack(np.unravel_index($a.argmax(), (2, 3, 4)))"),
     "np.delete($a, $k, $i)", "np.stack([$a, $x], $i)", "np.concatenate([$a, $x, $b], $i)",
     "np.array_split($a, 2, $i)[$k]", "sliding_window_view($a, 2, $i)", "sliding_window_view($a, (2, 2))", "sum($a)",
     "len($a) + $b", "$r = np.array($a); $r[$key] = np.asarray($x)", "$r = np.array($a); $r[$s, $s] = np.asarray($b)",

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bench2pc.workloads.tracer import refusals
 from bench2pc.workloads.tracer.secret import HANDLERS, array, copied, handled, has_secret, secret
 
 _MAKERS = "zeros ones empty full eye identity arange array asarray zeros_like ones_like empty_like full_like"
@@ -61,11 +62,27 @@ def _on_list(function: Callable[..., Any], a: Any, *arguments: Any, **options: A
     return function(array(a) if has_secret(a) else a, *arguments, **options)
 
 
+class _Joiner:
+    """For `np.r_` and `np.c_`, in which a Python number takes the type of the arrays."""
+
+    def __init__(self, name: str, join: Callable[..., Any]) -> None:
+        self._name, self._join = name, join
+
+    def __getitem__(self, key: Any) -> Any:
+        if not has_secret(given := list(key) if isinstance(key, tuple) else [key]):
+            return getattr(np, self._name)[key]
+        if any(isinstance(part, str | slice) for part in given):
+            raise refusals.UnsupportedError(f"np.{self._name} takes only arrays beside a secret", "Use np.concatenate")
+        dtype = np.result_type(*(part if type(part) is int else array(part).dtype for part in given))
+        return self._join([np.atleast_1d(secret(part, dtype)) for part in given])
+
+
 @contextmanager
 def standing_in(namespaces: Iterable[dict[str, Any]], filled: set[object]) -> Iterator[None]:
     """In these globals. The arrays from the origins that are `filled` are secrets."""
     own: dict[str, Any] = {name: partial(_made, name, filled) for name in _MAKERS.split()}
     own |= {name: partial(_on_list, getattr(np, name)) for name in _TAKE_A_LIST.split()}
+    own |= {"r_": _Joiner("r_", np.concatenate), "c_": _Joiner("c_", np.column_stack)}
     module = ModuleType(np.__name__)
     vars(module).update(own, __getattr__=partial(getattr, np))
     stand_ins = {id(np): module} | {id(getattr(np, name)): each for name, each in own.items()}

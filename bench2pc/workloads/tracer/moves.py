@@ -189,6 +189,16 @@ HANDLERS[np.column_stack] = lambda arrays: concatenate([np.atleast_2d(array(part
 HANDLERS[np.append] = lambda arr, values, axis=None: concatenate([arr, values], axis)
 
 
+@handles(np.unravel_index)
+def _unravel_index(indices: Secret, shape: Any) -> tuple[Any, ...]:
+    rest: Any = secret(indices, np.intp)
+    found: list[Any] = []
+    for length in np.ravel(shape).tolist()[:0:-1]:
+        rest, own = divmod(rest, length)
+        found.insert(0, own)
+    return rest, *found
+
+
 @handles(np.roll)
 def _roll(value: Secret, shift: Any, axis: Any = None) -> Any:
     if np.ndim(shift) or np.ndim(axis) or has_secret(shift):
