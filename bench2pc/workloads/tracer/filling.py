@@ -65,8 +65,8 @@ def _on_list(function: Callable[..., Any], a: Any, *arguments: Any, **options: A
 class _Joiner:
     """For `np.r_` and `np.c_`, in which a Python number takes the type of the arrays."""
 
-    def __init__(self, name: str, join: Callable[..., Any]) -> None:
-        self._name, self._join = name, join
+    def __init__(self, name: str, axis: int) -> None:
+        self._name, self._axis = name, axis
 
     def __getitem__(self, key: Any) -> Any:
         if not has_secret(given := list(key) if isinstance(key, tuple) else [key]):
@@ -74,7 +74,8 @@ class _Joiner:
         if any(isinstance(part, str | slice) for part in given):
             raise refusals.UnsupportedError(f"np.{self._name} takes only arrays beside a secret", "Use np.concatenate")
         dtype = np.result_type(*(part if type(part) is int else array(part).dtype for part in given))
-        return self._join([np.atleast_1d(secret(part, dtype)) for part in given])
+        parts = [np.atleast_1d(secret(part, dtype)) for part in given]
+        return np.concatenate([each[:, None] if self._axis and each.ndim == 1 else each for each in parts], self._axis)
 
 
 @contextmanager
@@ -82,7 +83,7 @@ def standing_in(namespaces: Iterable[dict[str, Any]], filled: set[object]) -> It
     """In these globals. The arrays from the origins that are `filled` are secrets."""
     own: dict[str, Any] = {name: partial(_made, name, filled) for name in _MAKERS.split()}
     own |= {name: partial(_on_list, getattr(np, name)) for name in _TAKE_A_LIST.split()}
-    own |= {"r_": _Joiner("r_", np.concatenate), "c_": _Joiner("c_", np.column_stack)}
+    own |= {"r_": _Joiner("r_", 0), "c_": _Joiner("c_", -1)}
     module = ModuleType(np.__name__)
     vars(module).update(own, __getattr__=partial(getattr, np))
     stand_ins = {id(np): module} | {id(getattr(np, name)): each for name, each in own.items()}
