@@ -15,7 +15,7 @@ from bench2pc.workloads import batches
 from bench2pc.workloads.circuits import CircuitFile, Seats, Stats
 from bench2pc.workloads.numpy_source import NumpyFile, NumpySource
 from bench2pc.workloads.sources import FORMS, CircuitSource, Generated, UserFile, with_both_forms
-from bench2pc.workloads.study_source import StudyFile, StudySource
+from bench2pc.workloads.study_source import WORDS, StudyFile, StudySource
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,8 @@ class Workload:
     def make(self, path: Path) -> CircuitFile:
         self._require_one_form()
         self.source.write(path)
+        if isinstance(self.source, NumpySource) and self.source.form == WORDS:
+            return self.circuit(path, self.source.words)
         return self.circuit(path, self.source.stats(path) if isinstance(self.source, StudySource) else Stats.of(path))
 
     def circuit(self, path: Path, stats: Stats) -> CircuitFile:
