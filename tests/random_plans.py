@@ -11,13 +11,16 @@ from bench2pc.workloads.plans.survey import Surveyor
 ARITHMETIC, BOOLEAN, YAO = range(3)
 
 
-def maker(seed):
-    """Takes the place of `plans.make`."""
+def maker(seed, **fixed):
+    """Takes the place of `plans.make`. `fixed` has the letters of some operations."""
 
     def make(program, owners, table, *_):
         chance, surveyor = random.Random(seed), Surveyor(program, owners, table)
         ring, steps = (8, 16, 32, 64)[seed % 4], surveyor.ask([])[0]
-        letters = ("aaaybd" if step.fits_arithmetic and step.bits <= ring else "ybd" for step in steps)
+        letters = (
+            fixed.get(step.operation, "aaaybd" if step.fits_arithmetic and step.bits <= ring else "ybd")
+            for step in steps
+        )
         text = f"{ring}:{''.join(map(chance.choice, letters))}"
         return plans.Plan(text, steps, surveyor.ask([text])[1][0].total)
 

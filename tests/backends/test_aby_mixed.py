@@ -36,6 +36,15 @@ def test_a_random_plan_of_a_random_function_gives_what_numpy_does(trial, tmp_pat
     assert record["status"] == "ok", record["detail"]
 
 
+def test_the_garbler_has_keys_for_a_conversion_that_follows_many_from_boolean_sharing(trial, tmp_path, monkeypatch):
+    """Stock ABY would read 16 MB past the end of its keys here. A little past it, the output is still right."""
+    inputs = "def inputs(rng): return {name: rng.integers(2**32, size=2**15, dtype='u4') for name in 'ab'}"
+    (tmp_path / "mine.py").write_text(f"{inputs}\ndef function(a, b): return (a ^ b).max() * b[0] < a[0]\n")
+    monkeypatch.setattr(plans, "make", random_plans.maker(2, xor="b", maximum="y", multiply="a", less="y", cast="b"))
+    record = trial(tmp_path / "mine.py", "aby-mixed")
+    assert (record["status"], record["plan"]["units"]["boolean_to_yao"]) == ("ok", 2**20), record["detail"]
+
+
 @pytest.mark.parametrize("options", [{}, {"threads": 2}, {"security_bits": 80}])
 def test_each_view_and_option(trial, options):
     views = ("cold", "first", "further", "online")

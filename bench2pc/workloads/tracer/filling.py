@@ -74,7 +74,7 @@ class _Joiner:
         if any(isinstance(part, str | slice) for part in given):
             raise refusals.UnsupportedError(f"np.{self._name} takes only arrays beside a secret", "Use np.concatenate")
         dtype = np.result_type(*(part if type(part) is int else array(part).dtype for part in given))
-        parts = [np.atleast_1d(secret(part, dtype)) for part in given]
+        parts: list[Any] = [np.atleast_1d(secret(part, dtype)) for part in given]
         return np.concatenate([each[:, None] if self._axis and each.ndim == 1 else each for each in parts], self._axis)
 
 
