@@ -64,7 +64,9 @@ def _example(program: str, *options: str) -> Runner:
     return resolve(Backend.from_entry(entry), "native")
 
 
-def aby_bytes(bench: Bench, runner: Runner) -> Iterator[Row]:
+def aby_bytes(bench: Bench, runners: Runners) -> Iterator[Row]:
+    runner = runners["aby-mixed"]
+
     def megabytes(workload: str, runner: Runner, retries: int = 0) -> float:
         try:
             record = bench.trial(workload, runner, "lan", timeout_s=30)()
@@ -115,7 +117,8 @@ def _auto_against_fixed(bench: Bench, runner: Runner, workload: str, network: st
     return times[made["auto"].text], times[made[best].text], best
 
 
-def plans(bench: Bench, runner: Runner) -> Iterator[Row]:
+def plans(bench: Bench, runners: Runners) -> Iterator[Row]:
+    runner = runners["aby-mixed"]
     if runner.unavailable:
         yield Row.unmeasured("`sharing: auto`", runner.unavailable)
         return
@@ -127,7 +130,9 @@ def plans(bench: Bench, runner: Runner) -> Iterator[Row]:
             )
 
 
-def planning(bench: Bench, runner: Runner) -> Iterator[Row]:
+def planning(bench: Bench, runners: Runners) -> Iterator[Row]:
+    runner = runners["aby-mixed"]
+
     def timed(workload: str) -> Figures:
         start = time.perf_counter()
         function = parse_workload(workload).in_form(WORDS).make(bench.scratch / "program.json")

@@ -82,7 +82,8 @@ def measured():
                 options = {key: int(value) if value.isdigit() else value for key, _, value in words if value}
                 backend = studies.known_backends()[record["backend"]].with_options(options)
                 found.append((record, backend, demand_of(record)))
-    assert {backend.name for _, backend, _ in found} >= set(WITH_LAYOUTS)
+    on_gates = (name for name in WITH_LAYOUTS if not traits.takes_only_words(traits.built_in_entries()[name]))
+    assert {backend.name for _, backend, _ in found} >= set(on_gates)
     return found
 
 

@@ -32,7 +32,10 @@ def test_no_code_of_the_harness_names_a_backend():
         nodes = list(ast.walk(ast.parse(path.read_text())))
         docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
         texts = (value for node in nodes if id(node) not in docstrings for _, value in ast.iter_fields(node))
-        found += [(str(path), text) for text in texts if isinstance(text, str) and naming.search(text)]
+        # In a plan, `yao` is a sharing and not the backend.
+        sharing = "yao" if path.parent.name == "plans" else ""
+        own = (text.replace(sharing, "") for text in texts if isinstance(text, str))
+        found += [(str(path), text) for text in own if naming.search(text)]
     assert found and [each for each in found if not MAY_NAME_ONE.search(each[0])] == []
 
 
