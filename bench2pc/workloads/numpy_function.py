@@ -142,6 +142,9 @@ class NumpyFunction:
         with self._code.running():
             return {name: np.asarray(each) for name, each in tracer.named_outputs(self._call(**arrays)).items()}
 
+    def evaluate(self, inputs: Sequence[str]) -> str:
+        return "".join(map(to_bits, self.outputs(inputs).values()))
+
     def traced(self) -> dict[str, object]:
         """The content of its program's file."""
         with self._code.running():

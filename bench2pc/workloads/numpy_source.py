@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bench2pc.base import programs
 from bench2pc.base.digests import fingerprint
@@ -16,7 +16,6 @@ from bench2pc.base.errors import UserError
 from bench2pc.workloads import batches, plans
 from bench2pc.workloads.applications import FILES
 from bench2pc.workloads.circuits import Stats
-from bench2pc.workloads.numpy_function import NumpyFunction, to_bits
 from bench2pc.workloads.plans import Plan
 from bench2pc.workloads.plans.costs import Table, Wire
 from bench2pc.workloads.sources import (
@@ -29,7 +28,9 @@ from bench2pc.workloads.sources import (
     printable,
 )
 from bench2pc.workloads.study_source import CIRCUIT, WORDS, DrawnFile
-from bench2pc.workloads.tracer.steps import unread_inputs
+
+if TYPE_CHECKING:
+    from bench2pc.workloads.numpy_function import NumpyFunction
 
 # The seeds on which a program is held against NumPy.
 _PROBES = (0, 1)
@@ -43,7 +44,7 @@ def is_python(path: Path) -> bool:
 class _Cache:
     """What the forms of a function share. The user's code is loaded again in each process."""
 
-    function: NumpyFunction | None = None
+    function: "NumpyFunction | None" = None
     gates: dict[str, Stats | str] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -82,9 +83,9 @@ class NumpySource:
             text = path.read_bytes()
         except OSError as error:
             raise UserError(f"cannot read {where}: {error.strerror}") from None
-        function = NumpyFunction(path, text, parameters)
+        function = _loaded(path, text, parameters)
         with _written(program := _text(traced := function.traced()), path) as file:
-            words = replace(Stats.of(file), unread_groups=unread_inputs(traced))
+            words = replace(Stats.of(file), unread_groups=_unread_inputs(traced))
         function.check_seeding()
         given = tuple((name, str(function.parameters[name])) for name in parameters)
         values = {name: each for name, each in function.parameters.items() if isinstance(each, int | float | str)}
@@ -173,9 +174,9 @@ class NumpySource:
             )
 
     @property
-    def _function(self) -> NumpyFunction:
+    def _function(self) -> "NumpyFunction":
         if not self._cache.function:
-            function = NumpyFunction(self.path, self.text, dict(self.parameters))
+            function = _loaded(self.path, self.text, dict(self.parameters))
             if _text(function.traced()) != self.program or _draws_hash(function) != self.draws_hash:
                 raise UserError(
                     f"{self.path} computes something else than when the run began. Run again if a module or a file "
@@ -188,14 +189,34 @@ class NumpySource:
         return self._function.draw(chance.getrandbits(128))
 
     def evaluate(self, inputs: Sequence[str]) -> str:
-        return "".join(map(to_bits, self._function.outputs(inputs).values()))
+        return self._function.evaluate(inputs)
+
+
+def _loaded(path: Path, text: bytes, parameters: Mapping[str, str]) -> "NumpyFunction":
+    # NumPy takes a while to load, and a command on circuits has no need of it.
+    from bench2pc.workloads.numpy_function import NumpyFunction
+
+    return NumpyFunction(path, text, parameters)
+
+
+def _unread_inputs(program: dict[str, Any]) -> tuple[int, ...]:
+    """The numbers of those that no output depends on, from the content of a program's file."""
+
+    def read(fields: object) -> set[int]:
+        if isinstance(fields, dict):
+            return {fields["step"]}
+        parts = fields if isinstance(fields, list | tuple) else ()
+        return {step for part in parts if not isinstance(part, int) for step in read(part)}
+
+    operands = [list(step["op"].values()) for step in program["steps"] if step["op"] != "input"]
+    return tuple(sorted({*range(len(program["input_names"]))} - read(operands) - {*program["outputs"]}))
 
 
 def _text(program: Mapping[str, object]) -> str:
     return json.dumps(program, separators=(",", ":"))
 
 
-def _draws_hash(function: NumpyFunction) -> str:
+def _draws_hash(function: "NumpyFunction") -> str:
     return fingerprint([function.draw(seed) for seed in _PROBES])
 
 

@@ -64,6 +64,6 @@ def test_every_column_comes_back_from_trials_csv(tmp_path):
         assert row["traits"] == (record["traits"] if record["backend"] in ("sgx", "aby-gmw") else shown)
 
 
-def test_a_trial_does_not_import_pandas():
-    code = "import sys, bench2pc.commands.trial; print('pandas' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+def test_a_trial_imports_neither_pandas_nor_numpy():
+    code = "import sys, bench2pc.commands.trial; print(sorted({'numpy', 'pandas'} & sys.modules.keys()))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

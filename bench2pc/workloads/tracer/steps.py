@@ -85,19 +85,6 @@ class Recorder:
         }
 
 
-def unread_inputs(program: dict[str, Any]) -> tuple[int, ...]:
-    """The numbers of those that no output depends on, from the content of a program's file."""
-
-    def read(fields: object) -> set[int]:
-        if isinstance(fields, dict):
-            return {fields["step"]}
-        parts = fields if isinstance(fields, list | tuple) else ()
-        return {step for part in parts if not isinstance(part, int) for step in read(part)}
-
-    operands = [list(step["op"].values()) for step in program["steps"] if step["op"] != "input"]
-    return tuple(sorted({*range(len(program["input_names"]))} - read(operands) - {*program["outputs"]}))
-
-
 def _dot(total: Step, product: Step) -> Step | None:
     """One step for both, if the sum reads each product once."""
     axes = {pair: axis for axis, pair in enumerate(zip(product.shape, dense_strides(product.shape), strict=True))}
