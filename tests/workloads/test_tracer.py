@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import math
+import random
 import runpy
 
 import pytest
@@ -61,6 +63,38 @@ def test_an_assignment_through_any_view_changes_just_its_elements(tmp_path):
     ]
     text, lines = random_numpy.file(0, statements * 25)
     compare(written(tmp_path, text), lines, forms=["words"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_read_sees_just_the_assignments_before_it(tmp_path, seed):
+    chance = random.Random(seed)
+
+    def key():
+        row, (start, stop) = chance.randrange(4), sorted(chance.sample(range(5), 2))
+        some = f"{start}:{stop}"
+        return chance.choice([*[f"{row}, {start}"] * 6, f"{row}, {some}", some, f"{some}, {row}", f"::-1, [{row}]"])
+
+    lines = ["seen = []"]
+    for number in range(150):
+        own = key()
+        writes = [f"b[{own}] = b[{key()}].ravel()[-1] + {number}", f"b[{own}] += a[{number % 4}]", f"b[{own}] = 4"]
+        reads = [f"seen.append(np.ravel(b[{own}]).copy())", f"seen.append(a // b[{own}].ravel()[0])"]
+        lines.append(chance.choice([*writes, *reads, f"b[{number % 4}] = b[{chance.randrange(4)}, ::-1]"]))
+    compare(with_body(tmp_path, *lines, "return np.concatenate(seen), b"), forms=["words", "size"])
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        ["for i, j in np.ndindex(len(a), len(a)):", "    out[i, j] = np.minimum(out[i - 1, j], out[i, j - 1]) ^ a[j]"],
+        ["for i in range(len(a)):", "    out[i, 1:] = out[i - 1, :-1] ^ b[i, 1:]"],
+    ],
+    ids=["elements", "rows"],
+)
+def test_a_loop_that_fills_a_table_does_not_copy_it_each_time(tmp_path, loop):
+    path = with_body(tmp_path, "out = b + 1", *loop, "return out")
+    steps = NumpyFunction(path, path.read_bytes(), {"n": "30"}).traced()["steps"]
+    assert sum(math.prod(step["shape"]) for step in steps) < 7 * 30 * 30
 
 
 @pytest.mark.parametrize("dtype", random_numpy.TYPES)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from bench2pc.workloads.tracer import reductions, refusals  # noqa: F401 (The first brings in all handlers.)
 from bench2pc.workloads.tracer.filling import Filled, standing_in
 from bench2pc.workloads.tracer.refusals import UnsupportedError
-from bench2pc.workloads.tracer.secret import RECORDER, array, copied, record, secret
-from bench2pc.workloads.tracer.steps import Recorder
+from bench2pc.workloads.tracer.secret import array, copied, record, secret
+from bench2pc.workloads.tracer.steps import RECORDER, Recorder
 
 __all__ = ["UnsupportedError", "named_outputs", "trace"]
 
@@ -58,4 +58,4 @@ def _steps(outputs: Mapping[str, Any]) -> dict[str, int]:
     if any(value is None for value in outputs.values()) or not any(array(value).size for value in outputs.values()):
         raise refusals.no_output()
     dense = {name: copied(secret(value)) for name, value in outputs.items()}
-    return {name: own.memory.step for name, own in dense.items() if own.size}
+    return {name: own.view_as(own.shape).step for name, own in dense.items() if own.size}

@@ -12,7 +12,6 @@ from bench2pc.workloads.tracer.filling import Fillable
 from bench2pc.workloads.tracer.moves import concatenate, gathered
 from bench2pc.workloads.tracer.secret import (
     HANDLERS,
-    RECORDER,
     Secret,
     apply,
     array,
@@ -22,6 +21,7 @@ from bench2pc.workloads.tracer.secret import (
     secret,
     stand_in,
 )
+from bench2pc.workloads.tracer.steps import RECORDER
 
 _ON_BOOLS = {"add": "or", "maximum": "or", "multiply": "and", "minimum": "and"}
 
@@ -34,8 +34,8 @@ def binary(name: str, a: Secret, b: Any) -> Secret:
 
 def _known(value: Secret) -> int | None:
     """Its elements, if they are one public number."""
-    step = RECORDER.get().steps[value.memory.step] if value.memory.size == 1 else None
-    is_constant = step is not None and step.op == "constant"
+    step = RECORDER.get().steps[value.view_as(value.shape).step] if value.size else None
+    is_constant = step is not None and (step.op, step.shape) == ("constant", (1,))
     return int.from_bytes(step.detail, "little", signed=value.dtype.kind == "i") if step and is_constant else None
 
 

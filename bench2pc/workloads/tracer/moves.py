@@ -10,10 +10,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike, NDArray
 
 from bench2pc.workloads.tracer import refusals
+from bench2pc.workloads.tracer.memory import Memory, Run
 from bench2pc.workloads.tracer.secret import (
     HANDLERS,
     PHANTOMS,
-    Memory,
     Secret,
     array,
     copied,
@@ -94,13 +94,19 @@ def _is_basic(part: object) -> bool:
     return part is None or part is ... or (isinstance(part, int | np.integer | slice) and not isinstance(part, bool))
 
 
+def _region(value: Secret, parts: tuple[Any, ...]) -> Secret:
+    found = value.phantom[parts if any(part is ... for part in parts) else (*parts, ...)]
+    return Secret(value.memory, found, value.dtype)
+
+
 @handles("getitem")
 def _get(value: Secret, key: object) -> Secret:
     parts = _parts(key)
     if all(map(_is_basic, parts)):
-        found = value.phantom[parts if any(part is ... for part in parts) else (*parts, ...)]
+        if (found := _region(value, parts)).ndim:
+            return found
         # One element is a copy, which no later assignment changes.
-        return Secret(value.memory if found.ndim else Memory(value.memory.step, value.memory.size), found, value.dtype)
+        return Secret(Memory(1, Run(*found.view_as(())[:2])), PHANTOMS[0, ...], value.dtype)
     *before, last = parts
     if all(isinstance(part, slice) for part in before) and np.asarray(last).dtype.kind in "iu":
         return _take(value[tuple(before)], len(before), np.arange(value.shape[len(before)])[np.asarray(last)])
@@ -116,28 +122,33 @@ def _set(target: Secret, key: object, value: Any) -> None:
     if not target.phantom.flags.writeable:
         raise ValueError("assignment destination is read-only")
     whole, value = Secret(memory, PHANTOMS[: memory.size], target.dtype), secret(value, target.dtype)
-    if all(map(_is_basic, parts)):
-        region = _get(target, parts)
-        changed = _replaced(whole, region, _spread(value, region.shape)) if region.size else whole
-    else:
-        view, order = target.view_as(target.shape), np.arange(memory.size)
-        strides = [stride * order.itemsize for stride in view.strides]
-        places = np.lib.stride_tricks.as_strided(order[view.offset :], target.shape, strides)[parts].copy()
+    if not all(map(_is_basic, parts)):
+        order = np.arange(memory.size)
+        strides = [stride * order.itemsize for stride in target.phantom.strides]
+        places = np.lib.stride_tricks.as_strided(order[target.start :], target.shape, strides)[parts].copy()
         order[places.ravel()] = memory.size + np.arange(places.size)
-        changed = _take(concatenate([whole, _spread(value, places.shape).ravel()]), 0, order)
-    memory.step = copied(changed).memory.step
+        _store(whole, _take(concatenate([whole, _spread(value, places.shape).ravel()]), 0, order))
+    elif (region := _region(target, parts)).phantom.flags.c_contiguous:
+        _store(region, _spread(value, region.shape))
+    else:
+        _store(whole, _replaced(whole, region, _spread(value, region.shape)))
+
+
+def _store(region: Secret, new: Secret) -> None:
+    """Into a region without gaps."""
+    if region.size:
+        view = new.ravel().view_as((region.size,))
+        region.memory.store(region.start, region.start + region.size, Run(view.step, view.offset - region.start))
 
 
 def _replaced(whole: Secret, region: Secret, new: Any) -> Secret:
     """The flat `whole` with new elements in a view of it. It goes by the strides, so that it lists no place."""
     forwards = (*(slice(None, None, -1 if stride < 0 else 1) for stride in region.phantom.strides), ...)
-    view = region[forwards].view_as(region.shape)
-    order = sorted(range(region.ndim), key=lambda axis: -view.strides[axis])
-    axes = [(region.shape[axis], view.strides[axis]) for axis in order if region.shape[axis] > 1]
+    strides = region[forwards].phantom.strides
+    order = sorted(range(region.ndim), key=lambda axis: -strides[axis])
+    axes = [(region.shape[axis], strides[axis]) for axis in order if region.shape[axis] > 1]
     new = new[forwards].transpose(order).reshape([length for length, _ in axes])
-    if region.phantom.flags.c_contiguous:
-        axes, new = [(new.size, 1)], new.ravel()
-    return _in_rows(whole, view.offset, axes, new)
+    return _in_rows(whole, region[forwards].start, axes, new)
 
 
 def _in_rows(rows: Secret, offset: int, axes: Sequence[tuple[int, int]], new: Secret) -> Secret:

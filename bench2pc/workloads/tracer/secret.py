@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
@@ -12,9 +10,9 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 from bench2pc.workloads.tracer import refusals
-from bench2pc.workloads.tracer.steps import MAX_ELEMENTS, Recorder, Shape, Step, View, check_size, dense_strides
+from bench2pc.workloads.tracer.memory import Memory, Run
+from bench2pc.workloads.tracer.steps import MAX_ELEMENTS, RECORDER, Shape, Step, View, check_size, dense_strides
 
-RECORDER: ContextVar[Recorder] = ContextVar("recorder")
 # By NumPy's function, or by the name of an array's method or of a ufunc's method. The other modules fill it.
 HANDLERS: dict[object, Callable[..., Any]] = {}
 # It is never written, so it takes no memory.
@@ -40,14 +38,6 @@ def handled(name: str, handler: Callable[..., Any], /, *arguments: Any, **option
         raise
 
 
-@dataclass
-class Memory:
-    """What an array shares with its views. An assignment gives it another step."""
-
-    step: int
-    size: int
-
-
 class Secret(NDArrayOperatorsMixin):
     """Its `phantom` is a view of bytes that nobody reads. NumPy slices it, and so works out each offset and stride."""
 
@@ -61,11 +51,19 @@ class Secret(NDArrayOperatorsMixin):
         own.is_scalar = False
         return own
 
+    @property
+    def start(self) -> int:
+        """The place of its first element in its memory."""
+        return self.phantom.ctypes.data - _START
+
     def view_as(self, shape: Shape) -> View:
         """Broadcast to this shape."""
         own = self.phantom if shape == self.shape else np.broadcast_to(self.phantom, shape)
         strides = tuple(stride if length > 1 else 0 for length, stride in zip(shape, own.strides, strict=True))
-        return View(self.memory.step, own.ctypes.data - _START, strides)
+        start, reaches = self.start, [stride * (length - 1) for length, stride in zip(shape, strides, strict=True)]
+        low, high = (start + sum(end(reach, 0) for reach in reaches) for end in (min, max))
+        run = self.memory.run(low, high + 1) if own.size else Run(-1, 0)
+        return View(run.step, start + run.shift, strides)
 
     @property
     def shape(self) -> Shape:
@@ -143,7 +141,7 @@ def record(dtype: DTypeLike, shape: Shape, op: str, *views: View, detail: object
     check_size(step.result_shape)
     size = math.prod(step.result_shape)
     number = RECORDER.get().add(step) if size else -1
-    return Secret(Memory(number, size), PHANTOMS[:size].reshape(step.result_shape), own)
+    return Secret(Memory(size, Run(number, 0)), PHANTOMS[:size].reshape(step.result_shape), own)
 
 
 def apply(dtype: DTypeLike, op: str, *operands: Secret, detail: object = None) -> Secret:
@@ -180,17 +178,13 @@ def secret(value: Any, dtype: DTypeLike | None = None) -> Secret:
     return Secret(constant.memory, np.broadcast_to(constant.phantom.reshape(held.shape), value.shape), own)
 
 
-def is_dense(value: Secret) -> bool:
-    """Whether it is the whole result of its step, in order."""
-    whole = View(value.memory.step, 0, dense_strides(value.shape))
-    return value.size == value.memory.size and value.view_as(value.shape) == whole
-
-
 def copied(value: Secret) -> Secret:
-    """Dense, and with a memory of its own."""
-    if is_dense(value):
-        return Secret(Memory(value.memory.step, value.size), PHANTOMS[: value.size].reshape(value.shape), value.dtype)
-    return apply(value.dtype, "cast", value)
+    """The whole result of a step, in order, and with a memory of its own."""
+    view = value.view_as(value.shape)
+    is_dense = view == View(view.step, 0, dense_strides(value.shape))
+    if not is_dense or value.size != math.prod(RECORDER.get().steps[view.step].result_shape):
+        return apply(value.dtype, "cast", value)
+    return Secret(Memory(value.size, Run(view.step, 0)), PHANTOMS[: value.size].reshape(value.shape), value.dtype)
 
 
 def stand_in(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections import Counter
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from bench2pc.workloads.tracer.refusals import UnsupportedError
@@ -60,7 +61,9 @@ class Recorder:
             while frame and frame.f_code.co_filename != self.file:
                 frame = frame.f_back
             self.steps.append(step)
-            self._lines.append(frame.f_lineno if frame else 0)
+            # What is recorded after the function has returned belongs to the line of its operands.
+            inherited = (self._lines[view.step] for view in step.views)
+            self._lines.append(frame.f_lineno if frame else max(inherited, default=0))
         return number
 
     def program(self, inputs: list[str], outputs: dict[str, int]) -> dict[str, object]:
@@ -83,6 +86,9 @@ class Recorder:
             "output_names": list(outputs),
             "lines": [self._lines[number] for number in kept],
         }
+
+
+RECORDER: ContextVar[Recorder] = ContextVar("recorder")
 
 
 def _dot(total: Step, product: Step) -> Step | None:
