@@ -29,7 +29,7 @@ from bench2pc.advisor.usage import Usage
 from bench2pc.base import units
 from bench2pc.base.errors import UserError
 from bench2pc.base.groups import distinct
-from bench2pc.base.networks import FIELDS, PROFILES, Shape
+from bench2pc.base.networks import FIELDS, Shape
 from bench2pc.cells import contests, forms, gather, measures, rows
 from bench2pc.cells.cell import checked, labels, metrics
 from bench2pc.config import entries
@@ -352,7 +352,7 @@ def benchmark(
     name: str = "mine",
     directory: Place = ".",
     backends: Sequence[str | Mapping[str, Any]] | None = None,
-    networks: Mapping[str, tuple[str, str]] | None = None,
+    networks: Mapping[str, Any] | Names | None = None,
     repetitions: int = 3,
     enclave: str = "native",
     programming: Place | None = None,
@@ -364,13 +364,10 @@ def benchmark(
     """Measures a circuit, or a NumPy function with the function that draws its `inputs`, into `results/<name>`.
 
     By default it does so on LAN and WAN, on the thesis's five backends, and for a NumPy function also on those that
-    take words. `networks` gives each network's bandwidth and round trip, such as `{"dsl": ("50 Mbit/s", "20 ms")}`.
+    take words. `networks` is as in a config, such as `["lan"]`, or has pairs, as in `{"dsl": ("50 Mbit/s", "20 ms")}`.
     `views` names those to measure beside the first, by default all that `evaluations` allows. `keys` are those of a
     config's entry, such as `parameters={"n": [128, 1024]}`, `owners` or `batch`, and its `name` is `circuit_name`.
     """
-    if networks is None:
-        shapes = {key: network.shape for key, network in PROFILES.items() if network.shape}
-        networks = {key: (f"{each.bandwidth_bit_s} bit/s", f"{each.rtt_s} s") for key, each in shapes.items()}
     keys |= {"name": circuit_name, "programming": programming}
     with tempfile.TemporaryDirectory(prefix="bench2pc-") as scratch:
         if callable(circuit):
@@ -382,7 +379,7 @@ def benchmark(
             "name": name,
             "backends": list(entries.usual_backends(entry) if backends is None else backends),
             "enclave": enclave,
-            "networks": {key: {"bandwidth": bandwidth, "rtt": rtt} for key, (bandwidth, rtt) in networks.items()},
+            "networks": _networks(("lan", "wan") if networks is None else networks),
             "circuits": [entry],
             "repetitions": repetitions,
             "evaluations": evaluations,
@@ -390,6 +387,16 @@ def benchmark(
         }
         with entries.written(config, Path(scratch)) as path:
             return run(path, directory)
+
+
+def _networks(given: Mapping[str, Any] | Names) -> object:
+    """As a config has them. Its reader refuses what is wrong."""
+    if not isinstance(given, Mapping):
+        return _several(given)
+    return {
+        name: {"bandwidth": each[0], "rtt": each[1]} if isinstance(each, tuple | list) and len(each) == 2 else each
+        for name, each in given.items()
+    }
 
 
 def _several(names: Names) -> Sequence[str]:

@@ -111,3 +111,12 @@ def test_a_refusal_names_the_users_line_and_no_file_of_ours(unmeasured):
     lock = threading.Lock()
     with pytest.raises(api.UserError, match="cannot be handed to another process"):
         api.benchmark(lambda a, b: lock and a, inputs)
+
+
+def test_networks_are_given_as_in_a_config(tmp_path):
+    given = {"backends": ["sgx-words"], "repetitions": 1, "views": "first", "directory": tmp_path}
+    made = api.benchmark("gcd", networks=["lan"], **given)
+    assert set(made.trials()["network"]) == {"lan"}
+    for wrong in (["dsl"], {"dsl": ("50 Mbit/s",)}, 5):
+        with pytest.raises(api.UserError, match="networks"):
+            api.benchmark("gcd", networks=wrong, **given)
