@@ -411,6 +411,7 @@ rivals:
       end1: {sender: party0, after: evaluated, bytes: packed(outputs1)}
 
 - name: emp-sh2pc
+  tags: [0.3.0]
   format: bristol-fashion
   trust: *semi-honest
   caveat: It streams its tables and has no separate setup, so its online time is the whole evaluation.
@@ -453,6 +454,7 @@ rivals:
       end0: {sender: bob, after: end1, bytes: outputs0}
 
 - name: emp-ag2pc
+  tags: [0.3.0]
   format: bristol
   trust: &malicious The peer may deviate, and can always abort. The link is neither encrypted nor authenticated.
   caveat: Version 0.3.0 compares only 20 bits of each MAC, and never aborts on a bad one, so it does not stop a cheating peer.
@@ -509,6 +511,119 @@ rivals:
       labels: {sender: alice, after: "max(inputs, macs)", bytes: 17 * alices + 16 * bobs + 5 * (outputs1 or outputs0)}
       end1: labels
       end0: {sender: bob, after: labels, bytes: 11 * outputs0 if outputs1 else 0}
+
+- name: emp1-sh2pc
+  tags: ["1.0"]
+  format: bristol-fashion
+  trust: *semi-honest
+  caveat: It streams its tables and has no separate setup, so its online time is the whole evaluation.
+  adversary: semi-honest
+  colour: "#0072B2"
+  marker: hexagon
+  cost: {start_ms: 60, gate_ns: 400, layer_us: 0, memory_per_gate: 64, stock_evaluations: 2}
+  declines: *needs-inputs
+  version: [cmake, "-DPREFIX={installed[EMP1_PREFIX]}", -DPROTOCOL=sh2pc, -P, "{config_dir}/frameworks/emp/version.cmake"]
+  build:
+    installed: {EMP1_PREFIX: include/emp-sh2pc/sh2pc_session.h}
+    remedy: &emp1-remedy >-
+      Install emp-tool 2ea73a3, emp-ot 8404131 and emp-sh2pc c71f981 by their makers' instructions
+      (https://github.com/emp-toolkit), and set EMP1_PREFIX to their CMAKE_INSTALL_PREFIX.
+      emp-ag2pc a245ca0 installs nothing, so copy its folder emp-ag2pc into include/ there.
+    tools: [cmake]
+    sources: &emp1-sources
+      [frameworks/emp, common/runner-protocol/cpp, "{installed[EMP1_PREFIX]}/include/emp-*/**/*.h*",
+       "{installed[EMP1_PREFIX]}/lib*/libemp-*"]
+    commands:
+      - &emp1-cmake
+        [cmake, -S, "{config_dir}/frameworks/emp", -B, tree, -DEMP1=ON, "-DCMAKE_PREFIX_PATH={installed[EMP1_PREFIX]}"]
+      - [cmake, --build, tree, --parallel, "{cores}", --target, bench2pc-emp1-sh2pc]
+    programs: [tree/bin/bench2pc-emp1-sh2pc]
+  roles:
+    - name: alice
+      party: 0
+      listens: 7766
+      command: &emp1-sh2pc
+        ["{program[bench2pc-emp1-sh2pc]}", "--party={party}", "--address={address[alice]}", --port=7766,
+         "--circuit={circuit}", "--input-groups={input_groups}", "--owners={owners}", "--receivers={receivers}",
+         "--batch={batch}"]
+    - {name: bob, party: 1, connects: [alice], command: *emp1-sh2pc}
+  layout:
+    warm: [bob]
+    steps:
+      # As in 0.3.0, but sh2pc_session.h packs the corrections, and iknp.cpp sends 127 bits for each OT, 2,048 at a time.
+      ots: inputs1 if further else 2048 * ceil(inputs1 / 2048) if inputs1 > 16384 else 0
+      choices: {sender: bob, bytes: packed(inputs1) + 127 * ots / 8}
+      end1: {sender: alice, after: choices, bytes: 32 * and_gates + outputs1}
+      end0: {sender: bob, after: end1, bytes: outputs0}
+
+- name: emp1-ag2pc
+  tags: ["1.0"]
+  format: bristol-fashion
+  trust: *malicious
+  caveat: >-
+    Its API takes the inputs before it makes its triples, so its online time is the whole evaluation.
+    Its makers call it unaudited, and its garbler does not check the masked values from which it takes its output.
+  adversary: malicious
+  colour: "#3F1F66"
+  marker: diamond
+  cost: {start_ms: 60, gate_ns: 600, layer_us: 0, memory_per_and: 830}
+  declines: *needs-inputs
+  version: [cmake, "-DPREFIX={installed[EMP1_PREFIX]}", -DPROTOCOL=ag2pc, -P, "{config_dir}/frameworks/emp/version.cmake"]
+  build:
+    installed: {EMP1_PREFIX: include/emp-ag2pc/backend/engine.h}
+    remedy: *emp1-remedy
+    tools: [cmake]
+    sources: *emp1-sources
+    commands: [*emp1-cmake, [cmake, --build, tree, --parallel, "{cores}", --target, bench2pc-emp1-ag2pc]]
+    programs: [tree/bin/bench2pc-emp1-ag2pc]
+  roles:
+    - name: party0
+      party: 0
+      listens: 7766
+      command: &emp1-ag2pc
+        ["{program[bench2pc-emp1-ag2pc]}", "--party={party}", "--address={address[party0]}", --port=7766,
+         "--circuit={circuit}", "--input-groups={input_groups}", "--owners={owners}", "--receivers={receivers}",
+         "--batch={batch}"]
+    - {name: party1, party: 1, connects: [party0], command: *emp1-ag2pc}
+  # ALICE garbles, and is party 0 if that gets the output. Each party sends nearly all of its bytes on one of two connections.
+  layout:
+    steps:
+      # The runner splits a batch evenly. Each chunk repeats the steps from `masked` to `checked`.
+      chunks: ceil(batch / max(1, -ceil(-10000000 * batch / max(and_gates, 1))))
+      ands: and_gates / chunks
+      runs: chunks if ands else 0
+      bucket: 3 if ands > 1048576 else 4 if ands > 10321 else 5 if ands > 1024 else 6
+      # SoftSpoken makes 8,192 OTs at a time in each direction. pass_ctx.h draws 16,384 masks at a time.
+      piece: 31 * 1024
+      wires: inputs0 + inputs1
+      draws: ceil(ands / 16384)
+      pieces: ceil((wires / chunks + (3 * bucket - 2) * ands) / 8192) - ceil(wires / 8192) / chunks
+      extended: {sender: &both [alice, bob], bytes: piece * ceil(wires / 8192)}
+      # protocol.h sends a byte for each share of a mask, and one for each input bit.
+      shared: {sender: *both, after: extended, bytes: 1.5 * wires + 32}
+      labels: {sender: alice, after: shared, bytes: 16 * wires}
+      # The first message of each kind widens TCP's window, so the others are a step of their own.
+      masked: {sender: *both, after: shared, bytes: 2 * piece, times: "min(draws, 1)"}
+      masked_too: {sender: *both, after: masked, bytes: 2 * piece, times: "max(chunks * draws - 1, 0)"}
+      # triple_pool.h makes a bucket's layers in turn. Each waits for any new OTs, its half gates and one or two bits an AND.
+      waits: min(bucket, ceil(pieces))
+      drawn: {sender: *both, after: "max(masked_too, labels)", bytes: &ots "piece * pieces / max(waits, 1)", times: "min(runs * waits, 1)"}
+      halves: {sender: *both, after: drawn, bytes: 16 * ands, times: "min(runs, 1)"}
+      drawn_too: {sender: *both, after: halves, bytes: *ots, times: "max(runs * waits - 1, 0)"}
+      halves_too: {sender: *both, after: drawn_too, bytes: 16 * ands, times: "max(runs * bucket - 1, 0)"}
+      opened: {sender: *both, after: halves_too, bytes: packed(ands), times: runs * (2 * bucket - 1)}
+      # The last message of the test of equality travels with ALICE's part of the next step.
+      compared: {sender: alice, after: opened, bytes: 56, times: 2 * runs}
+      aligned: {sender: *both, after: compared, bytes: 2 * packed(ands), times: runs}
+      garbled: {sender: alice, after: aligned, bytes: 33 * ands, times: runs}
+      evaluated: {sender: bob, after: garbled, bytes: packed(ands), times: runs}
+      digest: {sender: alice, after: evaluated, bytes: 32, times: runs}
+      # The check of the OTs. The first also ends the base OTs, which takes one more flight.
+      checked: {sender: *both, after: digest, bytes: 528, times: chunks}
+      based: {sender: *both, after: checked, bytes: 2080, times: 1 - further}
+      to_alice: {sender: bob, after: digest, bytes: (outputs0 or outputs1) + 32}
+      end0: max(based, to_alice)
+      end1: {sender: alice, after: end0, bytes: outputs1 + 32, times: 1 if outputs0 and outputs1 else 0}
 
 - name: polytune
   format: bristol-fashion

@@ -45,7 +45,8 @@ class Entrant:
     def of_entry(cls, entry: Mapping[str, Any]) -> "Entrant":
         kind = (bool(entry.get("enclave")), entry.get("timing") == "whole-process")
         known = (entry.get("caveat"), _lower_bound(entry))
-        return cls(entry["name"], in_entry(entry), *kind, *known, is_on_words=takes_only_words(entry))
+        name, traits = entry["name"], in_entry(entry)
+        return cls(name, traits, *kind, *known, variant=_tags(entry), is_on_words=takes_only_words(entry))
 
     @classmethod
     def of_cells(cls, cells: Sequence[Cell], samples: Sequence[Sample]) -> "Entrant":
@@ -57,7 +58,7 @@ class Entrant:
             entry = {}
         kind = (cell.enclave_mode is not None, cell.is_whole_process)
         known = (cell.caveat or entry.get("caveat"), _lower_bound(entry))
-        traits = cell.traits if cell.variant else in_entry(entry) | cell.traits
+        traits = in_entry(entry) | cell.traits if cell.variant in (None, _tags(entry)) else cell.traits
         return cls(
             cell.backend, traits, *kind, *known, cells, samples, cell.enclave_mode, cell.variant, cell.is_on_words
         )
@@ -88,6 +89,10 @@ class Entrant:
             f"{words} It ran in {self.enclave_mode} mode, without SGX hardware: that mode protects nothing from "
             "the host, and its compute time is only a lower bound for real SGX."
         )
+
+
+def _tags(entry: Mapping[str, Any]) -> str | None:
+    return ", ".join(entry.get("tags", ())) or None
 
 
 def _lower_bound(entry: Mapping[str, Any]) -> Stated | None:

@@ -69,7 +69,7 @@ def checked(fields: Any, as_text: bool = False, needed: Sequence[str] = ()) -> R
         except (ArithmeticError, KeyError, TypeError, ValueError, RecursionError) as error:
             raise ValueError(f"{name} is {reprlib.repr(fields[name])}, which no trial can have: {error}") from None
     record = typed if as_text else cast(Record, fields)
-    return migration.from_version_1(record) if version == "1" else record
+    return migration.with_version_tag(migration.from_version_1(record) if version == "1" else record)
 
 
 def packed(path: Path, lines: Iterable[tuple[int, Any]], as_text: bool = False, needed: Sequence[str] = ()) -> Packed:

@@ -44,11 +44,23 @@ def from_version_1(old: Record) -> Record:
     return record | _views(record)
 
 
+def _framework_version(old: Record) -> str | None:
+    found = re.match(rf"{re.escape(old['backend'])} ([^\s,]+)", old.get("backend_version") or "")
+    return found[1] if found else None
+
+
+def with_version_tag(old: Record) -> Record:
+    """A built-in entry's tag may be its framework's version. Records of that version from before the tag get it too."""
+    if old.get("variant") or not old.get("backend_version") or not (version := _framework_version(old)):
+        return old
+    is_tag = traits.built_in_entries().get(old["backend"], {}).get("tags") == [version]
+    return {**old, "variant": version} if is_tag else old
+
+
 def _caveat(old: Record) -> str | None:
     """That of today's built-in entry, if it is about the very version that the record names."""
     caveat = traits.built_in_entries().get(old["backend"], {}).get("caveat", "")
-    found = re.match(rf"{re.escape(old['backend'])} ([^\s,]+)", old.get("backend_version") or "")
-    return caveat if found and found[1] in caveat.split() else None
+    return caveat if _framework_version(old) in caveat.split() else None
 
 
 def _party_roles(old: Record) -> list[str]:

@@ -93,14 +93,4 @@ class Session : public EmpRole {
 
 }  // namespace
 
-// emp listens anew for each of its three connections, and loses one that arrives before it has closed the
-// last socket. The linker sends its calls here, so that one socket listens for them all.
-extern "C" int __real_bind(int socket, const sockaddr* address, socklen_t size);
-extern "C" int __wrap_bind(int socket, const sockaddr* address, socklen_t size) {
-  static int listener = -1;
-  if (listener >= 0) return dup2(listener, socket) < 0 ? -1 : 0;
-  listener = dup(socket);
-  return __real_bind(socket, address, size);
-}
-
 int main(int count, char** words) { Serve<Session>("bench2pc-emp-ag2pc", {words + 1, words + count}); }

@@ -1,4 +1,4 @@
-// What both of emp's runners do around their protocol.
+// What all of emp's runners do around their protocol.
 #pragma once
 
 #include <emp-tool/emp-tool.h>
@@ -12,6 +12,20 @@
 #include "control.h"
 
 using control::Bits;
+
+// emp listens on every interface, and anew for each connection, so it loses one that arrives before it has
+// closed the last socket. The linker sends its calls here, so that one socket listens for them all, at the
+// role's own address.
+inline in_addr listening_address;
+extern "C" int __real_bind(int socket, const sockaddr* address, socklen_t size);
+extern "C" int __wrap_bind(int socket, const sockaddr* address, socklen_t size) {
+  static int listener = -1;
+  if (listener >= 0) return dup2(listener, socket) < 0 ? -1 : 0;
+  listener = dup(socket);
+  sockaddr_in own = *reinterpret_cast<const sockaddr_in*>(address);
+  own.sin_addr = listening_address;
+  return __real_bind(socket, reinterpret_cast<const sockaddr*>(&own), size);
+}
 
 struct Task {
   explicit Task(const Arguments& arguments)
@@ -31,11 +45,14 @@ struct Task {
     }
     for (const uint32_t owner : owners) ++bits[owner];
     if (!std::ifstream(circuit)) throw std::invalid_argument("cannot read " + circuit);
+    if (inet_pton(AF_INET, address.c_str(), &listening_address) != 1) {
+      throw std::invalid_argument("--address takes an IPv4 address");
+    }
   }
 
   bool Receives(uint32_t who) const { return std::ranges::count(receivers, who) > 0; }
 
-  // Party 0 listens, on every interface as emp does.
+  // Party 0 listens.
   emp::NetIO* Connect() const { return new emp::NetIO(party ? address.c_str() : nullptr, port, true); }
 
   const uint32_t party, batch;

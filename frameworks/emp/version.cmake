@@ -1,10 +1,13 @@
 # Prints the versions of an installed emp: cmake -DPREFIX=/where/emp/is -DPROTOCOL=sh2pc -P version.cmake
 #
 # emp's files do not name their version, so it is told by their digests: each library's headers, in name order.
-set(release_emp-tool 3651f7b7f6e6d0ad)
-set(release_emp-ot 637cb7a09e746014)
-set(release_emp-sh2pc 32a92a64b85ffe89)
-set(release_emp-ag2pc 755bd73c78c82d7d)
+foreach(digest 3651f7b7f6e6d0ad 637cb7a09e746014 32a92a64b85ffe89 755bd73c78c82d7d)
+  set(version_${digest} 0.3.0)
+endforeach()
+set(version_0b425420c76984b5 "1.0 at 2ea73a3")
+set(version_eededd038297bf46 "1.0 at 8404131")
+set(version_51c3cceba5703196 "1.0 at c71f981")
+set(version_7e27c9057dca8563 "1.0 at a245ca0")
 
 foreach(library emp-${PROTOCOL} emp-ot emp-tool)
   file(GLOB_RECURSE headers ${PREFIX}/include/${library}/*.h ${PREFIX}/include/${library}/*.hpp)
@@ -15,8 +18,8 @@ foreach(library emp-${PROTOCOL} emp-ot emp-tool)
   endforeach()
   string(SHA256 digest "${digests}")
   string(SUBSTRING ${digest} 0 16 digest)
-  if(digest STREQUAL "${release_${library}}")
-    list(APPEND versions "${library} 0.3.0")
+  if(DEFINED version_${digest})
+    list(APPEND versions "${library} ${version_${digest}}")
   else()
     list(APPEND versions "${library} of unknown version (headers ${digest})")
   endif()

@@ -126,8 +126,8 @@ def test_a_withheld_backend_blocks_no_verdict_if_its_lower_bound_is_higher():
     entry = traits.built_in_entries()["emp-ag2pc"]
     model = Model([*fitted(steady()).backends, Entrant.of_entry(entry)])
     advice = Advice(model, "question", [QUESTION], LINK, Usage())
-    assert "no usable trial" in rows(advice)["emp-ag2pc"]["withheld"]
-    assert (choice(advice, "warm").backend, choice(advice, "warm").not_compared) == ("steady", ["emp-ag2pc"])
+    assert "no usable trial" in rows(advice)["emp-ag2pc (0.3.0)"]["withheld"]
+    assert (choice(advice, "warm").backend, choice(advice, "warm").not_compared) == ("steady", ["emp-ag2pc (0.3.0)"])
     # Its three flights could beat that.
     assert choice(advice, "setup ahead").backend is None
 

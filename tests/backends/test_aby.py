@@ -20,7 +20,7 @@ VIEWS = ("cold", "first", "online")
 WITHOUT = {
     name: value
     for name, value in os.environ.items()
-    if name not in ("ABY_PREFIX", "SGX_SDK", "EMP_PREFIX", "MP_SPDZ_HOME")
+    if name not in ("ABY_PREFIX", "SGX_SDK", "EMP_PREFIX", "EMP1_PREFIX", "MP_SPDZ_HOME")
 }
 
 

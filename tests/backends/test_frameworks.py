@@ -13,7 +13,7 @@ from bench2pc.workloads.circuits import Seats
 
 # It is built on first use, which takes a minute.
 POLYTUNE = pytest.param("polytune", marks=pytest.mark.slow)
-IN_PHASES = ["emp-sh2pc", "emp-ag2pc", POLYTUNE]
+IN_PHASES = ["emp-sh2pc", "emp-ag2pc", "emp1-sh2pc", "emp1-ag2pc", POLYTUNE]
 MP_SPDZ = ["mp-spdz-yao", "mp-spdz-semi-bin"]
 FRAMEWORKS = [*IN_PHASES, *MP_SPDZ]
 
@@ -46,10 +46,10 @@ def test_each_runs_any_circuit_batch_and_owners(trial, backend, workload, owners
 )
 def test_one_party_alone_can_get_the_output_again_and_again(trial, backend, workload, seats):
     record = right(trial(workload, backend, seats=seats, batch=2, evaluations=3, views=("first", "online")))
-    assert record["steady_ms"] and (record["setup_ms"] > 0) == (backend != "emp-sh2pc")
+    assert record["steady_ms"] and bool(record["setup_ms"]) == (backend in ("emp-ag2pc", "polytune"))
 
 
-@pytest.mark.parametrize(("backend", "bits"), [("emp-sh2pc", 128), ("emp-ag2pc", 117)])
+@pytest.mark.parametrize(("backend", "bits"), [("emp-sh2pc", 128), ("emp-ag2pc", 117), ("emp1-sh2pc", 125)])
 def test_emp_starts_cold_and_has_three_flights_online(trial, backend, bits):
     record = right(trial("adder:bits=32", backend, shape=Shape(10**9, 0.1), views=("cold", "first", "online")))
     assert (record["online_rounds"], record.get("derived")) == (3, None) and record["cold_ms"] > 0
@@ -58,6 +58,19 @@ def test_emp_starts_cold_and_has_three_flights_online(trial, backend, bits):
     assert record["security_bits"] == bits
 
 
+def test_emp1_ag2pc_says_that_its_online_time_is_its_whole_evaluation(trial):
+    record = right(trial("adder:bits=32", "emp1-ag2pc", views=("cold", "first", "online")))
+    assert (record["derived"], record["online_ms"]) == (["online_ms"], record["total_ms"])
+    assert (record["variant"], record["security_bits"]) == ("1.0", 125) and record["cold_ms"] > 0
+
+
+@pytest.mark.slow
+def test_emp1_ag2pc_splits_a_long_batch_into_chunks(trial):
+    record = right(trial("aes128", "emp1-ag2pc", batch=1563, timeout_s=300))
+    assert record["reports"]["party0"]["settings"]["chunks"] == 2
+
+
+@pytest.mark.parametrize(("backend", "refill_bytes"), [("emp-sh2pc", 16384 * 16), ("emp1-sh2pc", 2048 * 127)])
 @pytest.mark.parametrize(
     ("workload", "owners", "evaluations", "refills"),
     [
@@ -69,10 +82,12 @@ def test_emp_starts_cold_and_has_three_flights_online(trial, backend, bits):
         ("adder:bits=32", (0, 0), 2, 0),
     ],
 )
-def test_emp_sh2pc_pays_for_its_stock_of_ots_in_the_long_run(trial, workload, owners, evaluations, refills):
-    record = right(trial(workload, "emp-sh2pc", seats=Seats(owners), evaluations=evaluations))
+def test_emp_sh2pc_pays_for_its_stock_of_ots_in_the_long_run(
+    trial, backend, refill_bytes, workload, owners, evaluations, refills
+):
+    record = right(trial(workload, backend, seats=Seats(owners), evaluations=evaluations))
     assert record["reports"]["bob"].get("refills_per_evaluation", 0) == refills
-    assert record["steady_payload_bytes"] == record["payload_bytes"] + refills * 16384 * 16
+    assert record["steady_payload_bytes"] == record["payload_bytes"] + refills * refill_bytes
 
 
 @pytest.mark.parametrize(("and_gates", "words"), [(1, 1), (64, 1), (65, 2), (10**7, 156250), (10**7 + 1, 78126)])

@@ -9,7 +9,7 @@ from made_up import LINK, RECORD, trials_csv
 
 from bench2pc import cli
 from bench2pc.records import journal, loader, stored, traits
-from bench2pc.records.migration import from_version_1
+from bench2pc.records.migration import from_version_1, with_version_tag
 from bench2pc.records.record import values
 
 OLD = {"schema_version": 1, "circuit": "c", "backend": "b", "network": "lan", "link_type": "delay-line"}
@@ -97,6 +97,7 @@ def test_a_later_version_is_named_as_such(tmp_path, capsys, name):
 
 
 @pytest.mark.parametrize(("version", "gets_it"), [("emp-ag2pc 0.3.0, emp-ot 0.3.0", True), ("emp-ag2pc 1.0", False)])
-def test_a_record_gets_the_caveat_that_is_about_its_version(version, gets_it):
+def test_a_record_gets_the_caveat_and_the_tag_that_are_about_its_version(version, gets_it):
     old = {"circuit": "c", "backend": "emp-ag2pc", "network": "lan", "link_type": "netem", "status": "failed"}
     assert ("never aborts" in from_version_1(old | {"backend_version": version}).get("caveat", "")) == gets_it
+    assert with_version_tag(old | {"backend_version": version}).get("variant") == ("0.3.0" if gets_it else None)
