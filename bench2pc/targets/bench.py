@@ -30,6 +30,8 @@ TEN_MILLION = 3162**2
 
 # One trial that stays disturbed ends the whole measurement.
 _ATTEMPTS = 40
+# Of a trial that measures further evaluations.
+_EVALUATIONS = 3
 
 Figures = dict[str, Any]
 Command = Sequence[str | Path | int]
@@ -107,13 +109,16 @@ class Bench:
         network: str,
         batch: int = 1,
         timeout_s: float = DEFAULT_TIMEOUT_S,
+        views: Sequence[str] = ("first",),
     ) -> Callable[[], Figures]:
         """A function that runs one trial, with its output checked."""
         if network not in self._links:
             self._links[network] = calibrate(self.testbed, PROFILES[network], goodput=False)
         circuit = self.circuit(workload, runner)
         case = circuit.seeded_case(0, 0, batch)
-        trial = Trial(circuit, runner, self._links[network], case, timeout_s, most_attempts=_ATTEMPTS, views=["first"])
+        further = circuit.further_cases(0, 0, batch, _EVALUATIONS if "further" in views else 1)
+        link = self._links[network]
+        trial = Trial(circuit, runner, link, case, timeout_s, further=further, most_attempts=_ATTEMPTS, views=views)
 
         def run() -> Figures:
             *_, record = trial.attempts(self.testbed, self.capture)

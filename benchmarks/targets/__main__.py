@@ -23,7 +23,8 @@ from benchmarks.targets import applications, growth, kernels, netlists, report, 
 
 PARTS = [
     *("evaluator", "words", "enclave-words", "aby", "aby-bytes", "plans", "planning", "heap", "links", "garbling"),
-    *("silent", "three-halves", "stream", "netlists", "report", "harness", "growth"),
+    *("silent", "silent-ot", "three-halves", "cold-bytes", "stream", "authenticated", "emp"),
+    *("netlists", "report", "harness", "growth"),
 ]
 # The enclave runs in both modes that need no SGX hardware.
 _MODES = ("native", "sgx-sim")
@@ -36,7 +37,7 @@ def _runners(names: Iterable[str]) -> dict[str, Runner]:
 def _parts() -> dict[str, list[kernels.Part]]:
     """Builds what is missing, which must not happen while anything is timed."""
     runners = _runners(traits.reserved_entries())
-    every = runners | _runners(["yao-three-halves", "gmw-silent", "emp-sh2pc", "sgx-words", "aby-mixed"])
+    every = runners | _runners(["yao-three-halves", "gmw-silent", "emp1-sh2pc", "emp1-ag2pc", "sgx-words", "aby-mixed"])
     for runner in every.values():
         if runner.unavailable:
             print(f"Left out: {runner.label}. {runner.unavailable}", file=sys.stderr)
@@ -50,10 +51,14 @@ def _parts() -> dict[str, list[kernels.Part]]:
         "planning": [partial(applications.planning, runners=every)],
         "heap": [partial(trials.heap, runners=runners)],
         "links": [partial(trials.against_the_link, runners=runners)],
-        "garbling": [kernels.against("emp-garble")],
-        "silent": [partial(rivals.silent, runners=every), kernels.against("emp-ferret")],
+        "garbling": [kernels.with_emp("Garbling AES, one core", kernels.garbling)],
+        "silent": [partial(rivals.silent, runners=every)],
+        "silent-ot": [kernels.with_emp("A silent OT", kernels.silent_ots)],
         "three-halves": [partial(rivals.three_halves, runners=every)],
+        "cold-bytes": [rivals.cold_bytes],
         "stream": [partial(rivals.streaming, runners=every)],
+        "authenticated": [partial(rivals.authenticated, runners=every)],
+        "emp": [kernels.with_emp("emp 1.0 against its own timers", partial(rivals.own_timers, runners=every))],
         "netlists": [netlists.reading],
         "report": [report.rendering],
         "harness": [partial(trials.harness, runners=runners)],

@@ -15,11 +15,11 @@ def _workload(gates: int) -> str:
     return f"parallel:kind=and,gates={gates}"
 
 
-def _row(work: str, runs: Sequence[Sequence[Figures]], *times: str) -> Row:
+def _row(work: str, runs: Sequence[Sequence[Figures]], time: str) -> Row:
     def shown(figures: Sequence[float]) -> str:
-        return f"{' and '.join(map(format_number, figures[:-1]))} ms, {format_number(figures[-1])} MiB"
+        return f"{format_number(figures[0])} ms, {format_number(figures[1])} MiB"
 
-    small, large = ([*(median(each, name) for name in times), median(each, "peak_rss_bytes") / MIB] for each in runs)
+    small, large = ([median(each, time), median(each, "peak_rss_bytes") / MIB] for each in runs)
     return Row.growth(f"10^7 gates: {work}", small, large, shown, "10^6")
 
 
@@ -40,7 +40,7 @@ def files(bench: Bench) -> Iterator[Row]:
 def backends(bench: Bench, runners: Runners) -> Iterator[Row]:
     for runner in (runner for runner in runners.values() if not runner.unavailable):
         runs = bench.in_turn([bench.trial(_workload(gates), runner, "unshaped") for gates in _SIZES])
-        yield _row(f"`{runner.label}`, load and total", runs, "load_ms", "total_ms")
+        yield _row(f"`{runner.label}`, `total_ms`", runs, "total_ms")
 
 
 def capture(bench: Bench, runners: Runners) -> Iterator[Row]:

@@ -1,16 +1,19 @@
 """The rows that need no link: the enclave's evaluator, garbling and silent OT."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench2pc.backends.builds.declared import Build
+from bench2pc.backends import built_in
 from bench2pc.base import programs
 from bench2pc.base.errors import UnavailableError
 from bench2pc.targets.bench import MILLION, Bench, BenchmarkError, median
 from bench2pc.targets.rows import Row
 
 _GARBLINGS = 1000
+# emp-ot names each set by the depth of its trees.
+_FERRET_SETS = (10, 11, 12, 13)
 Part = Callable[[Bench], Iterable[Row]]
 
 
@@ -27,44 +30,38 @@ def evaluation(bench: Bench) -> Iterator[Row]:
     yield row("Evaluator (native), AES, one instance of 1,024", "aes128", 1024, "µs", 100)
 
 
-def _silent_ots(bench: Bench, emp: Path) -> Iterator[Row]:
-    ours, theirs = (median(each, "ns_per_ot") for each in bench.programs((bench.kernels, "silent", 4), (emp, 4)))
-    yield Row.faster("A silent OT, one thread for each end", ours, theirs, "ns", "emp-ot's Ferret", 3)
+def silent_ots(bench: Bench, emp: Path) -> Iterator[Row]:
+    for command, adversary in (("silent", "semi-honest"), ("silent-malicious", "malicious")):
+        runs = bench.programs((bench.kernels, command, 4), *((emp, command, each, 4) for each in _FERRET_SETS))
+        ours, *theirs = (median(each, "ns_per_ot") for each in runs)
+        least, best = min(zip(theirs, _FERRET_SETS, strict=True))
+        work = f"A silent OT, {adversary}, one thread for each end"
+        yield Row.faster(work, ours, least, "ns", f"emp-ot 1.0's Ferret with its best set, b{best}", 2)
 
 
-def _garbling(bench: Bench, emp: Path) -> Iterator[Row]:
+def garbling(bench: Bench, emp: Path) -> Iterator[Row]:
     aes, path = bench.circuit("aes128").path, bench.scratch / "aes-bristol.txt"
     programs.run("circuitgen", "convert", "--to=bristol-fashion", f"--output={path}", "--", aes)
-    ours, theirs = bench.programs((bench.kernels, "garble", path, _GARBLINGS), (emp, path, _GARBLINGS))
+    ours, theirs = bench.programs((bench.kernels, "garble", path, _GARBLINGS), (emp, "garble", path, _GARBLINGS))
     if ours[0]["table_bytes"] != theirs[0]["table_bytes"]:
         raise BenchmarkError(f"the two garblers did not do the same work: {ours[0]} and {theirs[0]}")
     times = (1e3 * median(runs, "garble_ms") for runs in (ours, theirs))
-    yield Row.faster("Garbling AES, one core, fixed key", next(times), next(times), "µs", "emp-tool, re-keyed", 2)
+    yield Row.faster("Garbling AES, one core, fixed key", next(times), next(times), "µs", "emp-tool 1.0, re-keyed", 2)
 
 
-# Each of our programs that calls emp: a header that it needs and that header's library, its row, and what measures it.
-_WITH_EMP = {
-    "emp-garble": ("emp-tool/emp-tool.h", "emp-tool", "Garbling AES, one core", _garbling),
-    "emp-ferret": ("emp-ot/ferret/ferret_cot.hpp", "emp-ot 0.3.0", "A silent OT", _silent_ots),
-}
-
-
-def against(name: str) -> Part:
-    """Builds that program against the emp that EMP_PREFIX names."""
-    landmark, library, work, measure = _WITH_EMP[name]
-    build = Build(
-        installed={"EMP_PREFIX": f"include/{landmark}"},
-        remedy=f"Install {library} by its makers' instructions, and set EMP_PREFIX to its CMAKE_INSTALL_PREFIX.",
-        tools=("cmake",),
-        sources=("emp", "{installed[EMP_PREFIX]}/include/emp-*"),
+def with_emp(work: str, measure: Callable[..., Iterable[Row]]) -> Part:
+    """Gives `measure` the program in benchmarks/emp, built against the installation that `emp1-sh2pc` runs."""
+    build = replace(
+        built_in()["emp1-sh2pc"].software.build,
+        sources=("emp", "../frameworks/emp/bristol.h", "{installed[EMP1_PREFIX]}/include/emp-*"),
         commands=(
-            ("cmake", "{config_dir}/emp", "-DCMAKE_PREFIX_PATH={installed[EMP_PREFIX]}", "-DCMAKE_BUILD_TYPE=Release"),
-            ("cmake", "--build", ".", "--target", name),
+            ("cmake", "{config_dir}/emp", "-DCMAKE_PREFIX_PATH={installed[EMP1_PREFIX]}", "-DCMAKE_BUILD_TYPE=Release"),
+            ("cmake", "--build", "."),
         ),
-        programs=(f"bin/{name}",),
+        programs=("emp-kernels",),
     )
     try:
-        return partial(measure, emp=build.program(name, Path(__file__).parent.parent))
+        return partial(measure, emp=build.program("emp-kernels", Path(__file__).parent.parent))
     except UnavailableError as error:
         missing = Row.unmeasured(work, str(error))
         return lambda _: [missing]

@@ -19,14 +19,9 @@ def _enclaves(runners: Runners) -> list[Runner]:
 
 def against_aby(bench: Bench, runners: Runners) -> Iterator[Row]:
     if reason := runners["aby-yao"].unavailable:
-        yield Row.unmeasured("`load_ms`, and `yao` and `gmw` against ABY", reason)
+        yield Row.unmeasured("`yao` and `gmw` against ABY", reason)
         return
-    records = bench.trials(WIDE, list(runners.values()), "unshaped")
-    loads = {label: median(each, "load_ms") for label, each in records.items()}
-    quicker = min(("aby-yao", "aby-gmw"), key=lambda label: loads[label])
-    for label in (label for label in loads if not label.startswith("aby-")):
-        rival = f"aby-{label}" if f"aby-{label}" in loads else quicker
-        yield Row.faster(f"`load_ms`, `{label}`", loads[label], loads[rival], "ms", f"`{rival}`", 5)
+    records = bench.trials(WIDE, [runner for runner in runners.values() if not runner.enclave_mode], "unshaped")
     for label, least in (("yao", 4), ("gmw", 3)):
         pair, baseline = (records[label], records[f"aby-{label}"]), f"`aby-{label}`"
         ours, theirs = (median(each, "total_ms") for each in pair)

@@ -26,7 +26,7 @@ def test_a_study_without_targets_adds_no_row(monkeypatch, capsys):
 
 
 def test_a_row_that_needs_emp_says_how_to_get_it(monkeypatch, capsys, tmp_path):
-    monkeypatch.setenv("EMP_PREFIX", str(tmp_path))
+    monkeypatch.setenv("EMP1_PREFIX", str(tmp_path))
     monkeypatch.setattr(targets, "_runners", lambda _: {})
     status, text = run(monkeypatch, capsys, "garbling")
     assert status == 2 and all(words in text for words in ("Garbling AES", "Install emp-tool", "not measured"))
