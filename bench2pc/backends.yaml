@@ -598,29 +598,29 @@ rivals:
       wires: inputs0 + inputs1
       draws: ceil(ands / 16384)
       pieces: ceil((wires / chunks + (3 * bucket - 2) * ands) / 8192) - ceil(wires / 8192) / chunks
-      extended: {sender: &both [alice, bob], bytes: piece * ceil(wires / 8192)}
+      extended: {sender: &duplex [alice, bob], bytes: piece * ceil(wires / 8192)}
       # protocol.h sends a byte for each share of a mask, and one for each input bit.
-      shared: {sender: *both, after: extended, bytes: 1.5 * wires + 32}
+      shared: {sender: *duplex, after: extended, bytes: 1.5 * wires + 32}
       labels: {sender: alice, after: shared, bytes: 16 * wires}
       # The first message of each kind widens TCP's window, so the others are a step of their own.
-      masked: {sender: *both, after: shared, bytes: 2 * piece, times: "min(draws, 1)"}
-      masked_too: {sender: *both, after: masked, bytes: 2 * piece, times: "max(chunks * draws - 1, 0)"}
+      masked: {sender: *duplex, after: shared, bytes: 2 * piece, times: "min(draws, 1)"}
+      masked_too: {sender: *duplex, after: masked, bytes: 2 * piece, times: "max(chunks * draws - 1, 0)"}
       # triple_pool.h makes a bucket's layers in turn. Each waits for any new OTs, its half gates and one or two bits an AND.
       waits: min(bucket, ceil(pieces))
-      drawn: {sender: *both, after: "max(masked_too, labels)", bytes: &ots "piece * pieces / max(waits, 1)", times: "min(runs * waits, 1)"}
-      halves: {sender: *both, after: drawn, bytes: 16 * ands, times: "min(runs, 1)"}
-      drawn_too: {sender: *both, after: halves, bytes: *ots, times: "max(runs * waits - 1, 0)"}
-      halves_too: {sender: *both, after: drawn_too, bytes: 16 * ands, times: "max(runs * bucket - 1, 0)"}
-      opened: {sender: *both, after: halves_too, bytes: packed(ands), times: runs * (2 * bucket - 1)}
+      drawn: {sender: *duplex, after: "max(masked_too, labels)", bytes: &layer-ots "piece * pieces / max(waits, 1)", times: "min(runs * waits, 1)"}
+      halves: {sender: *duplex, after: drawn, bytes: 16 * ands, times: "min(runs, 1)"}
+      drawn_too: {sender: *duplex, after: halves, bytes: *layer-ots, times: "max(runs * waits - 1, 0)"}
+      halves_too: {sender: *duplex, after: drawn_too, bytes: 16 * ands, times: "max(runs * bucket - 1, 0)"}
+      opened: {sender: *duplex, after: halves_too, bytes: packed(ands), times: runs * (2 * bucket - 1)}
       # The last message of the test of equality travels with ALICE's part of the next step.
       compared: {sender: alice, after: opened, bytes: 56, times: 2 * runs}
-      aligned: {sender: *both, after: compared, bytes: 2 * packed(ands), times: runs}
+      aligned: {sender: *duplex, after: compared, bytes: 2 * packed(ands), times: runs}
       garbled: {sender: alice, after: aligned, bytes: 33 * ands, times: runs}
       evaluated: {sender: bob, after: garbled, bytes: packed(ands), times: runs}
       digest: {sender: alice, after: evaluated, bytes: 32, times: runs}
       # The check of the OTs. The first also ends the base OTs, which takes one more flight.
-      checked: {sender: *both, after: digest, bytes: 528, times: chunks}
-      based: {sender: *both, after: checked, bytes: 2080, times: 1 - further}
+      checked: {sender: *duplex, after: digest, bytes: 528, times: chunks}
+      based: {sender: *duplex, after: checked, bytes: 2080, times: 1 - further}
       to_alice: {sender: bob, after: digest, bytes: (outputs0 or outputs1) + 32}
       end0: max(based, to_alice)
       end1: {sender: alice, after: end0, bytes: outputs1 + 32, times: 1 if outputs0 and outputs1 else 0}
