@@ -79,7 +79,9 @@ def test_ten_backends_on_two_networks_and_two_circuits_fit_one_screen(field):
     records = [
         each | more
         for each in field
-        if each["circuit"] in ("aes128", "adder:bits=32") and each["batch"] == 1 and not each.get("variant")
+        if each["circuit"] in ("aes128", "adder:bits=32")
+        and each["batch"] == 1
+        and each.get("variant") in (None, "0.3.0")
     ]
     lines = screen.text(run := Run(records)).splitlines()
     assert len({cell.label for cell in run.cells}) >= 10
