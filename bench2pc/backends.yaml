@@ -87,15 +87,17 @@ thesis:
         steps:
           tables: *tables
           labelled0: inputs0 - 4 * universal_gates
+          ot: 16
+          correction: 16
           group: &group min(batch, max(1, 8192 * batch // max(batch, labelled0, inputs1)))
           group_ots: &group-ots inputs1 / batch * group
           last_ots: &last-ots inputs1 - group_ots * (ceil(batch / group) - 1)
-          question: &question 16 * 128 * ceil(group_ots / 128) + packed(group_ots)
+          question: &question ot * 128 * ceil(group_ots / 128) + packed(group_ots)
           asked: &asked {sender: evaluator, bytes: question}
           asked_all: &asked-all
             sender: evaluator
-            bytes: question * (ceil(batch / group) - 1) + 16 * 128 * ceil(last_ots / 128) + packed(last_ots) - question
-          garbled: &streamed {sender: garbler, after: asked, bytes: 16 + 16 * inputs1 + tables + packed(outputs1)}
+            bytes: question * (ceil(batch / group) - 1) + ot * 128 * ceil(last_ots / 128) + packed(last_ots) - question
+          garbled: &streamed {sender: garbler, after: asked, bytes: 16 + correction * inputs1 + tables + packed(outputs1)}
           end1: max(garbled, asked_all)
           end0: {sender: evaluator, after: end1, bytes: packed(outputs0)}
 
@@ -326,14 +328,16 @@ rivals:
       switches: &switches programming_bits - 4 * universal_gates
       tables: &small-tables
         packed(197 * (and_gates - switches - 3 * universal_gates)) + 16 * switches + 48 * universal_gates
-      # The evaluator's choices do not wait for the last 12 KiB, unless its OT message is longer than that.
+      # The evaluator's choices do not wait for the last 12 KiB, unless its labels are longer than that.
       overlap: min(12288, tables + packed(outputs1)) if inputs1 <= 768 else 0
       garbled: {sender: garbler, bytes: tables + packed(outputs1) - overlap}
       rest: {sender: garbler, bytes: overlap}
-      extended: {sender: evaluator, bytes: 16 * 128 * ceil(inputs1 / 128)}
+      # SoftSpoken sends a bit for each 4 bits of the OTs' delta, except the first.
+      ot: &soft-spoken 31 / 8
+      extended: {sender: evaluator, bytes: ot * 128 * ceil(inputs1 / 128)}
       setup: garbled if overlap else max(garbled, extended)
       choices: {sender: evaluator, after: garbled if inputs1 else 0, bytes: packed(inputs1)}
-      labels: {sender: garbler, after: choices, bytes: 16 * (inputs0 - programming_bits) + 32 * inputs1}
+      labels: {sender: garbler, after: choices, bytes: 16 * (inputs0 - programming_bits + inputs1)}
       end1: max(garbled, rest, labels)
       end0: {sender: evaluator, after: end1, bytes: packed(outputs0)}
   when:
@@ -344,6 +348,8 @@ rivals:
           switches: *switches
           tables: *small-tables
           labelled0: inputs0 - programming_bits
+          ot: *soft-spoken
+          correction: 0
           group: *group
           group_ots: *group-ots
           last_ots: *last-ots
@@ -357,8 +363,6 @@ rivals:
 - name: gmw-silent
   credit: *ours
   trust: *our-trust
-  caveat: >-
-    Each connection starts with 1.2 MB of one-time traffic. With that, IKNP's triples take fewer bytes below 37,000 ANDs.
   adversary: semi-honest
   fixed_key: true
   colour: "#8C6D1F"
@@ -373,42 +377,101 @@ rivals:
          "--circuit={circuit}", "--owners={owners}", "--receivers={receivers}", "--batch={batch}"]
     - {name: party1, party: 1, connects: [party0], command: *gmw-silent}
   layout:
-    # IKNP's matrix has widened the window of the OTs' receiver.
-    warm: [party1]
     steps:
-      # Ferret's parameter sets, as the engine compiles them in. A row has the secret, the trees and their depth.
-      sets: {json: engine/src/ot/ferret/sets.json}
-      leaves0: 2 ** sets[0][2]
-      leaves1: 2 ** sets[1][2]
-      leaves2: 2 ** sets[2][2]
-      # An instance keeps back enough trees to start one of the largest set, and hands out the OTs of the others.
-      reserve: sets[2][0] + sets[2][1] * sets[2][2]
-      open0: leaves0 * (sets[0][1] - ceil(reserve / leaves0))
-      open1: leaves1 * (sets[1][1] - ceil(reserve / leaves1))
-      open2: leaves2 * (sets[2][1] - ceil(reserve / leaves2))
-      # An instance of the smallest set comes first, then any whole ones of the largest, and one that suits the rest.
       ots: 2 * 128 * ceil(and_gates / 128)
-      later: max(0, ots - open0)
-      whole: max(0, ceil(later / open2) - 1)
-      last: later - open2 * whole
-      suiting: (last > open0) + (last > open1)
-      depth: sets[suiting][2]
-      base: sets[suiting][0] + sets[suiting][1] * depth
-      trees0: ceil((ots - later) / leaves0) + (later and ceil((reserve if whole else base) / leaves0))
-      trees2: whole and sets[2][1] * whole - ceil(reserve / leaves2) + ceil(base / leaves2)
-      levels: sets[0][2] * trees0 + sets[2][2] * trees2 + depth * ceil(last / 2 ** depth)
-      # Further evaluations keep to one set. Each pays its share of the trees that start that set's next instance.
-      kept: (ots > open0) + (ots > open1)
-      leaves: 2 ** sets[kept][2]
-      share: ceil((sets[kept][0] + sets[kept][1] * sets[kept][2]) / leaves) / (sets[kept][1] - ceil(reserve / leaves))
-      setup: {sender: party0, bytes: "16 * (sets[kept][2] * ceil(ots / leaves) * (1 + share) if further else levels)"}
-      shares0: {sender: party0, bytes: packed(inputs0)}
-      shares1: {sender: party1, after: setup, bytes: packed(inputs1)}
+      ot: 15 / 8
+      # Ferret's parameter sets, as the engine compiles them in. A set has the secret, the trees, their depth and the lanes.
+      sets: &sets {json: engine/src/ot/ferret/sets.json}
+      row0: &row0 2 ** sets[0][2]
+      row1: &row1 sets[1][3] * 2 ** sets[1][2]
+      base0: &base0 128 * ceil((sets[0][0] + sets[0][1] * sets[0][2]) / 128)
+      base1: &base1 sets[1][3] * (sets[1][0] + sets[1][1] * sets[1][2])
+      # An instance keeps back enough rows of trees to start a large one, and hands out the OTs of the others.
+      open0: &open0 row0 * (sets[0][1] - ceil(base1 / row0))
+      open1: &open1 row1 * (sets[1][1] - ceil(base1 / row1))
+      bytes0: &bytes0 16 * sets[0][2]
+      bytes1: &bytes1 16 * sets[1][2] * sets[1][3]
+      # A first evaluation starts Ferret if that sends less. Small instances follow its first, or else large ones.
+      starts: &starts (1 - further) * (ot * (ots - base0) > bytes0 * ceil(ots / row0))
+      later: &later max(0, ots - open0)
+      first_trees: &first-trees >-
+        bytes0 * ceil((ots - later) / row0) + (bytes0 * (ceil(later / row0) + ceil(base0 / row0) * ceil(later / open0))
+        if later <= 3 * open0 else
+        bytes0 * ceil(base1 / row0) + bytes1 * (ceil(later / row1) + ceil(base1 / row1) * (ceil(later / open1) - 1)))
+      # Further evaluations keep to one set. Each pays its share of the rows that start that set's next instance.
+      further_trees: &further-trees >-
+        bytes0 * ceil(ots / row0) * (1 + ceil(base0 / row0) * row0 / open0) if ots <= 3 * row0 else
+        bytes1 * ceil(ots / row1) * (1 + ceil(base1 / row1) * row1 / open1)
+      extended: {sender: party1, bytes: ot * (1 - further) * (base0 if starts else ots)}
+      trees: {sender: party0, after: extended, bytes: further * further_trees + starts * first_trees}
+      setup: max(extended, trees)
+      shares0: {sender: party0, after: extended, bytes: packed(inputs0)}
+      shares1: {sender: party1, after: trees if further or starts else 0, bytes: packed(inputs1)}
       shared: max(setup, shares0, shares1)
       layer: *layer
       evaluated: {sender: [party0, party1], after: shared, bytes: layer, times: and_depth}
       end0: {sender: party1, after: evaluated, bytes: packed(outputs0)}
       end1: {sender: party0, after: evaluated, bytes: packed(outputs1)}
+
+- name: yao-authenticated
+  credit: *ours
+  trust: >-
+    The peer may deviate, and can always abort. The link is neither encrypted nor authenticated.
+    It is bench2pc's own unaudited code, not emp.
+  adversary: malicious
+  fixed_key: true
+  colour: "#3B1466"
+  marker: triangle-up
+  cost: {start_ms: 60, gate_ns: 100, layer_us: 0, memory_per_and: 150, stock_evaluations: 2}
+  roles:
+    - name: garbler
+      party: 0
+      listens: 7766
+      command: &authenticated
+        ["{program[bench2pc-builtin]}", yao-authenticated, "--party={party}", "--address={address[garbler]}:7766",
+         "--circuit={circuit}", "--owners={owners}", "--receivers={receivers}", "--batch={batch}"]
+    - {name: evaluator, party: 1, connects: [garbler], command: *authenticated}
+  layout:
+    steps:
+      # The sizes of a bucket, as the engine compiles them in, each with its fewest buckets. It takes the fewest triples.
+      sizes: {json: engine/src/authenticated/buckets.json}
+      of3: 3 * max(and_gates, sizes[0][1])
+      of4: 4 * max(and_gates, sizes[1][1])
+      of5: 5 * max(and_gates, sizes[2][1])
+      of6: 6 * max(and_gates, sizes[3][1])
+      of7: 7 * max(and_gates, sizes[4][1])
+      leaky: and_gates and min(of3, of4, of5, of6, of7, 8 * max(and_gates, sizes[5][1]))
+      size: 3 if leaky >= of3 else 4 if leaky >= of4 else 5 if leaky >= of5 else 6 if leaky >= of6 else 7 + (leaky < of7)
+      # Each chunk repeats the flights of the setup. Here they follow each other, and share the bytes.
+      chunks: max(1, and_gates // sizes[0][1])
+      ots: 128 * ceil((3 * leaky + and_gates + max(inputs0, inputs1)) / 128)
+      ot: *soft-spoken
+      sets: *sets
+      row0: *row0
+      row1: *row1
+      base0: *base0
+      base1: *base1
+      open0: *open0
+      open1: *open1
+      bytes0: *bytes0
+      bytes1: *bytes1
+      starts: *starts
+      later: *later
+      first_trees: *first-trees
+      further_trees: *further-trees
+      # SoftSpoken's check takes 128 OTs and 48 bytes. Ferret's takes 128 checked OTs, and two flights with 48 bytes.
+      extended: {sender: &each-way [garbler, evaluator], bytes: (1 - further) * (ot * ((base0 if starts else ots) + 128) + 48)}
+      trees: {sender: *each-way, after: extended, bytes: (further * further_trees + starts * first_trees) / chunks, times: chunks}
+      checked: {sender: *each-way, after: trees, bytes: (further or starts) * (256 * ot + 96) / 3, times: 3 * chunks}
+      rows: {sender: *each-way, after: checked, bytes: (16 * leaky + packed(leaky)) / (2 * chunks), times: 2 * chunks}
+      agreed: {sender: *each-way, after: rows, bytes: leaky and 24, times: 2 * chunks}
+      opened: {sender: *each-way, after: agreed, bytes: leaky and (size + 1) * packed(and_gates) / chunks + 32, times: chunks}
+      setup: {sender: garbler, after: opened, bytes: 32 * and_gates + packed(and_gates)}
+      masked: {sender: evaluator, after: setup, bytes: packed(inputs1)}
+      labels: {sender: garbler, after: masked, bytes: 16 * (inputs0 + inputs1)}
+      values: {sender: evaluator, after: labels, bytes: packed(and_gates) + 32}
+      end1: {sender: garbler, after: values, bytes: 32 + (outputs1 and packed(outputs1) + 32)}
+      end0: {sender: evaluator, after: end1, bytes: outputs0 and packed(outputs0) + 32}
 
 - name: emp-sh2pc
   tags: [0.3.0]

@@ -7,6 +7,7 @@ backends:
   - yao-three-halves
   - {name: yao-three-halves, options: {schedule: stream}}
   - gmw-silent
+  - yao-authenticated
   - aby-yao
   - aby-gmw
   - emp-sh2pc
@@ -25,15 +26,15 @@ circuits:
   - function: adder
     bits: 32
     optimise: best
-    backends: [sgx, yao-three-halves, gmw-silent, emp-sh2pc, emp-ag2pc, emp1-sh2pc, emp1-ag2pc, polytune,
-               mp-spdz-yao, mp-spdz-semi-bin]
+    backends: [sgx, yao-three-halves, gmw-silent, yao-authenticated, emp-sh2pc, emp-ag2pc, emp1-sh2pc, emp1-ag2pc,
+               polytune, mp-spdz-yao, mp-spdz-semi-bin]
   - {function: aes128, optimise: best}
   # One trial of polytune would take a minute on WAN.
   - structure: wide
     kind: and
     gates: 10_000
-    backends: [sgx, yao, gmw, yao-three-halves, gmw-silent, aby-yao, aby-gmw, emp-sh2pc, emp-ag2pc, emp1-sh2pc,
-               emp1-ag2pc, mp-spdz-yao, mp-spdz-semi-bin]
+    backends: [sgx, yao, gmw, yao-three-halves, gmw-silent, yao-authenticated, aby-yao, aby-gmw, emp-sh2pc, emp-ag2pc,
+               emp1-sh2pc, emp1-ag2pc, mp-spdz-yao, mp-spdz-semi-bin]
 evaluations: 2
 repetitions: 3
 # Enough for three trials of gmw-silent on AES's small form over WAN, where it sends least.

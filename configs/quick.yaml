@@ -8,6 +8,7 @@ backends:
   - yao-three-halves
   - {name: yao-three-halves, options: {schedule: stream}}
   - gmw-silent
+  - yao-authenticated
   - aby-yao
   - aby-gmw
 enclave: native
@@ -16,7 +17,7 @@ networks:
   wan: {bandwidth: 100 Mbit/s, rtt: 100 ms}
 circuits:
   - {function: comparator, bits: 8, optimise: best}
-  - {structure: wide, kind: and, gates: 1_000, backends: [sgx, yao-three-halves, gmw-silent]}
+  - {structure: wide, kind: and, gates: 1_000, backends: [sgx, yao-three-halves, gmw-silent, yao-authenticated]}
 evaluations: 2
 repetitions: 3
 timeout: 60 s

@@ -1,7 +1,9 @@
 //! 128-bit blocks.
 
+use std::ops::{Deref, DerefMut};
+
 use anyhow::Result;
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 /// A label, a seed or a row of an OT matrix, in a vector register. Blocks go on the wire in the machine's byte order.
 pub type Block = wide::u64x2;
@@ -35,9 +37,43 @@ pub fn low_bits<T>(items: &[T; 64], block: impl Fn(&T) -> Block) -> u64 {
 }
 
 /// The XOR of them all.
-#[inline]
+#[inline(always)]
 pub fn sum(blocks: &[Block]) -> Block {
-    blocks.iter().fold(ZERO, |sum, &block| sum ^ block)
+    let (lines, rest) = blocks.as_chunks::<8>();
+    let mut sums = [ZERO; 8];
+    lines.iter().for_each(|line| add(&mut sums, line));
+    sums.iter().chain(rest).fold(ZERO, |sum, &block| sum ^ block)
+}
+
+/// XORs `others` into `blocks`.
+#[inline(always)]
+pub fn add(blocks: &mut [Block], others: &[Block]) {
+    let (words, others) = (cast_slice_mut::<_, u64>(blocks), cast_slice::<_, u64>(others));
+    words.iter_mut().zip(others).for_each(|(word, other)| *word ^= other);
+}
+
+/// Runs `work` with AVX2 if the processor has it. What is inlined into it is compiled once with that, and once without.
+#[inline(always)]
+#[allow(unsafe_code, reason = "calling code for a processor feature that was detected")]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor has the feature.
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}
+
+/// A hash that resists collisions.
+pub type Digest = [Block; 2];
+
+/// BLAKE3 of some blocks. On long strings it is over twice as fast as SHA-256 in hardware.
+pub fn digest(blocks: &[Block]) -> Digest {
+    bytemuck::cast(*blake3::hash(cast_slice(blocks)).as_bytes())
 }
 
 /// Bit `index` of a string of blocks.
@@ -46,20 +82,35 @@ pub fn bit(blocks: &[Block], index: usize) -> bool {
     circuit_form::bits::packed_bit(cast_slice(blocks), index) == 1
 }
 
-/// Asks for a block to be brought into the first-level cache. On Zen 5, asking for the second is slower than not asking.
-#[inline]
-#[allow(unsafe_code, unused_unsafe, unused_variables, reason = "a hint that only x86-64 is given")]
-pub fn prefetch(block: &Block) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE, and the hint changes no memory.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(block).cast());
-    }
-}
-
 /// Zeros that cost nothing until they are written. A batch can ask for more than there is.
 pub fn zeros<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
     let mib = count.saturating_mul(size_of::<T>()) >> 20;
     bytemuck::try_zeroed_vec(count).map_err(|()| anyhow::anyhow!("there is no memory for another {mib} MiB"))
+}
+
+/// Blocks that start at a cache line.
+#[derive(Clone, PartialEq)]
+pub struct Lines(Vec<wide::u64x8>);
+
+impl Lines {
+    /// `count` is a multiple of 4.
+    pub fn zeros(count: usize) -> Result<Self> {
+        zeros(count / 4).map(Self)
+    }
+}
+
+impl Deref for Lines {
+    type Target = [Block];
+
+    #[inline]
+    fn deref(&self) -> &[Block] {
+        cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Lines {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [Block] {
+        cast_slice_mut(&mut self.0)
+    }
 }

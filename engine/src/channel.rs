@@ -80,6 +80,12 @@ impl Channel {
         Ok(blocks)
     }
 
+    /// The same for the last message of the one-time work, which stays out of the counts however late it is read.
+    pub fn receive_one_time(&mut self, count: usize) -> Result<Vec<Block>> {
+        let before = self.received_bytes;
+        self.receive_blocks(count).inspect(|_| self.received_bytes = before)
+    }
+
     /// Waits for `count` packed bits.
     pub fn receive_bits(&mut self, count: usize) -> Result<Bits> {
         let mut bytes = vec![0; count.div_ceil(8)];

@@ -1,11 +1,14 @@
-//! Yao's garbled circuits and GMW: semi-honest, at 128 bits, with ABY's phase boundaries. This is not ABY.
+//! Yao's garbled circuits and GMW, which are semi-honest, and authenticated garbling, which stops a peer who cheats.
+//! All have 128 bits. This is not ABY, though `yao` and `gmw` have its phase boundaries.
 //!
 //! Each protocol is an implementation of [`ProtocolParty`]. It talks through a [`Channel`], and takes its OTs from an
 //! [`ot::Source`]. Depends on `circuit-form`, `circuitgen` and `runner-protocol`.
 #![deny(unsafe_code)]
 
+pub mod authenticated;
 pub mod block;
 mod channel;
+mod cheating;
 pub mod cipher;
 pub mod gmw;
 pub mod ot;

@@ -9,12 +9,13 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use bench2pc_builtin::{
     Channel, Evaluation, ProtocolParty, Schedule,
+    authenticated::Authenticated,
     cipher::aes_instructions,
     gmw::Gmw,
-    ot::{Ferret, Iknp},
+    ot::{Ferret, Iknp, SoftSpoken},
     yao::{HalfGates, Streamed, ThreeHalves, Yao},
 };
-use circuit_form::{MAX_BATCH, Owners, Party, Receivers};
+use circuit_form::{MAX_BATCH, Owners, Party, Receivers, bits::Bits};
 use circuitgen::formats::{self, ReadError};
 use clap::{Parser, ValueEnum, builder::PossibleValuesParser};
 use runner_protocol::{Go, Report, Request, Setup, spanning};
@@ -26,10 +27,15 @@ type Role = fn(&Args) -> Result<()>;
 
 /// Each protocol's name, its party, and its party under `--schedule=stream` if it has one.
 const PROTOCOLS: &[(&str, Role, Option<Role>)] = &[
-    ("yao", run::<Yao<Iknp, HalfGates>>, Some(run::<Streamed<HalfGates>>)),
+    ("yao", run::<Yao<Iknp, HalfGates>>, Some(run::<Streamed<Iknp, HalfGates>>)),
     ("gmw", run::<Gmw<Iknp>>, None),
-    ("yao-three-halves", run::<Yao<Iknp, ThreeHalves>>, Some(run::<Streamed<ThreeHalves>>)),
+    (
+        "yao-three-halves",
+        run::<Yao<SoftSpoken<4>, ThreeHalves>>,
+        Some(run::<Streamed<SoftSpoken<4>, ThreeHalves>>),
+    ),
     ("gmw-silent", run::<Gmw<Ferret>>, None),
+    ("yao-authenticated", run::<Authenticated>, None),
 ];
 
 /// One party of bench2pc's own Yao or GMW. `bench2pc trial` starts it and speaks the runner protocol with it.
@@ -73,7 +79,7 @@ fn role(args: &Args) -> Result<Role> {
         PROTOCOLS.iter().find(|(name, ..)| *name == args.protocol).expect("clap takes no other name");
     match args.schedule {
         TableSchedule::Store => Ok(*stored),
-        TableSchedule::Stream => streamed.with_context(|| format!("{name} has no tables to stream")),
+        TableSchedule::Stream => streamed.with_context(|| format!("{name} cannot stream")),
     }
 }
 
@@ -129,27 +135,27 @@ impl<P: ProtocolParty> Connected<P> {
         let ((sent_bytes, received_bytes), refills) = (self.channel.take_counts(), self.protocol.refills());
         (report.sent_bytes, report.received_bytes) = (Some(sent_bytes), Some(received_bytes));
         (report.refills, report.refills_per_evaluation) = refills.map(|each| (each.last, each.rate)).unzip();
-        (report.setup_end_ns, report.output) = (setup_end_ns, output.map(|bits| bits.to_text()));
+        (report.setup_end_ns, report.output) = (setup_end_ns, output.map(|bits| bits.iter().collect()));
         Ok(())
     }
 
     fn in_one_piece(&mut self, go: &Go, report: &mut Report) -> Result<Evaluation> {
         let Self { protocol, channel, schedule, party } = self;
-        let input = go.input().parse()?;
+        let input = Bits::of(go.input());
         go.wait()?;
         spanning(&mut report.total_ns, || Evaluation::run(protocol, channel, schedule, *party, &input))
     }
 
     fn with_barrier(&mut self, setup: Setup, report: &mut Report) -> Result<Evaluation> {
         let Self { protocol, channel, schedule, party } = self;
-        let programming = setup.programming().parse()?;
+        let programming = Bits::of(setup.programming());
         setup.wait()?;
         let programming = schedule.repeated_programming(*party, programming)?;
         let prepared = protocol.setup(channel, schedule, &programming, None)?;
         channel.take_counts();
 
         let (setup_end_ns, go) = setup.prepared()?;
-        let input = go.input().parse()?;
+        let input = Bits::of(go.input());
         schedule.check_input(*party, &input)?;
         go.wait()?;
         let output = spanning(&mut report.total_ns, || protocol.online(channel, prepared, &input))?;

@@ -6,8 +6,9 @@ use std::{os::unix::net::UnixStream, process::Command, thread};
 
 use bench2pc_builtin::{
     Channel, Evaluation, Programmed, ProtocolParty, Schedule,
+    authenticated::Authenticated,
     gmw::Gmw,
-    ot::{Ferret, Iknp},
+    ot::{Ferret, Iknp, SoftSpoken},
     yao::{HalfGates, Streamed, ThreeHalves, Yao},
 };
 use circuit_form::{Owners, Party, Receivers, bits::Bits};
@@ -75,16 +76,26 @@ type Runner = fn(&[Case]) -> Sent;
 
 const YAO: Runner = run::<Yao<Iknp, HalfGates>>;
 const GMW: Runner = run::<Gmw<Iknp>>;
-const THREE_HALVES: Runner = run::<Yao<Iknp, ThreeHalves>>;
-const STREAMED_THREE_HALVES: Runner = run::<Streamed<ThreeHalves>>;
-const STREAMED_YAO: Runner = run::<Streamed<HalfGates>>;
+const THREE_HALVES: Runner = run::<Yao<SoftSpoken<4>, ThreeHalves>>;
+const STREAMED_THREE_HALVES: Runner = run::<Streamed<SoftSpoken<4>, ThreeHalves>>;
+const STREAMED_YAO: Runner = run::<Streamed<Iknp, HalfGates>>;
 const SILENT_GMW: Runner = run::<Gmw<Ferret>>;
+const AUTHENTICATED: Runner = run::<Authenticated>;
 const IDEAL_YAO: Runner = |cases| run_over::<Yao<IdealOt, OddTables>>(channels(), cases);
 const IDEAL_GMW: Runner = |cases| run_over::<Gmw<IdealOt>>(channels(), cases);
 
 fn run_all(cases: &[Case]) {
-    for run in [IDEAL_YAO, IDEAL_GMW, YAO, GMW, THREE_HALVES, STREAMED_THREE_HALVES, STREAMED_YAO, SILENT_GMW]
-    {
+    for run in [
+        IDEAL_YAO,
+        IDEAL_GMW,
+        YAO,
+        GMW,
+        THREE_HALVES,
+        STREAMED_THREE_HALVES,
+        STREAMED_YAO,
+        SILENT_GMW,
+        AUTHENTICATED,
+    ] {
         run(cases);
     }
 }
@@ -227,13 +238,21 @@ fn bytes_of_three_halves_streams_and_silent_gmw_follow_their_formulas() {
     let (ands, output_bytes) = (256 * 256, 256 / 8);
     let (evaluator, gmw) = (128 * 16 + 1 + output_bytes, ands / 4 + 1 + output_bytes);
     let expected = [
-        [197 * ands / 8 + output_bytes + 16 + 32, evaluator],
-        [197 * ands / 8 + output_bytes + 16 + 16, evaluator],
+        [197 * ands / 8 + output_bytes + 16 + 16, evaluator - 97 * 16],
+        [197 * ands / 8 + output_bytes + 16, evaluator - 97 * 16],
         [32 * ands + output_bytes + 16 + 16, evaluator],
-        [2 * ands / 1024 * 10 * 16 + gmw, gmw],
+        [2 * ands / 1024 * 10 * 16 + gmw, 74_112 * 15 / 8 + gmw],
     ];
     let runners = [THREE_HALVES, STREAMED_THREE_HALVES, STREAMED_YAO, SILENT_GMW];
     assert_eq!(runners.map(|run| run(&cases).map(|sent| sent[0])), expected);
+}
+
+#[test]
+fn authenticated_garbling_cuts_a_large_batch_into_chunks_within_an_instance() {
+    let cases =
+        [batch(generate::random(Kind::And, 270_001, Some(300), 1).unwrap(), "0,1", Receivers::Both, 1, 3)];
+    let [garbler, evaluator] = AUTHENTICATED(&cases);
+    assert!((garbler[0] + evaluator[0]) / 810_003 < 140);
 }
 
 #[test]
@@ -251,8 +270,5 @@ fn the_program_refuses_to_stream_gmw_before_it_connects() {
     let flags = ["gmw-silent", "--schedule=stream", "--party=1", "--address=127.0.0.1:0", "--circuit=none"];
     let done = Command::new(env!("CARGO_BIN_EXE_bench2pc-builtin")).args(flags).output().unwrap();
     assert_eq!(done.status.code(), Some(1));
-    assert_eq!(
-        String::from_utf8_lossy(&done.stderr),
-        "bench2pc-builtin: gmw-silent has no tables to stream\n"
-    );
+    assert_eq!(String::from_utf8_lossy(&done.stderr), "bench2pc-builtin: gmw-silent cannot stream\n");
 }

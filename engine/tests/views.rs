@@ -10,8 +10,9 @@ use std::{
 use anyhow::Result;
 use bench2pc_builtin::{
     Channel, Evaluation, ProtocolParty, Schedule, Transport,
+    authenticated::Authenticated,
     gmw::Gmw,
-    ot::{End, Ferret, Iknp, Source},
+    ot::{End, Ferret, Iknp, SoftSpoken, Source},
     yao::{HalfGates, ThreeHalves, Yao},
 };
 use circuit_form::{Owners, Party, Receivers, bits::Bits};
@@ -87,6 +88,9 @@ fn flights<P: ProtocolParty>(circuit: &Circuit, receivers: Receivers) -> [usize;
         let mut protocol = P::connect(channel, party).unwrap();
         let end_span =
             |channel: &mut Channel| (std::mem::take(&mut *flights.lock().unwrap()), channel.take_counts());
+        // A first evaluation may read the end of the one-time work, and may have another source of OTs.
+        Evaluation::run(&mut protocol, channel, &schedule, party, &input).unwrap();
+        protocol.restock(channel, Stock::Full).unwrap();
         end_span(channel);
         assert_eq!(
             Evaluation::run(&mut protocol, channel, &schedule, party, &input).unwrap().output,
@@ -113,11 +117,13 @@ fn a_setup_is_whole_at_the_barrier_and_the_flights_are_the_protocols() {
     let (depth, both) = (5, Receivers::Both);
     let circuit = generate::sequential(Kind::And, depth as _).unwrap();
     assert_eq!(flights::<Yao<Iknp, HalfGates>>(&circuit, both), [4, 3]);
-    assert_eq!(flights::<Yao<Iknp, ThreeHalves>>(&circuit, both), [3, 3]);
+    assert_eq!(flights::<Yao<SoftSpoken<4>, ThreeHalves>>(&circuit, both), [3, 3]);
     assert_eq!(flights::<Gmw<Iknp>>(&circuit, both), [depth + 3, depth + 2]);
     assert_eq!(flights::<Gmw<Ferret>>(&circuit, both), [depth + 3, depth + 2]);
+    assert_eq!(flights::<Authenticated>(&circuit, both), [15, 5]);
+    assert_eq!(flights::<Authenticated>(&circuit, Receivers::Only(Party::One)), [14, 4]);
     let past_the_overlap = generate::sequential(Kind::And, 1000).unwrap();
-    assert_eq!(flights::<Yao<Iknp, ThreeHalves>>(&past_the_overlap, both), [4, 3]);
+    assert_eq!(flights::<Yao<SoftSpoken<4>, ThreeHalves>>(&past_the_overlap, both), [4, 3]);
 }
 
 #[test]
@@ -126,7 +132,7 @@ fn a_universal_circuit_is_set_up_from_one_programming() {
     let circuit = circuitgen::formats::read(text.as_bytes(), "uc".as_ref()).unwrap();
     let receivers = Receivers::Only(Party::One);
     assert_eq!(flights::<Yao<Iknp, HalfGates>>(&circuit, receivers)[1], 2);
-    assert_eq!(flights::<Yao<Iknp, ThreeHalves>>(&circuit, receivers)[1], 2);
+    assert_eq!(flights::<Yao<SoftSpoken<4>, ThreeHalves>>(&circuit, receivers)[1], 2);
     assert_eq!(flights::<Gmw<Iknp>>(&circuit, receivers)[1], circuit.stats().and_depth as usize + 2);
 
     let programmed = Yao::<Iknp, HalfGates>::PROGRAMMED;
@@ -175,16 +181,11 @@ fn long_run_bytes(ands: usize, run: usize, changes_set: bool) -> f64 {
 #[test]
 fn two_evaluations_and_the_rate_of_refills_give_the_long_runs_bytes() {
     // AES-128. Its inputs, outputs and the rounding of its layers add 64 bytes.
-    assert_eq!(long_run_bytes(6400, 200, false).round(), 5544.0);
-    // The smallest circuits refill once in 576 evaluations.
-    long_run_bytes(128, 576, false);
+    assert_eq!(long_run_bytes(6400, 550, true).round(), 4699.0);
+    // The smallest circuits refill once in 287 evaluations.
+    long_run_bytes(128, 287, true);
     // The largest refill more than once in each.
-    long_run_bytes(3_014_656, 1, false);
-}
-
-#[test]
-fn so_they_do_where_the_first_evaluation_ends_in_another_set() {
-    long_run_bytes(352_768, 3, true);
+    long_run_bytes(4_505_600, 1, false);
 }
 
 #[test]

@@ -62,8 +62,11 @@ def test_a_layout_has_the_bytes_that_the_backend_sends(trial, backend, workload,
         ("emp1-sh2pc", {}, "adder:bits=128", 130),
         ("emp1-ag2pc", {}, "wide:kind=and,gates=1000", 40),
         ("emp1-ag2pc", {}, "parallel:kind=xor,gates=100", 1),
-        ("gmw-silent", {}, "wide:kind=and,gates=1000", 1200),
-        ("gmw-silent", {}, "wide:kind=and,gates=1000", 4700),
+        ("gmw-silent", {}, "wide:kind=and,gates=1000", 400),
+        ("yao-authenticated", {}, "wide:kind=and,gates=1000", 4),
+        ("yao-authenticated", {}, "wide:kind=and,gates=1000", 30),
+        ("yao-authenticated", {}, "wide:kind=and,gates=1000", 320),
+        ("gmw-silent", {}, "wide:kind=and,gates=1000", 5000),
     ],
 )
 def test_so_has_the_layout_of_a_stream_or_of_several_instances_of_ferret(trial, backend, options, workload, batch):
@@ -93,8 +96,8 @@ def test_the_online_view_of_a_layout_starts_after_its_whole_setup():
     [
         # Each of the evaluator's OTs is replaced later, at 16 bytes.
         ("emp-sh2pc", Demand(10_000, 10_000, 1, (10_000, 10_000), 10_000), 350_000, 510_000),
-        # 13 trees of 160 bytes, and their share of the 73 that follow every 576.
-        ("gmw-silent", Demand(37_176, 6400, 50, (128, 128), 128), 5344, 5344 + 13 * 160 * 73 / 576),
+        # SoftSpoken's 24,000 bytes give way to two rows of trees, and their share of the 71 that follow every 1,099.
+        ("gmw-silent", Demand(37_176, 6400, 50, (128, 128), 128), 27_264, 3264 + 2 * 704 * (1 + 71 / 1099)),
     ],
 )
 def test_a_further_evaluation_of_a_layout_pays_its_share_of_the_stock(backend, demand, first, further):

@@ -8,6 +8,7 @@ from bench2pc.base.networks import Shape
 
 RIVALS = [
     ("gmw-silent", {}),
+    ("yao-authenticated", {}),
     ("yao-three-halves", {}),
     ("yao-three-halves", {"schedule": "stream"}),
     ("yao", {"schedule": "stream"}),
@@ -25,7 +26,7 @@ def test_each_repeats_a_batch_of_a_real_function(trial, backend, options):
     assert record["steady_ms"] and (record["setup_ms"] == 0) == bool(options)
 
 
-@pytest.mark.parametrize(("backend", "options"), RIVALS[1:])
+@pytest.mark.parametrize(("backend", "options"), RIVALS[2:])
 def test_a_small_circuit_takes_one_and_a_half_round_trips(trial, backend, options):
     """That it takes no longer is a target of `make benchmarks ONLY=links`."""
     record = right(trial("adder:bits=8", backend, shape=Shape(10**9, 0.2), **options))
@@ -42,18 +43,23 @@ def test_a_small_circuit_takes_one_and_a_half_round_trips(trial, backend, option
         ("yao-three-halves", {"schedule": "stream"}, 3),
         ("gmw", {}, 2 + 2),
         ("gmw-silent", {}, 2 + 2),
+        ("yao-authenticated", {}, 5),
         pytest.param("polytune", {}, 4, marks=pytest.mark.slow),
     ],
 )
 def test_every_view_of_a_rust_role_is_a_span_of_its_own(trial, backend, options, rounds):
     record = right(trial("sequential:kind=and,gates=2", backend, shape=Shape(10**9, 0.1), views=None, **options))
     assert (record.get("derived"), record["online_rounds"]) == (None, rounds)
-    assert record["setup_payload_bytes"] + record["online_payload_bytes"] == record["payload_bytes"]
+    # A full stock of OTs makes a setup cheaper than the first.
+    spared = record["payload_bytes"] - record["setup_payload_bytes"] - record["online_payload_bytes"]
+    assert spared > 0 if backend in ("gmw-silent", "yao-authenticated") else spared == 0
     has_setup = backend != "sgx" and not options
     assert [record[name] >= 50 for name in ("setup_ms", "first_setup_ms")] == [has_setup] * 2
 
 
-@pytest.mark.parametrize("backend", ["yao-three-halves", "gmw", pytest.param("polytune", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "backend", ["yao-three-halves", "gmw", "yao-authenticated", pytest.param("polytune", marks=pytest.mark.slow)]
+)
 def test_a_batch_of_universal_circuits_pauses(trial, backend):
     record = right(trial("universal:construction=liu,gates=20", backend, batch=3, views=["online"]))
     assert record.get("derived") is None
@@ -69,7 +75,9 @@ def test_polytunes_security_counts_the_hashes_of_its_ots(trial):
 
 def test_further_bytes_of_silent_gmw_have_their_share_of_a_refill(trial):
     record = right(trial("aes128", "gmw-silent", evaluations=2))
-    assert record["steady_payload_bytes"] == pytest.approx(record["payload_bytes"] + 11680 * 13 / 576, abs=1)
+    # Two rows of trees take the place of SoftSpoken's OTs, and 71 rows follow every 1,099.
+    trees = 2 * 704 * (1 + 71 / 1099)
+    assert record["steady_payload_bytes"] == pytest.approx(record["payload_bytes"] - 12800 * 15 / 8 + trees, abs=1)
 
 
 def test_an_and_takes_197_bits_and_a_switch_16_bytes(trial):
@@ -80,10 +88,12 @@ def test_an_and_takes_197_bits_and_a_switch_16_bytes(trial):
     assert ours < 0.4 * thesis
 
 
-def test_iknp_is_cheaper_below_the_size_that_the_caveat_names(trial):
-    def all_bytes(backend, gates):
-        record = right(trial(f"parallel:kind=and,gates={gates}", backend))
-        return record["payload_bytes"] + record["one_time_payload_bytes"], record.get("caveat")
-
-    (below, caveat), (above, _) = (all_bytes("gmw-silent", side**2) for side in (191, 195))
-    assert "37,000" in caveat and all_bytes("gmw", 191**2)[0] < below and above < all_bytes("gmw", 195**2)[0]
+@pytest.mark.parametrize(
+    ("workload", "backend", "options", "most"),
+    [
+        ("aes128", "gmw-silent", {}, 70_000),
+        ("wide:kind=and,gates=10000", "yao-three-halves", {"schedule": "stream"}, 330_000),
+    ],
+)
+def test_a_small_circuit_pays_little_for_its_ots_from_cold(trial, workload, backend, options, most):
+    assert right(trial(workload, backend, views=["cold"], **options))["cold_payload_bytes"] <= most

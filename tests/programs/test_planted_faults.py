@@ -1,4 +1,4 @@
-"""Faults in the built-in engine that leave every output right. Each must fail the Rust test that looks for it.
+"""Faults in the built-in engine that leave every output right between honest parties. Each must fail the Rust test that looks for it.
 
 All are compiled into one copy of the sources, and a variable turns one on.
 """
@@ -18,18 +18,44 @@ pytestmark = pytest.mark.slow
 FERRET, INSTANCE, GARBLING = "ot/ferret/mod.rs", "ot/ferret/instance.rs", "yao/garbling.rs"
 HALVES, STREAM = "yao/three_halves/mod.rs", "yao/stream.rs"
 RANDOM, SOURCE = "ot/random.rs", "ot/source.rs"
+ROWS, CHECK, EXTENSION = "ot/ferret/stream.rs", "ot/ferret/check.rs", "ot/extension/mod.rs"
+BUCKETS, CHECKS, ONLINE, SETUP = (f"authenticated/{name}.rs" for name in ("buckets", "checks", "online", "setup"))
 # The test, the file, the text around the fault with «the right expression» marked, and the wrong expression.
 FAULTS = [
-    ("the_ends_differ", INSTANCE, "sum ^ «secret[place as usize & last]»", "ZERO"),
-    ("each_output_adds", INSTANCE, "let last = «self.set.secret - 1»;", "self.set.secret / 2 - 1"),
-    ("each_tree_has_one", INSTANCE, "self.base[secret + «self.grown * depth»..]", "self.grown"),
-    ("each_tree_has_one", INSTANCE, "leaves[leaf] ^= «number(1)»;", "ZERO"),
-    ("no_tree_shares", INSTANCE, "Prg::new(«public.block()»));", "ZERO"),
-    ("no_tree_shares", FERRET, "self.instance.grow(«self.secret.block()», delta", "number(6)"),
-    ("no_ot_is_handed_out", FERRET, "Instance::new(set, «base», &mut self.public)", "self.instance.base.iter().cycle().take(set.base()).copied().collect()"),
-    ("nor_is_one_after", FERRET, "self.instance.grown = «self.instance.set.open_trees()»;", "0"),
-    ("each_connection_has", FERRET, "(Prg::new(seed), «Prg::fresh()?»)", "Prg::new(ZERO)"),
-    ("each_connection_has", "ot/extension.rs", "let mut prg = «Prg::fresh()?»;", "Prg::new(crate::block::ZERO)"),
+    ("ferret::tests::the_ends_differ", INSTANCE, "sum[word] ^ «words[word]»", "0"),
+    ("each_output_adds", INSTANCE, "= («self.set.secret - 1», self.set.leaves());", "self.set.secret / 2 - 1"),
+    ("each_tree_has_one", INSTANCE, "secret + «self.grown * depth»..]", "self.grown"),
+    ("each_tree_has_one", INSTANCE, "row[leaf] ^= «number(1)»)", "ZERO"),
+    ("no_tree_shares", INSTANCE, "code: Prg::new(«code»)", "ZERO"),
+    ("no_tree_shares", ROWS, "instance.grow(«self.secret.block()», delta", "Block::splat(6)"),
+    ("nor_is_one_after", ROWS, "self.start(set, «base»);", "self.instance.as_ref().unwrap().base.clone()"),
+    ("no_ot_is_handed_out", ROWS, "«self.next_row(channel, row)»)?;", "self.next_row(channel, row).map(|()| row[1] = row[0])"),
+    ("each_connection_has", ROWS, "(«Prg::fresh()?», seeds", "Prg::new(ZERO)"),
+    ("each_connection_has", EXTENSION, "let mut prg = «Prg::fresh()?»;", "Prg::new(ZERO)"),
+    ("a_first_evaluation_takes", FERRET, "(«is_small» && !self.repeats", "false"),
+    ("a_sender_whose_trees", CHECK, "check(«answer == self.answer(ZERO, ZERO)»,", "true"),
+    ("altered_trees_abort", FERRET, "if «MALICIOUS» { self.check", "false"),
+    ("the_question_of_the_check", CHECK, "u128::from(«low_bit(ot)»)", "false"),
+    ("a_challenge_depends", "ot/challenge/mod.rs", "digest(&«[self.0[0], self.0[1], first, second]»)", "[ZERO, ZERO, first, second]"),
+    ("altered_seeds_abort", "ot/extension/trees.rs", "check(«digest(tags.as_flattened()) == *promised»,", "true"),
+    ("altered_choices_abort", EXTENSION, "check(«digest(&rows) == proof[1..]»,", "true"),
+    ("a_receiver_whose_rows", EXTENSION, "*hash ^= «challenge.hash(row)»;", "ZERO"),
+    ("the_proof_does_not_show", EXTENSION, "self.choose(channel, prg, 1, «true»)", "false"),
+    ("altered_triples_abort", CHECKS, "check(«promised == commitment(own.party.peer(), &values, theirs)»,", "true"),
+    ("altered_triples_abort", "authenticated/leaky.rs", "tally.add(«&rows[..sums.len()]»)", "&rows[..0]"),
+    ("altered_openings_abort", BUCKETS, '«self.tally.verify(&self.promised, "a bit that it opened has the wrong MAC")»', "Ok(())"),
+    ("altered_gates_abort", ONLINE, '«errors.verify(&channel.receive_blocks(2)?, "a garbled gate is wrong")»?', "channel.receive_blocks(2).map(drop)"),
+    ("an_evaluator_that_names", ONLINE, '«labels.verify(&channel.receive_blocks(2)?, "it does not hold the labels of the values that it names")»?', "channel.receive_blocks(2).map(drop)"),
+    ("one_altered_bit_never", ONLINE, '«tally.verify(&channel.receive_blocks(2)?, "the mask of an output has the wrong MAC")»?', "channel.receive_blocks(2).map(drop)"),
+    ("a_garbler_cannot_choose", ONLINE, "*label = «*label & !number(1) | number(bit.into())»", "*label"),
+    ("altered_masks_abort", "authenticated/mod.rs", "self.aborted = «true»", "false"),
+    ("whether_a_spoilt_row", SETUP, ".map(|index| «shares.get(index)»)", "Share::default()"),
+    ("whether_a_spoilt_row", SETUP, "|and: usize| «leaky.shares.get(3 * chunk.triples() + and)»;", "Share::default()"),
+    ("no_label_mask_or", SETUP, "|count| «own.prg.blocks(count)»", "crate::cipher::Prg::new(ZERO).blocks(count)"),
+    ("no_label_mask_or", "authenticated/mod.rs", "Hash::new(«self.hash_keys[party as usize].block()»)", "number(0)"),
+    ("each_layer_is_turned", CHECKS, "Ok(«coin ^ theirs»)", "if own.party == Party::Zero { coin } else { theirs }"),
+    ("each_layer_is_turned", BUCKETS, "first + «self.turns[layer]»", "self.turns[0]"),
+    ("every_chunk_has_buckets", BUCKETS, "else { «ands.max(least)» }", "ands"),
     ("each_connection_has", SOURCE, "Ok(«Prg::fresh()?.block()»)", "Block::splat(6)"),
     ("each_random_ot_has", RANDOM, "self.made += «count as u64»;", "0"),
     ("each_random_ot_has", RANDOM, "as_flattened_mut(), first_tweak + «first as u64»)", "0"),
@@ -39,7 +65,7 @@ FAULTS = [
     ("no_two_hashes_share", HALVES, "Self::new(«self.keys.block()», Prg::new(", "ZERO"),
     ("no_two_hashes_share", HALVES, "self.current ^ «self.basis[65]»]", "ZERO"),
     ("the_dice_are_new", HALVES, "Prg::new(«self.dice.block()»))", "ZERO"),
-    ("no_label_delta_or_tweak", GARBLING, "(«self.prg.block()» | number(1), Run::new", "number(2)"),
+    ("no_label_delta_or_tweak", GARBLING, "|| «self.prg.block()» | number(1)", "number(2)"),
     ("no_label_delta_or_tweak", GARBLING, "gates.split_off(«schedule.batch * schedule.ands»,", "0"),
     ("no_label_delta_or_tweak", STREAM, "[«active.blocks(group.len() * schedule.inputs[0].len())», Vec::new()]", "Prg::new(seed).blocks(group.len() * schedule.inputs[0].len())"),
     ("a_stream_does_not_hold", STREAM, "cast_slice(&[«seed»]).to_vec()", "delta"),

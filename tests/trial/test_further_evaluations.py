@@ -22,7 +22,7 @@ AND = "sequential:kind=and,gates=1"
 BYPASS_CAN_BE_CHOSEN = "Speculation_Store_Bypass:\tthread vulnerable" in Path("/proc/self/status").read_text()
 
 
-@pytest.mark.parametrize("backend", [*traits.reserved_entries(), "yao-three-halves", "gmw-silent"])
+@pytest.mark.parametrize("backend", [*traits.reserved_entries(), "yao-three-halves"])
 @pytest.mark.parametrize(
     ("workload", "batch"), [("wide:kind=mixed,gates=300", 1), ("universal:construction=liu,gates=20", 3)]
 )
@@ -30,12 +30,19 @@ def test_every_built_in_backend_repeats_with_the_same_bytes(trial, backend, work
     record = trial(workload, backend, batch=batch, evaluations=4)
     assert (record["status"], record["evaluations"], record.get("steady_detail")) == ("ok", 4, None), record["detail"]
     further = record["further_evaluations"]
-    # Ferret adds an evaluation with a refill. These circuits take too few OTs to come to one by themselves.
-    refills = [11680] * (backend == "gmw-silent")
-    assert [each["payload_bytes"] - record["payload_bytes"] for each in further] == [0, 0, 0, *refills]
+    assert [each["payload_bytes"] - record["payload_bytes"] for each in further] == [0, 0, 0]
     mean = sum(each["payload_bytes"] * each["weight"] for each in further)
     assert record["steady_payload_bytes"] == round(mean)
     assert record["steady_ms"] == pytest.approx(sum(each["total_ms"] * each["weight"] for each in further))
+
+
+@pytest.mark.parametrize(("backend", "refill"), [("gmw-silent", 73 * 160), ("yao-authenticated", 2 * 71 * 704)])
+def test_the_start_of_a_stock_has_no_weight_and_a_refill_has_its_share(trial, backend, refill):
+    record = trial("wide:kind=and,gates=300", backend, evaluations=4)
+    start, one, another, refilled = record["further_evaluations"]
+    assert start["weight"] == 0 < refilled["weight"] < 0.01 and start["payload_bytes"] > 100_000
+    assert one["payload_bytes"] == another["payload_bytes"] == refilled["payload_bytes"] - refill
+    assert record["steady_payload_bytes"] == round(one["payload_bytes"] + refill * refilled["weight"])
 
 
 def test_each_evaluation_has_fresh_inputs(tmp_path):

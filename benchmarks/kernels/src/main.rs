@@ -17,6 +17,7 @@ use anyhow::{Result, ensure};
 use bench2pc_builtin::{
     Schedule,
     cipher::Prg,
+    ot::{Ferret, MaliciousFerret},
     yao::{Garbling, HalfGates, Scheme},
 };
 use circuit_form::{Decoder, Owners, Receivers, bits::Bits};
@@ -41,8 +42,10 @@ enum Command {
     Words { program: PathBuf, input: PathBuf },
     /// Garbles a circuit again and again, and throws the tables away.
     Garble { circuit: PathBuf, times: u64 },
-    /// Makes correlated OTs with Ferret's largest set, on a thread for each end, and times the receiver.
+    /// Makes correlated OTs with Ferret's large set, on a thread for each end, and times the receiver.
     Silent { instances: usize },
+    /// The same with the checks that stop a peer who cheats.
+    SilentMalicious { instances: usize },
     /// Runs a program, and prints its time and peak size. A child's size starts at its parent's, and Python's is large.
     Usage { program: PathBuf, arguments: Vec<OsString> },
 }
@@ -108,7 +111,8 @@ fn main() -> Result<()> {
         Command::Words { program, input } => words::measure(&program, &input)?,
         Command::Usage { program, arguments } => usage(&program, &arguments)?,
         Command::Garble { circuit, times } => garble(formats::read_file(&circuit)?, times)?,
-        Command::Silent { instances } => silent::measure(instances)?,
+        Command::Silent { instances } => silent::measure::<Ferret>(instances)?,
+        Command::SilentMalicious { instances } => silent::measure::<MaliciousFerret>(instances)?,
     };
     Ok(writeln!(std::io::stdout(), "{figures}")?)
 }

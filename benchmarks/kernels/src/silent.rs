@@ -6,24 +6,20 @@ use anyhow::{Result, ensure};
 use bench2pc_builtin::{
     Channel,
     block::{Block, ZERO, low_bit},
-    ot::{Correlated, End, Ferret, Source},
+    ot::{End, Source},
 };
 use serde_json::{Value, json};
 
-/// What an instance of the largest set hands out.
-const OTS: usize = 5_943_296;
+/// What an instance of the large set hands out.
+const OTS: usize = 9_003_008;
 
 /// An end's time, and its last instance's OTs. They are stored, as emp-ot's are. A first instance is not timed.
-fn run(socket: UnixStream, end: End, instances: usize) -> Result<(f64, Vec<Block>)> {
+fn run<O: Source>(socket: UnixStream, end: End, instances: usize) -> Result<(f64, Vec<Block>)> {
     let (channel, mut ots) = (&mut Channel::new(socket), vec![ZERO; OTS]);
-    let (mut ferret, ()) = Ferret::connect(channel, end, |_| Ok(()))?;
+    let (mut ferret, ()) = O::connect(channel, end, |_| Ok(()))?;
     let mut make = |count| {
         ferret.make(channel, count, |first, batch| {
-            let blocks = match batch {
-                Correlated::Sent(blocks) => blocks,
-                Correlated::Received(_, blocks) => blocks,
-            };
-            ots[first % OTS..].iter_mut().zip(blocks).for_each(|(ot, block)| *ot = *block);
+            ots[first..][..batch.blocks().len()].copy_from_slice(batch.blocks());
         })
     };
     make(OTS)?;
@@ -32,10 +28,10 @@ fn run(socket: UnixStream, end: End, instances: usize) -> Result<(f64, Vec<Block
     Ok((start.elapsed().as_secs_f64(), ots))
 }
 
-pub fn measure(instances: usize) -> Result<Value> {
-    let ((near, far), delta) = (UnixStream::pair()?, Ferret::draw_delta()?);
-    let sender = std::thread::spawn(move || run(far, End::Sender(delta), instances));
-    let (seconds, received) = run(near, End::Receiver, instances)?;
+pub fn measure<O: Source>(instances: usize) -> Result<Value> {
+    let ((near, far), delta) = (UnixStream::pair()?, O::draw_delta()?);
+    let sender = std::thread::spawn(move || run::<O>(far, End::Sender(delta), instances));
+    let (seconds, received) = run::<O>(near, End::Receiver, instances)?;
     let (_, sent) = sender.join().expect("the sender does not panic")?;
     let right = |ot: usize| sent[ot] ^ received[ot] == if low_bit(received[ot]) { delta } else { ZERO };
     ensure!((0..OTS).all(right), "the OTs are not correlated");

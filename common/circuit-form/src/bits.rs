@@ -27,6 +27,11 @@ impl Bits {
         bits
     }
 
+    /// The string of these bits.
+    pub fn of(mut bits: impl ExactSizeIterator<Item = bool>) -> Self {
+        Self::from_fn(bits.len(), |_| bits.next().unwrap_or(false))
+    }
+
     /// The first `len` bits of `bytes`, or `None` unless `bytes` has just the length for them.
     pub fn from_packed(bytes: &[u8], len: usize) -> Option<Self> {
         (bytes.len() == len.div_ceil(8)).then(|| Self::trimmed(bytes.to_vec(), len))

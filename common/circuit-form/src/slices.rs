@@ -84,7 +84,7 @@ fn transpose(square: &mut [u64; WORD_BITS]) {
 /// Transposes squares of 64 by 64 bits that lie side by side, `N` in each of 64 rows, and one such band below the other.
 ///
 /// Eklundh's method: swaps the off-diagonal quarters, then those of each quarter, and so on.
-#[inline]
+#[inline(always)]
 pub fn transpose_squares<const N: usize>(rows: &mut [[u64; N]]) {
     swap_quarters::<32, N>(rows);
     swap_quarters::<16, N>(rows);
@@ -94,7 +94,7 @@ pub fn transpose_squares<const N: usize>(rows: &mut [[u64; N]]) {
     swap_quarters::<1, N>(rows);
 }
 
-#[inline]
+#[inline(always)]
 fn swap_quarters<const SIZE: usize, const N: usize>(rows: &mut [[u64; N]]) {
     let low_halves = u64::MAX / ((1 << SIZE) + 1);
     for band in rows.chunks_exact_mut(2 * SIZE) {

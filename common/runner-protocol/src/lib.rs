@@ -5,20 +5,23 @@
 //! or [`serve`] if it also pauses at the barrier or has a stock of OTs.
 #![forbid(unsafe_code)]
 
+mod bits;
+
 use std::{
     collections::BTreeMap,
-    io::{self, BufRead, Write},
+    io::{self, BufRead, BufWriter, Read, Write},
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use nix::{
     errno::Errno,
     sys::{prctl, time::TimeSpec},
     time::{ClockId, ClockNanosleepFlags, clock_nanosleep},
 };
 use serde::Serialize;
-use zeroize::Zeroizing;
+
+pub use bits::BitString;
 
 /// The protocol's version.
 pub const VERSION: u32 = 1;
@@ -46,10 +49,10 @@ pub fn spanning<T>(span: &mut Option<Span>, work: impl FnOnce() -> Result<T>) ->
 }
 
 /// What a role tells the harness. A role leaves out what it has no part in.
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Report {
     /// The output bits, if the role is owed them.
-    pub output: Option<String>,
+    pub output: Option<BitString>,
     /// Connecting, plus attestation or base OTs.
     pub one_time_ns: Option<Span>,
     /// Reading and building the circuit.
@@ -80,7 +83,7 @@ pub struct Report {
 
 /// The harness's signal to start.
 pub struct Go {
-    input: Line,
+    input: BitString,
     at_ns: u64,
 }
 
@@ -126,7 +129,7 @@ pub fn serve(first: Report, mut answer: impl FnMut(Request, &mut Report) -> Resu
     let mut report = first;
     loop {
         let line = answer_to("ready")?;
-        let request = if line.starts_with("setup") {
+        let request = if line.0 == "setup" {
             Request::Prepare(Setup(Go::after("setup", line)?))
         } else {
             Request::Evaluate(Go::after("input", line)?)
@@ -134,7 +137,7 @@ pub fn serve(first: Report, mut answer: impl FnMut(Request, &mut Report) -> Resu
         answer(request, &mut report)?;
         tell(&report, true)?;
         report = Report { starts_cold: report.starts_cold, pauses: report.pauses, ..Report::default() };
-        match read_line()?.trim() {
+        match read_after("")?.as_str() {
             "again" => {}
             "again empty" => answer(Request::Restock(Stock::Empty), &mut report)?,
             "again full" => answer(Request::Restock(Stock::Full), &mut report)?,
@@ -146,7 +149,7 @@ pub fn serve(first: Report, mut answer: impl FnMut(Request, &mut Report) -> Resu
 
 impl Setup {
     /// One instance's programming if the role owns a universal circuit's, and otherwise no bits.
-    pub fn programming(&self) -> &str {
+    pub fn programming(&self) -> impl ExactSizeIterator<Item = bool> + '_ {
         self.0.input()
     }
 
@@ -164,15 +167,15 @@ impl Setup {
 
 impl Go {
     /// Takes the bits that follow `word` in `line`, and reads the `go` that comes next.
-    fn after(word: &str, line: Line) -> Result<Self> {
-        let input = strip(word, line)?;
-        let at_ns = strip("go", read_line()?)?.parse().context("`go` needs a time in nanoseconds")?;
+    fn after(word: &str, (said, input): Line) -> Result<Self> {
+        ensure!(said == word, "expected `{word}` and bits from the harness");
+        let at_ns = read_after("go")?.parse().context("`go` needs a time in nanoseconds")?;
         Ok(Self { input, at_ns })
     }
 
     /// The role's input bits: its groups, joined.
-    pub fn input(&self) -> &str {
-        &self.input
+    pub fn input(&self) -> impl ExactSizeIterator<Item = bool> + '_ {
+        self.input.iter()
     }
 
     /// Sleeps until the moment to start, which is the same for all roles.
@@ -190,11 +193,10 @@ impl Go {
     /// Prints the report, and returns when the role may close its sockets.
     pub fn report(self, report: &Report) -> Result<()> {
         tell(report, false)?;
-        strip("close", read_line()?).map(drop)
+        read_after("close").map(drop)
     }
 }
 
-/// An input or an output can be a role's largest piece of memory, so neither is copied here.
 fn tell(report: &Report, repeats: bool) -> Result<()> {
     #[derive(Serialize)]
     struct Told<'a> {
@@ -203,32 +205,34 @@ fn tell(report: &Report, repeats: bool) -> Result<()> {
         #[serde(flatten)]
         report: &'a Report,
     }
-    let mut out = io::stdout().lock();
+    let mut out = BufWriter::new(io::stdout().lock());
     serde_json::to_writer(&mut out, &Told { protocol: VERSION, repeats, report })?;
-    Ok(writeln!(out)?)
+    writeln!(out)?;
+    Ok(out.flush()?)
 }
 
-/// It may hold an input.
-type Line = Zeroizing<String>;
+const LEFT: &str = "the harness left before the end of the trial";
+
+/// The word that a line starts with, and the bits that follow.
+type Line = (String, BitString);
 
 fn answer_to(word: &str) -> Result<Line> {
     io::stdout().write_all(format!("{word}\n").as_bytes())?;
-    read_line()
-}
-
-fn read_line() -> Result<Line> {
-    let mut line = Line::default();
-    if io::stdin().lock().read_line(&mut line)? == 0 {
-        bail!("the harness left before the end of the trial");
+    let (mut said, mut bits) = Line::default();
+    for byte in io::stdin().lock().bytes() {
+        match byte? {
+            b'\n' => return Ok((said, bits)),
+            digit if digit | 1 == b'1' => bits.push(digit & 1 == 1),
+            space if space.is_ascii_whitespace() => {}
+            letter => said.push(letter.into()),
+        }
     }
-    Ok(line)
+    bail!(LEFT)
 }
 
-/// The rest of a line that must start with `word`.
-fn strip(word: &str, mut line: Line) -> Result<Line> {
-    let rest = line.strip_prefix(word).with_context(|| format!("expected `{word}` from the harness"))?;
-    let (start, length) = (line.len() - rest.trim_start().len(), rest.trim().len());
-    line.drain(..start);
-    line.truncate(length);
-    Ok(line)
+/// The rest of the next line, which must start with `word`.
+fn read_after(word: &str) -> Result<String> {
+    let mut line = String::new();
+    ensure!(io::stdin().lock().read_line(&mut line)? > 0, LEFT);
+    Ok(line.strip_prefix(word).with_context(|| format!("expected `{word}` from the harness"))?.trim().into())
 }

@@ -10,11 +10,10 @@ use crate::block::{Block, ZERO};
 use portable::Portable;
 
 #[derive(Clone)]
-#[allow(clippy::large_enum_variant, reason = "a process has only the one or the other")]
 enum Cipher {
     #[cfg(target_arch = "x86_64")]
     Vaes(vaes::Vaes),
-    Portable(Portable),
+    Portable(Box<Portable>),
 }
 
 impl Cipher {
@@ -23,7 +22,7 @@ impl Cipher {
         if let Some(cipher) = vaes::Vaes::new(key) {
             return Self::Vaes(cipher);
         }
-        Self::Portable(Portable::new(key))
+        Self::Portable(Portable::new(key).into())
     }
 }
 
@@ -74,11 +73,16 @@ impl Prg {
         blocks
     }
 
+    /// The next `N` blocks.
+    pub fn array<const N: usize>(&mut self) -> [Block; N] {
+        let mut blocks = [ZERO; N];
+        self.fill(&mut blocks);
+        blocks
+    }
+
     /// The next block.
     pub fn block(&mut self) -> Block {
-        let mut block = [ZERO];
-        self.fill(&mut block);
-        block[0]
+        self.array::<1>()[0]
     }
 }
 
@@ -155,7 +159,7 @@ mod tests {
             Cipher::Vaes(cipher) => Cipher::Vaes(cipher.narrow()),
             other => other,
         };
-        [Cipher::new(KEY), narrow, Cipher::Portable(Portable::new(KEY))]
+        [Cipher::new(KEY), narrow, Cipher::Portable(Portable::new(KEY).into())]
     }
 
     #[test]

@@ -1,4 +1,11 @@
-//! Random base OTs by Chou and Orlandi (ePrint 2015/267), in the Ristretto group.
+//! 128 random base OTs in the Ristretto group, in either direction or both, within one round trip.
+//!
+//! The sender announces A = aG. For an OT with the choice c, the receiver's answer stands for two points, and it knows
+//! the logarithm of the one numbered c. The seeds are the hashes of a times each.
+//!
+//! - Chou and Orlandi's answer (ePrint 2015/267) is one point B, which stands for B and B − A. It serves semi-honest parties.
+//! - Masny and Rindal's (ePrint 2019/706) is two points, each of which stands for itself plus the other's hash. It costs
+//!   twice as much, and has a proof against a peer that cheats.
 
 use anyhow::{Context, Result};
 use curve25519_dalek::{
@@ -6,75 +13,108 @@ use curve25519_dalek::{
     ristretto::{CompressedRistretto, RistrettoBasepointTable},
     traits::Identity,
 };
-use sha2::{Digest, Sha256};
+use sha2::{Digest, Sha256, Sha512};
 use subtle::{Choice, ConditionallySelectable};
 
-use super::KAPPA;
+use super::{End, KAPPA};
 use crate::{
     Channel,
-    block::{Block, ZERO, bit},
+    block::{Block, bit},
     cipher::Prg,
 };
 
-/// A sender that has announced its point A = aG.
-pub struct Announced {
+type Encoded = [u8; 32];
+
+/// A base OT goes against the direction of the OTs that are extended from it.
+pub struct Seeds {
+    /// Both seeds of each, for an end that receives.
+    pub offered: Option<Vec<[Block; 2]>>,
+    /// The seeds that the bits of its `delta` choose, for an end that sends.
+    pub chosen: Option<Vec<Block>>,
+}
+
+/// It calls `meanwhile` before it first waits.
+pub fn exchange<M>(
+    channel: &mut Channel,
+    prg: &mut Prg,
+    end: End,
+    malicious: bool,
+    meanwhile: impl FnOnce(&mut Channel) -> Result<M>,
+) -> Result<(Seeds, M)> {
+    let secret = end.receives().then(|| scalar(prg));
+    let announced = secret.as_ref().map(RistrettoPoint::mul_base);
+    announced.map(|point| channel.send(point.compress().as_bytes())).transpose()?;
+    let value = meanwhile(channel)?;
+    let chosen = end.delta().map(|delta| choose(channel, prg, delta, malicious)).transpose()?;
+    let offered = secret.zip(announced).map(|(secret, point)| offer(channel, secret, point, malicious));
+    Ok((Seeds { offered: offered.transpose()?, chosen }, value))
+}
+
+fn offer(
+    channel: &mut Channel,
     secret: Scalar,
-    point: RistrettoPoint,
+    own: RistrettoPoint,
+    malicious: bool,
+) -> Result<Vec<[Block; 2]>> {
+    let mut answers = vec![[0; 32]; KAPPA << u8::from(malicious)];
+    channel.receive(answers.as_flattened_mut())?;
+    let (announced, offset) = (own.compress().to_bytes(), own * secret);
+    let seeds = answers.chunks(answers.len() / KAPPA).enumerate().map(|(index, answer)| {
+        let shared = if let [zero, one] = answer {
+            [point(zero)? + hashed(index, 0, one), point(one)? + hashed(index, 1, zero)]
+                .map(|each| each * secret)
+        } else {
+            let shared = point(&answer[0])? * secret;
+            [shared, shared - offset]
+        };
+        Ok([0, 1].map(|choice| seed(index, choice, &announced, answer, shared[usize::from(choice)])))
+    });
+    seeds.collect()
 }
 
-pub fn announce(channel: &mut Channel, prg: &mut Prg) -> Result<Announced> {
-    let secret = scalar(prg);
-    let point = RistrettoPoint::mul_base(&secret);
-    channel.send(point.compress().as_bytes())?;
-    Ok(Announced { secret, point })
-}
-
-impl Announced {
-    /// Reads the receiver's points, and returns both seeds of each OT.
-    pub fn finish(self, channel: &mut Channel) -> Result<Vec<[Block; 2]>> {
-        let mut answers = [[0; 32]; KAPPA];
-        channel.receive(answers.as_flattened_mut())?;
-        let (announced, offset) = (self.point.compress().to_bytes(), self.point * self.secret);
-        let seeds = answers.iter().enumerate().map(|(index, answer)| {
-            let shared = point(*answer)? * self.secret;
-            Ok([shared, shared - offset].map(|shared| seed(index, &announced, answer, shared)))
-        });
-        seeds.collect()
-    }
-}
-
-/// Answers with B = bG + cA for each bit c of `choices`, and returns the chosen seeds.
-pub fn choose(channel: &mut Channel, prg: &mut Prg, choices: Block) -> Result<Vec<Block>> {
+fn choose(channel: &mut Channel, prg: &mut Prg, choices: Block, malicious: bool) -> Result<Vec<Block>> {
     let mut announced = [0; 32];
     channel.receive(&mut announced)?;
-    let theirs = point(announced)?;
-    let secrets: Vec<Scalar> = (0..KAPPA).map(|_| scalar(prg)).collect();
-    let answers: Vec<[u8; 32]> = (0..KAPPA)
-        .map(|index| {
-            let choice = Choice::from(u8::from(bit(&[choices], index)));
-            let offset = RistrettoPoint::conditional_select(&RistrettoPoint::identity(), &theirs, choice);
-            (RistrettoPoint::mul_base(&secrets[index]) + offset).compress().to_bytes()
-        })
-        .collect();
+    let (theirs, secrets) = (point(&announced)?, [(); KAPPA].map(|()| scalar(prg)));
+    let (choice, mut answers) = (|index| u8::from(bit(&[choices], index)), Vec::<Encoded>::new());
+    for (index, secret) in secrets.iter().enumerate() {
+        let (known, chosen) = (RistrettoPoint::mul_base(secret), Choice::from(choice(index)));
+        if malicious {
+            let mut other =
+                RistrettoPoint::from_uniform_bytes(&bytemuck::cast(prg.array::<4>())).compress().0;
+            let mut own = (known - hashed(index, choice(index), &other)).compress().0;
+            own.iter_mut().zip(&mut other).for_each(|(own, other)| u8::conditional_swap(own, other, chosen));
+            answers.extend([own, other]);
+        } else {
+            let offset = RistrettoPoint::conditional_select(&RistrettoPoint::identity(), &theirs, chosen);
+            answers.push((known + offset).compress().0);
+        }
+    }
     channel.send(answers.as_flattened())?;
-    let table = RistrettoBasepointTable::create(&theirs);
-    Ok((0..KAPPA).map(|index| seed(index, &announced, &answers[index], &table * &secrets[index])).collect())
+    let (table, answers) = (RistrettoBasepointTable::create(&theirs), answers.chunks(answers.len() / KAPPA));
+    let seeds = answers.zip(&secrets).enumerate();
+    Ok(seeds
+        .map(|(index, (answer, secret))| seed(index, choice(index), &announced, answer, &table * secret))
+        .collect())
 }
 
 fn scalar(prg: &mut Prg) -> Scalar {
-    let mut wide = [ZERO; 4];
-    prg.fill(&mut wide);
-    Scalar::from_bytes_mod_order_wide(&bytemuck::cast(wide))
+    Scalar::from_bytes_mod_order_wide(&bytemuck::cast(prg.array::<4>()))
 }
 
-fn point(bytes: [u8; 32]) -> Result<RistrettoPoint> {
-    CompressedRistretto(bytes)
+fn point(bytes: &Encoded) -> Result<RistrettoPoint> {
+    CompressedRistretto(*bytes)
         .decompress()
         .context("the peer sent an invalid point: does it run the same protocol?")
 }
 
-fn seed(index: usize, announced: &[u8; 32], answer: &[u8; 32], shared: RistrettoPoint) -> Block {
-    let hasher = Sha256::new().chain_update([index as u8]).chain_update(announced).chain_update(answer);
-    let digest = hasher.chain_update(shared.compress().as_bytes()).finalize();
+fn hashed(index: usize, choice: u8, other: &Encoded) -> RistrettoPoint {
+    let digest = Sha512::new().chain_update([index as u8, choice]).chain_update(other).finalize();
+    RistrettoPoint::from_uniform_bytes(&digest.into())
+}
+
+fn seed(index: usize, choice: u8, announced: &Encoded, answer: &[Encoded], shared: RistrettoPoint) -> Block {
+    let hasher = Sha256::new().chain_update([index as u8, choice]).chain_update(announced);
+    let digest = hasher.chain_update(answer.as_flattened()).chain_update(shared.compress().0).finalize();
     bytemuck::pod_read_unaligned(&digest[..size_of::<Block>()])
 }

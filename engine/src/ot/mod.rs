@@ -1,15 +1,15 @@
-//! Oblivious transfer. A [`Source`] makes correlated OTs: IKNP extends 128 base OTs to any number, and Ferret extends
-//! IKNP's with almost no traffic. [`Random`] hashes those of any source into random OTs.
+//! Oblivious transfer. A [`Source`] makes correlated OTs: SoftSpoken extends 128 base OTs to any number, and Ferret
+//! extends SoftSpoken's with almost no traffic. [`Random`] hashes those of any source into random OTs.
 
 mod base;
+mod challenge;
 mod extension;
 mod ferret;
 mod random;
 mod source;
-mod transpose;
 
-pub use extension::Iknp;
-pub use ferret::Ferret;
+pub use extension::{Iknp, SoftSpoken};
+pub use ferret::{Ferret, MaliciousFerret, Silent};
 pub use random::{Batch, Random};
 pub use source::{Correlated, End, Refills, Source};
 

@@ -27,6 +27,7 @@ pub struct Random<O> {
     sending: Option<(Hash, Block)>,
     receiving: Option<Hash>,
     made: u64,
+    hashes: bool,
 }
 
 impl<O: Source> Random<O> {
@@ -47,7 +48,17 @@ impl<O: Source> Random<O> {
             let Some(delta) = end.delta() else { return Ok((value, None)) };
             Ok((value, Some((Hash::new(channel.receive_blocks(1)?[0]), delta))))
         })?;
-        Ok((Self { source, sending, receiving, made: 0 }, value))
+        Ok((Self { source, sending, receiving, made: 0, hashes: true }, value))
+    }
+
+    /// The same OTs without the hash, for a protocol that wants their two messages to differ by `delta`.
+    pub fn unhashed(self) -> Self {
+        Self { hashes: false, ..self }
+    }
+
+    /// Its `delta`, if it sends.
+    pub fn delta(&self) -> Option<Block> {
+        self.sending.as_ref().map(|&(_, delta)| delta)
     }
 
     /// As [`Source::make`].
@@ -65,7 +76,9 @@ impl<O: Source> Random<O> {
                 for (zeros, first) in zeros.chunks(PIECE).zip((first..).step_by(PIECE)) {
                     let pairs = &mut pairs[..zeros.len()];
                     pairs.iter_mut().zip(zeros).for_each(|(pair, &zero)| *pair = [zero, zero ^ *delta]);
-                    hash.apply::<2>(pairs.as_flattened_mut(), first_tweak + first as u64);
+                    if self.hashes {
+                        hash.apply::<2>(pairs.as_flattened_mut(), first_tweak + first as u64);
+                    }
                     take(first, Batch::Offered(pairs));
                 }
             }
@@ -73,7 +86,9 @@ impl<O: Source> Random<O> {
                 let hash = self.receiving.as_ref().expect("only an end with a key receives");
                 let pieces = choices.chunks(PIECE / 128).zip(blocks.chunks_mut(PIECE));
                 for ((choices, blocks), first) in pieces.zip((first..).step_by(PIECE)) {
-                    hash.apply::<1>(blocks, first_tweak + first as u64);
+                    if self.hashes {
+                        hash.apply::<1>(blocks, first_tweak + first as u64);
+                    }
                     take(first, Batch::Chosen(choices, blocks));
                 }
             }

@@ -39,6 +39,16 @@ pub enum Correlated<'a> {
     Received(&'a [Block], &'a mut [Block]),
 }
 
+impl Correlated<'_> {
+    /// The blocks of either kind.
+    pub fn blocks(&self) -> &[Block] {
+        match self {
+            Self::Sent(blocks) => blocks,
+            Self::Received(_, blocks) => blocks,
+        }
+    }
+}
+
 /// How often a source refills the stock that it makes its OTs from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Refills {
@@ -50,7 +60,7 @@ pub struct Refills {
 
 /// A party's end of a protocol for correlated OTs. It lasts as long as the connection.
 pub trait Source: Sized {
-    /// Whether it has only one direction, and so refuses [`End::Both`].
+    /// Whether a second direction costs it a second start, so that a protocol should have only one if it can.
     const ONE_WAY: bool = false;
     /// Figures for a role's report.
     const METRICS: &[(&str, usize)] = &[];

@@ -123,6 +123,19 @@ impl Schedule {
         })
     }
 
+    /// How many layers it has. The first has only XORs.
+    pub(crate) fn depth(&self) -> usize {
+        self.stage_ends.len()
+    }
+
+    #[inline]
+    pub(crate) fn layer(&self, index: usize) -> Layer<'_> {
+        let mut start = index.checked_sub(1).map_or(0, |before| self.stage_ends[before][STAGES - 1]);
+        let [ands, universals, switches, xors] = self.stage_ends[index]
+            .map(|end| &self.steps[std::mem::replace(&mut start, end) as usize..end as usize]);
+        Layer { ands, universals, switches, xors }
+    }
+
     /// Refuses an input of the wrong length.
     pub fn check_input(&self, party: Party, input: &Bits) -> Result<()> {
         let (bits, expected) = (input.len(), self.batch * self.input_bits[party as usize]);

@@ -57,7 +57,7 @@ impl<'a, S: Scheme> Received<'a, S> {
         if let Some(choices) = choices {
             send_flips(channel, &choices, input, 0..input.len())?;
         }
-        let labels = receive_labels(channel, pads, schedule.batch * schedule.inputs[0].len(), input)?;
+        let labels = receive_labels::<S>(channel, pads, schedule.batch * schedule.inputs[0].len(), input)?;
         let mut run = Run::new(gates, schedule)?;
         run.evaluate(schedule.batch, &labels, (&message[..], 0))?;
         let decoding = &cast_slice(&message)[table_bytes::<S>(schedule, schedule.batch)..];
@@ -65,10 +65,10 @@ impl<'a, S: Scheme> Received<'a, S> {
     }
 }
 
-/// The bytes of tables that the evaluator's flips need not wait for. There are none if its OTs take long to send.
+/// The bytes of tables that the evaluator's flips need not wait for. There are none if its labels take long to send.
 fn overlap_bytes<S: Scheme>(schedule: &Schedule) -> usize {
-    let ot_bytes = size_of::<Block>() * schedule.batch * schedule.inputs[1].len();
-    if ot_bytes <= S::OVERLAP_BYTES { S::OVERLAP_BYTES } else { 0 }
+    let label_bytes = size_of::<Block>() * schedule.batch * schedule.inputs[1].len();
+    if label_bytes <= S::OVERLAP_BYTES { S::OVERLAP_BYTES } else { 0 }
 }
 
 /// The size of the garbler's colours, which follow the tables if the evaluator is owed the output.
@@ -99,16 +99,17 @@ pub fn send_flips(channel: &mut Channel, choices: &[Block], input: &Bits, bits: 
 }
 
 /// Gets the active labels of the garbler's bits, and those of `input`, which its OTs' messages unmask.
-pub fn receive_labels(
+pub fn receive_labels<S: Scheme>(
     channel: &mut Channel,
     mut own: Vec<Block>,
     garblers: usize,
     input: &Bits,
 ) -> Result<[Vec<Block>; 2]> {
-    let (given, offered) = (channel.receive_blocks(garblers)?, channel.receive_blocks(2 * input.len())?);
+    let each = if S::CORRELATED { 1 } else { 2 };
+    let (given, offered) = (channel.receive_blocks(garblers)?, channel.receive_blocks(each * input.len())?);
     own.truncate(input.len());
-    for ((pad, &[zero, one]), bit) in own.iter_mut().zip(offered.as_chunks().0).zip(input.iter()) {
-        *pad ^= zero ^ ((zero ^ one) & mask(bit));
+    for ((pad, offered), bit) in own.iter_mut().zip(offered.chunks_exact(each)).zip(input.iter()) {
+        *pad ^= offered[0] ^ ((offered[0] ^ offered[each - 1]) & mask(bit));
     }
     Ok([given, own])
 }

@@ -51,7 +51,7 @@ impl<'a> Garbled<'a> {
     }
 
     /// Hands over the input labels. Returns the output if party 0 is owed it.
-    pub(super) fn online(self, channel: &mut Channel, input: &Bits) -> Result<Option<Bits>> {
+    pub(super) fn online<S: Scheme>(self, channel: &mut Channel, input: &Bits) -> Result<Option<Bits>> {
         let (schedule, Labels { delta, input_zeros: [mut labels, theirs], output_colours }) =
             (self.schedule, self.labels);
         add_own_input(schedule, 0..schedule.batch, input, delta, &mut labels);
@@ -59,7 +59,10 @@ impl<'a> Garbled<'a> {
         let flips = channel.receive_bits(theirs.len())?;
         labels.reserve_exact(2 * theirs.len());
         for ((&zero, pads), flip) in theirs.iter().zip(&self.pads).zip(flips.iter()) {
-            labels.extend([zero ^ pads[usize::from(flip)], zero ^ delta ^ pads[usize::from(!flip)]]);
+            labels.push(zero ^ pads[usize::from(flip)]);
+            if !S::CORRELATED {
+                labels.push(zero ^ delta ^ pads[usize::from(!flip)]);
+            }
         }
         channel.send_blocks(&labels)?;
         open(channel, schedule, &output_colours)

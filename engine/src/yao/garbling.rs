@@ -29,6 +29,8 @@ const MOST_SLOTS_IN_LANES: usize = 1 << 13;
 pub struct Garbling<S> {
     pub(super) prg: Prg,
     gates: S,
+    /// The OTs', if it garbles with that.
+    pub(super) delta: Option<Block>,
     pub(super) piece: Vec<Block>,
 }
 
@@ -44,7 +46,7 @@ impl<S: Scheme> Garbling<S> {
     /// Garbles with this end of a scheme.
     pub fn new(gates: S) -> Result<Self> {
         let piece = vec![ZERO; (8 * PIECES.end() + most_bits::<S>(BATCH)).div_ceil(128)];
-        Ok(Self { prg: Prg::fresh()?, gates, piece })
+        Ok(Self { prg: Prg::fresh()?, gates, delta: None, piece })
     }
 
     /// Garbles, and hands the tables to `emit` piece by piece.
@@ -64,10 +66,10 @@ impl<S: Scheme> Garbling<S> {
         Ok(Labels { delta, input_zeros, output_colours: run.colours() })
     }
 
-    /// Draws an evaluation's `delta`.
+    /// Starts an evaluation, and returns its `delta`.
     pub(super) fn begin<'a>(&mut self, schedule: &'a Schedule) -> Result<(Block, Run<'a, S>)> {
-        let (delta, mut run) =
-            (self.prg.block() | number(1), Run::new(split_off(&mut self.gates, schedule), schedule)?);
+        let delta = self.delta.unwrap_or_else(|| self.prg.block() | number(1));
+        let mut run = Run::new(split_off(&mut self.gates, schedule), schedule)?;
         run.one = delta;
         Ok((delta, run))
     }

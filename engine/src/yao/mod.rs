@@ -1,6 +1,6 @@
 //! Yao's protocol. Party 0 garbles and party 1 evaluates.
 //!
-//! Setup makes a random OT for each of the evaluator's inputs, and garbles and sends the circuit. Online, the
+//! Setup makes an OT for each of the evaluator's inputs, and garbles and sends the circuit. Online, the
 //! input labels are transferred, and the evaluator evaluates. [`Streamed`] has no such phases.
 
 mod bit_string;
@@ -19,6 +19,7 @@ use circuit_form::{Party, bits::Bits};
 
 use crate::{
     Channel, Programmed, ProtocolParty, Schedule,
+    block::number,
     cipher::Prg,
     ot::{End, Random, Source},
 };
@@ -60,7 +61,11 @@ impl<O: Source, S: Scheme> ProtocolParty for Yao<O, S> {
     fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
         let (ot, gates) = connect(channel, party)?;
         let side = match party {
-            Party::Zero => Side::Garbler(Garbling::new(gates)?),
+            Party::Zero => {
+                let mut garbling = Garbling::new(gates)?;
+                garbling.delta = ot.delta().filter(|_| S::CORRELATED);
+                Side::Garbler(garbling)
+            }
             Party::One => Side::Evaluator(gates),
         };
         Ok(Self { ot, side })
@@ -85,7 +90,7 @@ impl<O: Source, S: Scheme> ProtocolParty for Yao<O, S> {
 
     fn online(&mut self, channel: &mut Channel, prepared: Prepared<S>, input: &Bits) -> Result<Option<Bits>> {
         match prepared {
-            Prepared::Garbled(garbled) => garbled.online(channel, input),
+            Prepared::Garbled(garbled) => garbled.online::<S>(channel, input),
             Prepared::Received(received) => received.online(channel, input),
         }
     }
@@ -94,10 +99,11 @@ impl<O: Source, S: Scheme> ProtocolParty for Yao<O, S> {
 /// Does the one-time work of either party: the base OTs, and the key that the garbler draws for the hash.
 pub fn connect<O: Source, S: Scheme>(channel: &mut Channel, party: Party) -> Result<(Random<O>, S)> {
     let (ot, hash_key) = if party == Party::Zero {
-        let (key, end) = (Prg::fresh()?.block(), End::Sender(O::draw_delta()?));
+        let (key, end) =
+            (Prg::fresh()?.block(), End::Sender(O::draw_delta()? | number(S::CORRELATED.into())));
         Random::connect(channel, end, |channel| channel.send_blocks(&[key]).map(|()| key))?
     } else {
         Random::connect(channel, End::Receiver, |channel| Ok(channel.receive_blocks(1)?[0]))?
     };
-    Ok((ot, S::start(hash_key)?))
+    Ok((if S::CORRELATED { ot.unhashed() } else { ot }, S::start(hash_key)?))
 }

@@ -25,6 +25,9 @@ pub trait Scheme: Sized {
     const SWITCH_BITS: usize = Self::UNIVERSAL_BITS;
     /// The bytes of tables that may still be under way when the evaluator sends its choices, if it has its input by then.
     const OVERLAP_BYTES: usize = 0;
+    /// Whether it garbles with the `delta` of the OTs, which lasts as long as the connection. Their messages are then
+    /// labels as they are, which saves a block for each of the evaluator's inputs.
+    const CORRELATED: bool = false;
 
     /// Starts an end that lasts as long as the connection. Both ends get the same public key for their hash.
     fn start(hash_key: Block) -> Result<Self>;

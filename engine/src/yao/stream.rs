@@ -1,10 +1,11 @@
 //! Yao's protocol without a setup: inputs first, and then tables, which are evaluated as they arrive.
 //!
 //! A batch goes in groups of instances, so that memory does not grow with it. For each group the evaluator sends its
-//! OT message and its flips, and the garbler answers with one block for each of those inputs, and the tables.
+//! OT message and its flips, and the garbler answers with the tables.
 //!
-//! The labels can be chosen with the inputs known. So those of the evaluator's zeros are its OTs' own messages, and
-//! the garbler's active labels come from a seed that it sends.
+//! The labels can be chosen with the inputs known. So the garbler's active labels come from a seed that it sends, and
+//! those of the evaluator's zeros are its OTs' own messages. Those of its ones take a block each, unless the scheme is
+//! [`CORRELATED`](Scheme::CORRELATED).
 
 use std::{collections::VecDeque, ops::Range};
 
@@ -22,7 +23,7 @@ use crate::{
     Channel, Programmed, ProtocolParty, Schedule,
     block::{Block, ZERO, mask},
     cipher::Prg,
-    ot::{Iknp, Random},
+    ot::{Random, Source},
 };
 
 /// A group has as many instances as give neither party more input bits than this, and at least one.
@@ -37,9 +38,9 @@ fn groups(schedule: &Schedule) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// A party of Yao's protocol that keeps no table.
-pub struct Streamed<S>(pub(super) Yao<Iknp, S>);
+pub struct Streamed<O, S>(pub(super) Yao<O, S>);
 
-impl<S: Scheme> ProtocolParty for Streamed<S> {
+impl<O: Source, S: Scheme> ProtocolParty for Streamed<O, S> {
     type Prepared<'a> = &'a Schedule;
 
     const PROGRAMMED: Programmed = S::PROGRAMMED;
@@ -69,14 +70,14 @@ impl<S: Scheme> ProtocolParty for Streamed<S> {
 }
 
 /// What either party has for one evaluation.
-struct Stream<'a> {
+struct Stream<'a, O> {
     channel: &'a mut Channel,
-    ot: &'a mut Random<Iknp>,
+    ot: &'a mut Random<O>,
     schedule: &'a Schedule,
     input: &'a Bits,
 }
 
-impl Stream<'_> {
+impl<O: Source> Stream<'_, O> {
     fn garble<S: Scheme>(self, garbling: &mut Garbling<S>) -> Result<Option<Bits>> {
         let Self { channel, ot, schedule, input } = self;
         let programming = schedule.programming(Party::Zero, input);
@@ -90,7 +91,9 @@ impl Stream<'_> {
             let (pads, flips) = (ot.offer(channel, count)?, channel.receive_bits(count)?);
             for (&[first, second], flip) in pads.iter().zip(flips.iter()) {
                 labels[1].push(first ^ ((first ^ second) & mask(flip)));
-                unsent.extend_from_slice(cast_slice(&[first ^ second ^ delta]));
+                if !S::CORRELATED {
+                    unsent.extend_from_slice(cast_slice(&[first ^ second ^ delta]));
+                }
             }
             let more_ots = group.end < schedule.batch && count > 0;
             run.garble(group.len(), &labels, &programming, &mut garbling.piece, |piece| {
@@ -144,9 +147,8 @@ impl Stream<'_> {
                 None => active.insert(Prg::new(channel.receive_blocks(1)?[0])),
             };
             let (mut own, bits) = (asked.pop_front().expect("this group was asked for"), bits_of(&group));
-            for ((label, correction), bit) in
-                own.iter_mut().zip(channel.receive_blocks(bits.len())?).zip(bits)
-            {
+            let corrections = channel.receive_blocks(if S::CORRELATED { 0 } else { bits.len() })?;
+            for ((label, correction), bit) in own.iter_mut().zip(corrections).zip(bits) {
                 *label ^= correction & mask(input.get(bit));
             }
             let labels = [active.blocks(group.len() * schedule.inputs[0].len()), own];

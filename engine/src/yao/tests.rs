@@ -11,6 +11,7 @@ use crate::{
     block::Block,
     block::ZERO,
     channel::{both, both_over, pair},
+    ot::Iknp,
 };
 
 thread_local! {
@@ -74,7 +75,7 @@ fn no_label_delta_or_tweak_is_used_twice_across_instances_and_evaluations() {
     let batch = 20_000;
     let (schedule, input) = ands(batch);
     let [seen, _] = both(|channel, party| {
-        let mut streamed = Streamed::<Watched>::connect(channel, party).unwrap();
+        let mut streamed = Streamed::<Iknp, Watched>::connect(channel, party).unwrap();
         for _ in 0..2 {
             Evaluation::run(&mut streamed, channel, &schedule, party, &input).unwrap();
             Evaluation::run(&mut streamed.0, channel, &schedule, party, &input).unwrap();
@@ -109,7 +110,7 @@ impl Transport for Tapped {
 fn tapped(batch: usize) -> [(Vec<u8>, Vec<usize>, Option<Block>); 2] {
     let (schedule, input) = ands(batch);
     both_over(pair().map(|link| Channel::over(Tapped(link))), |channel, party| {
-        let mut streamed = Streamed::<Watched>::connect(channel, party).unwrap();
+        let mut streamed = Streamed::<Iknp, Watched>::connect(channel, party).unwrap();
         Evaluation::run(&mut streamed, channel, &schedule, party, &input).unwrap();
         let (sent, marks) = TAPPED.take();
         (sent, marks, SEEN.take().first().map(|seen| seen[0]))

@@ -55,7 +55,7 @@ impl<'a> Barrier<'a> {
     fn pause(&self) -> Result<()> {
         self.link.flush()?;
         let (setup_end_ns, go) = self.setup.take().context("polytune shares its masks twice")?.prepared()?;
-        let (input, expected) = (crate::bits(go.input()), self.own_wires.len());
+        let (input, expected) = (go.input().collect::<Vec<_>>(), self.own_wires.len());
         ensure!(
             input.len() == expected,
             "the party must give {expected} input bits, but gave {}",

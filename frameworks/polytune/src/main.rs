@@ -64,10 +64,6 @@ fn batched(one: &Circuit, owners: &[usize], batch: usize) -> Circuit {
     all
 }
 
-fn bits(text: &str) -> Vec<bool> {
-    text.bytes().map(|bit| bit == b'1').collect()
-}
-
 fn mpc(
     args: &Args,
     channel: &impl Channel,
@@ -114,7 +110,7 @@ fn main() -> Result<()> {
     runner_protocol::serve(report, |request, report| {
         let output = match request {
             Request::Evaluate(go) => {
-                let input = bits(go.input());
+                let input: Vec<_> = go.input().collect();
                 go.wait()?;
                 let output = spanning(&mut report.total_ns, || mpc(&args, &link, &circuit, &input))?;
                 report.setup_end_ns = link.setup_end_ns.take();
@@ -123,8 +119,7 @@ fn main() -> Result<()> {
             Request::Prepare(setup) => with_barrier(&args, &link, &mut circuit, setup, report)?,
             Request::Restock(_) => return Ok(()),
         };
-        let text = output.into_iter().map(|bit| if bit { '1' } else { '0' }).collect();
-        report.output = args.receivers.contains(&args.party).then_some(text);
+        report.output = args.receivers.contains(&args.party).then(|| output.into_iter().collect());
         report.metrics.insert("fixed_key_hashes", link.fixed_key_hashes.get().into());
         Ok(())
     })

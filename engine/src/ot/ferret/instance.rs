@@ -1,43 +1,36 @@
-//! One end of an instance of LPN, which turns a few correlated OTs into many, a tree at a time. No I/O.
+//! One end of an instance of LPN, which turns a few correlated OTs into many, a row of trees at a time. No I/O.
 //!
 //! The sender's block of a correlated OT has 0 for its lowest bit. The receiver's is the same if its choice is 0, and
 //! else differs by `delta`, whose lowest bit is 1. So the receiver's lowest bit is its choice.
 
 use bytemuck::cast_slice;
 
-use super::sets::Set;
+use super::sets::{LARGE, Set};
 use crate::{
-    block::{Block, ZERO, low_bit, number, prefetch, sum},
+    block::{Block, Lines, ZERO, add, low_bit, number, sum, vectorised},
     cipher::{Crh, Prg},
 };
 
 /// How many places of the secret each output adds up, d.
 const WEIGHT: usize = 10;
-/// The outputs whose places are drawn at a time. Their part of the secret stays in the first-level cache.
-const ROWS: usize = 16;
-
-type Places = [Block; ROWS * WEIGHT / 4];
+/// The rows of the code that are drawn at a time.
+const DRAWN: usize = 128;
 
 pub struct Instance {
     pub set: Set,
-    /// The trees so far.
+    /// The trees so far, in all lanes.
     pub grown: usize,
-    /// The secret, and then each tree's OTs.
-    pub base: Vec<Block>,
+    /// The secrets, with a block from each lane at every place, and then each tree's OTs.
+    pub base: Lines,
     hash: Crh,
     code: Prg,
-    /// The code's present rows and its next, which are drawn early so that their part of the secret can be fetched.
-    places: [Box<Places>; 2],
 }
 
 impl Instance {
-    /// `public` must give both ends the same blocks. The hash's key and the code come from it.
-    pub fn new(set: Set, base: Vec<Block>, public: &mut Prg) -> Self {
+    /// Both ends need the same key for the hash, and the same seed of the code.
+    pub fn new(set: Set, base: Lines, [key, code]: [Block; 2]) -> Self {
         assert!(base.len() >= set.base());
-        let (hash, mut code) = (Crh::new(public.block()), Prg::new(public.block()));
-        let mut places = [(); 2].map(|()| Box::new([ZERO; _]));
-        code.fill(&mut *places[1]);
-        Self { set, grown: 0, base, hash, code, places }
+        Self { set, grown: 0, base, hash: Crh::new(key), code: Prg::new(code) }
     }
 
     /// The sender's next tree, from a fresh secret `seed`. It adds a block for each level to `message`.
@@ -71,39 +64,53 @@ impl Instance {
         leaves: &mut [Block],
         mut level: impl FnMut(&mut [Block], bool, Block),
     ) {
-        let Set { secret, trees, depth } = self.set;
-        assert!(self.grown < trees);
+        let Set { secret, trees, depth, lanes } = self.set;
+        assert!(self.grown < lanes * trees);
         leaves[..2].copy_from_slice(&top);
-        for (index, &ot) in self.base[secret + self.grown * depth..][..depth].iter().enumerate() {
+        for (index, &ot) in self.base[lanes * secret + self.grown * depth..][..depth].iter().enumerate() {
             let (lower, upper) = leaves[..2 << index].split_at_mut(1 << index);
             if index > 0 {
                 self.hash.apply(lower, upper);
-                lower.iter_mut().zip(&*upper).for_each(|(node, &hash)| *node ^= hash);
+                vectorised(|| add(lower, upper));
             }
-            let masked_sum = sum(upper) ^ ot;
+            let masked_sum = vectorised(|| sum(upper)) ^ ot;
             level(&mut leaves[..2 << index], low_bit(ot), masked_sum);
         }
         self.grown += 1;
     }
 
-    /// Turns a tree's leaves into correlated OTs, by adding the next rows of the code times the secret.
-    pub fn encode(&mut self, leaves: &mut [Block], noisy: Option<usize>) {
-        let last = self.set.secret - 1;
-        let secret = &self.base[..=last];
-        for outputs in leaves.chunks_mut(ROWS) {
-            self.places.swap(0, 1);
-            self.code.fill(&mut *self.places[1]);
-            let [rows, next_rows] =
-                self.places.each_ref().map(|each| cast_slice::<_, [u32; WEIGHT]>(&**each));
-            for ((output, row), next_row) in outputs.iter_mut().zip(rows).zip(next_rows) {
-                *output = row.iter().zip(next_row).fold(*output & !number(1), |sum, (&place, &next)| {
-                    prefetch(&secret[next as usize & last]);
-                    sum ^ secret[place as usize & last]
+    /// Turns a row's leaves into correlated OTs, by adding the next rows of the code times the secret.
+    pub fn encode(&mut self, row: &mut [Block], noisy: &[usize]) {
+        vectorised(
+            #[inline(always)]
+            || match self.set.lanes {
+                1 => self.add_code::<2>(row),
+                _ => self.add_code::<{ 2 * LARGE.lanes }>(row),
+            },
+        );
+        noisy.iter().for_each(|&leaf| row[leaf] ^= number(1));
+    }
+
+    /// A place of the secret has `WORDS` words.
+    #[inline(always)]
+    fn add_code<const WORDS: usize>(&mut self, row: &mut [Block]) {
+        let (last, leaves) = (self.set.secret - 1, self.set.leaves());
+        let secret = &cast_slice::<_, u64>(&self.base).as_chunks::<WORDS>().0[..=last];
+        let (mut drawn, mut sums) = ([ZERO; DRAWN * WEIGHT / 4], [[0; WORDS]; DRAWN]);
+        for first in (0..leaves).step_by(DRAWN) {
+            self.code.fill(&mut drawn);
+            let code = cast_slice::<_, [u32; WEIGHT]>(&drawn);
+            for (places, sum) in code.iter().zip(&mut sums) {
+                *sum = places.iter().fold([0; WORDS], |sum, &place| {
+                    let words = &secret[place as usize & last];
+                    std::array::from_fn(|word| sum[word] ^ words[word])
                 });
             }
-        }
-        if let Some(leaf) = noisy {
-            leaves[leaf] ^= number(1);
+            for (lane, tree) in row.chunks_mut(leaves).enumerate().take(WORDS / 2) {
+                for (output, sum) in tree[first..].iter_mut().zip(&sums) {
+                    *output = (*output & !number(1)) ^ Block::new([sum[2 * lane], sum[2 * lane + 1]]);
+                }
+            }
         }
     }
 }

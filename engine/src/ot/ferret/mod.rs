@@ -1,14 +1,19 @@
-//! Ferret (Yang, Weng, Lan, Zhang and Wang, ePrint 2020/924): silent OT from LPN with regular noise, semi-honest.
+//! Ferret (Yang, Weng, Lan, Zhang and Wang, ePrint 2020/924): silent OT from LPN with regular noise.
 //!
-//! IKNP makes the OTs of the first instance, once for a connection, and each instance makes those of the next. After
-//! that only the sender sends: a block for each level of each tree. A tree is grown when its OTs are asked for, and
-//! what is left of the last one is dropped. So an evaluation inherits an instance, but no OT that it could use.
+//! SoftSpoken makes the OTs of the first instance, and each instance makes those of the next. After that only the
+//! sender sends: a block for each level of each tree. A row of trees is grown when its OTs are asked for, and what is
+//! left of the last one is dropped. So an evaluation inherits an instance, but no OT that it could use.
 //!
-//! An instance's remaining trees are the stock, and starting an instance is a refill. A first evaluation takes the
-//! sets that suit what it still needs. Those that repeat it keep to one set, so that they differ only in their refills.
+//! A first evaluation that needs too few OTs to repay that start takes them from SoftSpoken. A second one shows that
+//! the connection is kept, so from then on all come from Ferret.
+//!
+//! An instance's remaining rows are the stock, and starting an instance is a refill. A first evaluation takes the
+//! sets that suit what it still needs. Those that follow it keep to one set, so that they differ only in their refills.
 
+mod check;
 mod instance;
 mod sets;
+mod stream;
 #[cfg(test)]
 mod tests;
 
@@ -16,38 +21,43 @@ use anyhow::{Result, ensure};
 use bytemuck::cast_slice_mut;
 use runner_protocol::Stock;
 
-use super::{Correlated, End, Iknp, Refills, Source};
+use super::{Correlated, End, Refills, SoftSpoken, Source};
 use crate::{
     Channel,
-    block::{Block, ZERO, bit, low_bit, low_bits, number},
+    block::{Block, Lines, ZERO, bit, low_bit, low_bits, number},
     cipher::Prg,
 };
-use instance::Instance;
-use sets::{LARGEST, SETS, Set};
+use check::Check;
+use sets::{LARGE, SMALL, Set};
+use stream::Stream;
 
-/// The sender holds its messages back until another tree's would not fit into one packet with them.
-const PACKET_BLOCKS: usize = 90;
+/// The source that sends least.
+pub type Ferret = Silent<8, false>;
+/// The one that stops a peer who cheats. Its protocols need many OTs, so its SoftSpoken is the quicker one.
+pub type MaliciousFerret = Silent<4, true>;
 
-/// Ferret as a source of OTs, in one direction. The lowest bit of a receiver's block is its choice.
-pub struct Ferret {
-    /// Only the sender has it.
-    delta: Option<Block>,
-    instance: Instance,
-    secret: Prg,
-    public: Prg,
-    unsent: Vec<Block>,
-    /// The OTs that the last evaluation asked for, and the instances that it started.
-    asked: usize,
+/// Ferret and the [`SoftSpoken`] that it starts from, as one source. The lowest bit of a receiver's block is its choice.
+///
+/// If it is `MALICIOUS`, OTs have been checked only once the call that made them has returned.
+pub struct Silent<const K: usize, const MALICIOUS: bool> {
+    extension: SoftSpoken<K, MALICIOUS>,
+    /// The one that sends comes first, since it never waits.
+    streams: Vec<Stream>,
+    /// The parts of the last evaluation that had any OTs, how many OTs it still needs, and the instances that it started.
+    parts: Vec<usize>,
+    left: usize,
     started: u64,
+    /// Whether there was such an evaluation before it.
+    repeats: bool,
 }
 
-impl Source for Ferret {
+impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
     const ONE_WAY: bool = true;
     /// The most hashes under one key that hide a secret from the receiver: one for each level of an instance's trees.
-    const METRICS: &[(&str, usize)] = &[("fixed_key_hashes", LARGEST.trees * LARGEST.depth)];
+    const METRICS: &[(&str, usize)] = &[("fixed_key_hashes", LARGE.lanes * LARGE.trees * LARGE.depth)];
 
     fn draw_delta() -> Result<Block> {
-        Ok(Iknp::draw_delta()? | number(1))
+        Ok(SoftSpoken::<K>::draw_delta()? | number(1))
     }
 
     fn connect<M>(
@@ -55,110 +65,174 @@ impl Source for Ferret {
         end: End,
         meanwhile: impl FnOnce(&mut Channel) -> Result<M>,
     ) -> Result<(Self, M)> {
-        ensure!(!matches!(end, End::Both(_)), "Ferret's OTs go one way");
-        let delta = end.delta();
-        ensure!(delta.is_none_or(low_bit), "the lowest bit of Ferret's delta must be 1");
-        let value = meanwhile(channel)?;
-        let seed = if end.receives() {
-            let seed = Prg::fresh()?.block();
-            channel.send_blocks(&[seed]).map(|()| seed)?
-        } else {
-            channel.receive_blocks(1)?[0]
-        };
-        let (mut public, secret) = (Prg::new(seed), Prg::fresh()?);
-        let instance = Instance::new(SETS[0], first_base(channel, end)?, &mut public);
-        Ok((Self { delta, instance, secret, public, unsent: Vec::new(), asked: 0, started: 0 }, value))
+        ensure!(end.delta().is_none_or(low_bit), "the lowest bit of Ferret's delta must be 1");
+        // One seed is for the direction in which a party sends, and one for that in which it receives.
+        let own: [Block; 2] = Prg::fresh()?.array();
+        channel.send_blocks(&own)?;
+        let (mut extension, (value, theirs)) = SoftSpoken::connect(channel, end, |channel| {
+            Ok((meanwhile(channel)?, channel.receive_blocks(2)?))
+        })?;
+        extension.finish_connecting(channel)?;
+        let sending = end.delta().map(|delta| (Some(delta), [own[0], theirs[1]]));
+        let receiving = end.receives().then_some((None, [theirs[0], own[1]]));
+        let streams = sending.into_iter().chain(receiving);
+        let streams = streams.map(|(delta, seeds)| Stream::new(delta, seeds, MALICIOUS.then(Check::default)));
+        let streams = streams.collect::<Result<_>>()?;
+        Ok((Self { extension, streams, parts: Vec::new(), left: 0, started: 0, repeats: false }, value))
     }
 
     fn make(
         &mut self,
         channel: &mut Channel,
         count: usize,
-        mut take: impl FnMut(usize, Correlated),
+        take: impl FnMut(usize, Correlated),
     ) -> Result<()> {
-        let (mut done, mut leaves, mut choices) = (0, Vec::new(), [ZERO; LARGEST.leaves() / 128]);
-        let steady = (count == self.asked).then(|| Set::suiting(count));
-        (self.asked, self.started) = (count, 0);
-        while done < count {
-            let Instance { set, grown, .. } = self.instance;
-            let changes = steady.is_some_and(|steady| steady != set);
-            if grown == set.open_trees() || changes {
-                self.renew(channel, steady.unwrap_or(Set::suiting(count - done)))?;
-                // The change to the steady set happens once, and costs more. Counted twice, it has no weight in the mean.
-                self.started += 1 + u64::from(changes);
-            }
-            leaves.resize(self.instance.set.leaves(), ZERO);
-            self.next_tree(channel, &mut leaves)?;
-            leaves.truncate(count - done);
-            if self.delta.is_some() {
-                take(done, Correlated::Sent(&leaves));
-            } else {
-                let words = cast_slice_mut::<_, u64>(&mut choices).iter_mut();
-                words.zip(leaves.as_chunks().0).for_each(|(word, ots)| *word = low_bits(ots, |&ot| ot));
-                take(done, Correlated::Received(&choices[..leaves.len() / 128], &mut leaves));
-            }
-            done += leaves.len();
-        }
-        self.flush(channel)
+        self.begin(&[count]);
+        self.make_part(channel, count, take)
     }
 
     fn refills(&self) -> Option<Refills> {
-        let set = Set::suiting(self.asked);
-        let rate = self.asked.div_ceil(set.leaves()) as f64 / set.open_trees() as f64;
-        Some(Refills { last: self.started, rate })
+        let set = self.steady_set();
+        let rows: usize = self.parts.iter().map(|count| count.div_ceil(set.row())).sum();
+        Some(Refills { last: self.started, rate: rows as f64 / set.open_rows() as f64 })
     }
 
     fn restock(&mut self, channel: &mut Channel, stock: Stock) -> Result<()> {
-        // The trees that are skipped are never grown, and those kept back start the next instance as always.
-        self.instance.grown = self.instance.set.open_trees();
-        if stock == Stock::Full {
-            self.renew(channel, Set::suiting(self.asked))?;
-        }
-        self.flush(channel)
-    }
-}
-
-/// The OTs that the first instance starts from. They are IKNP's, with each block's choice put into its lowest bit.
-fn first_base(channel: &mut Channel, end: End) -> Result<Vec<Block>> {
-    let (mut iknp, ()) = Iknp::connect(channel, end, |_| Ok(()))?;
-    let with_choice = |block: Block, choice: bool| (block & !number(1)) | number(choice.into());
-    let mut base = Vec::new();
-    iknp.make(channel, SETS[0].base().next_multiple_of(128), |_, batch| match batch {
-        Correlated::Sent(zeros) => base.extend(zeros.iter().map(|&zero| with_choice(zero, false))),
-        Correlated::Received(choices, blocks) => {
-            base.extend(blocks.iter().zip(0..).map(|(&block, ot)| with_choice(block, bit(choices, ot))));
-        }
-    })?;
-    Ok(base)
-}
-
-impl Ferret {
-    /// Starts an instance from trees of this one that nothing else gets.
-    fn renew(&mut self, channel: &mut Channel, set: Set) -> Result<()> {
-        let leaves = self.instance.set.leaves();
-        let mut base = crate::block::zeros(set.base().next_multiple_of(leaves))?;
-        base.chunks_mut(leaves).try_for_each(|tree| self.next_tree(channel, tree))?;
-        self.instance = Instance::new(set, base, &mut self.public);
-        Ok(())
-    }
-
-    fn flush(&mut self, channel: &mut Channel) -> Result<()> {
-        channel.send_blocks(&std::mem::take(&mut self.unsent))
-    }
-
-    fn next_tree(&mut self, channel: &mut Channel, leaves: &mut [Block]) -> Result<()> {
-        let depth = self.instance.set.depth;
-        let noisy = if let Some(delta) = self.delta {
-            self.instance.grow(self.secret.block(), delta, leaves, &mut self.unsent);
-            if self.unsent.len() + depth > PACKET_BLOCKS {
-                channel.send_blocks(&self.unsent)?;
-                self.unsent.clear();
+        let set = self.steady_set();
+        self.start(channel)?;
+        for stream in &mut self.streams {
+            if stock == Stock::Full || stream.set() != set {
+                stream.spend();
+                stream.renew(channel, set)?;
             }
-            None
-        } else {
-            Some(self.instance.regrow(&channel.receive_blocks(depth)?, leaves))
-        };
-        self.instance.encode(leaves, noisy);
+            if stock == Stock::Empty {
+                stream.spend();
+            }
+            stream.flush(channel)?;
+        }
         Ok(())
     }
+}
+
+impl<const K: usize, const MALICIOUS: bool> Silent<K, MALICIOUS> {
+    /// Begins an evaluation that makes its OTs in these parts.
+    pub fn begin(&mut self, parts: &[usize]) {
+        (self.left, self.started) = (parts.iter().sum(), 0);
+        if self.left > 0 {
+            (self.repeats, self.parts) = (!self.parts.is_empty(), parts.to_vec());
+        }
+    }
+
+    /// As [`Source::make`], for the next part.
+    pub fn make_part(
+        &mut self,
+        channel: &mut Channel,
+        count: usize,
+        mut take: impl FnMut(usize, Correlated),
+    ) -> Result<()> {
+        // In bits: what SoftSpoken sends beyond Ferret's start, and what the trees of the small set send.
+        let beyond = self.left.saturating_sub(SMALL.base().next_multiple_of(128)) * SoftSpoken::<K>::BITS;
+        let is_small = beyond <= self.left.div_ceil(SMALL.row()) * SMALL.depth * 128;
+        if count == 0 || (is_small && !self.repeats && self.streams[0].instance.is_none()) {
+            self.left -= count;
+            return extend(&mut self.extension, channel, count, take);
+        }
+        // Ferret's start and the change to the steady set happen once, and cost more than a refill. Each counts as
+        // two, so that their evaluation has no weight in the mean.
+        let (steady, mut started) = (self.repeats.then(|| self.steady_set()), 0);
+        self.started += 2 * u64::from(self.start(channel)?);
+        let (mut row, mut choices) = (Lines::zeros(LARGE.row())?, [ZERO; LARGE.row() / 128]);
+        for stream in &mut self.streams {
+            let mut done = 0;
+            started = 0;
+            while done < count {
+                let changes = steady.is_some_and(|steady| steady != stream.set());
+                if changes || stream.is_spent() {
+                    stream.renew(channel, steady.unwrap_or(stream.set().next(self.left - done)))?;
+                    started += 1 + u64::from(changes);
+                }
+                let row = &mut row[..stream.set().row()];
+                stream.next_row(channel, row)?;
+                let size = row.len().min(count - done);
+                if stream.delta.is_some() {
+                    take(done, Correlated::Sent(&row[..size]));
+                } else {
+                    let words = cast_slice_mut::<_, u64>(&mut choices).iter_mut();
+                    words.zip(row.as_chunks().0).for_each(|(word, ots)| *word = low_bits(ots, |&ot| ot));
+                    take(done, Correlated::Received(&choices[..size / 128], &mut row[..size]));
+                }
+                done += size;
+            }
+            stream.flush(channel)?;
+        }
+        (self.left, self.started) = (self.left - count, self.started + started);
+        if MALICIOUS { self.check(channel) } else { Ok(()) }
+    }
+
+    fn steady_set(&self) -> Set {
+        Set::for_the_long_run(self.parts.iter().sum())
+    }
+
+    /// Starts the first instances, and returns whether that was still to do.
+    fn start(&mut self, channel: &mut Channel) -> Result<bool> {
+        let is_new = self.streams[0].instance.is_none();
+        if is_new {
+            let bases = self.extended(channel, SMALL.base().next_multiple_of(128))?;
+            self.streams.iter_mut().zip(bases).for_each(|(stream, base)| stream.start(SMALL, base));
+        }
+        Ok(is_new)
+    }
+
+    /// SoftSpoken's OTs for each stream.
+    fn extended(&mut self, channel: &mut Channel, count: usize) -> Result<Vec<Lines>> {
+        let mut all = self.streams.iter().map(|_| Lines::zeros(count)).collect::<Result<Vec<_>>>()?;
+        extend(&mut self.extension, channel, count, |first, batch| {
+            let stream = if matches!(batch, Correlated::Sent(_)) { 0 } else { all.len() - 1 };
+            all[stream][first..][..batch.blocks().len()].copy_from_slice(batch.blocks());
+        })?;
+        Ok(all)
+    }
+
+    /// Checks all trees since the last check. Both directions share its flights.
+    fn check(&mut self, channel: &mut Channel) -> Result<()> {
+        let masks = self.extended(channel, 128)?;
+        let (mut sender, mut receiver) = (None, None);
+        for (stream, masks) in self.streams.iter_mut().zip(masks) {
+            let check = stream.check.as_mut().expect("a malicious stream has one");
+            check.hide(&masks);
+            match stream.delta {
+                Some(delta) => sender = Some((check, delta)),
+                None => receiver = Some(check),
+            }
+        }
+        receiver.as_mut().map(|check| channel.send_blocks(&[check.question()])).transpose()?;
+        if let Some((check, delta)) = sender {
+            let question = channel.receive_blocks(1)?[0];
+            channel.send_blocks(&check.answer(question, delta))?;
+        }
+        receiver.map_or(Ok(()), |check| check.verify(&channel.receive_blocks(2)?))
+    }
+}
+
+/// SoftSpoken's OTs, with each block's choice put into its lowest bit.
+fn extend(
+    extension: &mut impl Source,
+    channel: &mut Channel,
+    count: usize,
+    mut take: impl FnMut(usize, Correlated),
+) -> Result<()> {
+    let mut cleared = Vec::new();
+    extension.make(channel, count, |first, batch| match batch {
+        Correlated::Sent(zeros) => {
+            cleared.clear();
+            cleared.extend(zeros.iter().map(|&zero| zero & !number(1)));
+            take(first, Correlated::Sent(&cleared));
+        }
+        Correlated::Received(choices, blocks) => {
+            for (block, ot) in blocks.iter_mut().zip(0..) {
+                *block = (*block & !number(1)) | number(bit(choices, ot).into());
+            }
+            take(first, Correlated::Received(choices, blocks));
+        }
+    })
 }

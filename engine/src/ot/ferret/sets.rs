@@ -8,39 +8,49 @@ pub struct Set {
     /// The weight of the noise, t. An instance may stop at fewer trees, but must never have more.
     pub trees: usize,
     pub depth: usize,
+    /// How many such instances go side by side. Each has a secret and noise of its own, and they share the public code.
+    /// Four of them fill a cache line, so one random read serves four OTs. A row is a tree from each.
+    pub lanes: usize,
 }
 
-/// emp-ot has a fourth, with a secret of 2^19 blocks. It saves 0.05 bytes an AND, but its 8 MiB miss the cache so often
-/// that an OT takes about half as long again.
-pub const SETS: [Set; 3] = {
-    // A row has the secret, the trees and the depth. `gmw-silent`'s layout in backends.yaml reads the same file.
-    let [small, middle, large] = include!("sets.json");
-    [Set::from_row(small), Set::from_row(middle), Set::from_row(large)]
-};
-pub const LARGEST: Set = SETS[SETS.len() - 1];
+/// `gmw-silent`'s layout in backends.yaml reads the same file.
+const SETS: [[usize; 4]; 2] = include!("sets.json");
+/// It starts from few OTs.
+pub const SMALL: Set = Set::from_row(SETS[0]);
+/// It is faster, and sends half as much for each OT.
+pub const LARGE: Set = Set::from_row(SETS[1]);
 
 impl Set {
-    const fn from_row([secret, trees, depth]: [usize; 3]) -> Self {
-        Self { secret, trees, depth }
+    const fn from_row([secret, trees, depth, lanes]: [usize; 4]) -> Self {
+        Self { secret, trees, depth, lanes }
     }
 
-    /// The smallest that gives `count` OTs from one instance, or else the largest. A smaller secret is nearer in
-    /// the cache, and a deeper tree sends less for each OT.
-    pub fn suiting(count: usize) -> Self {
-        SETS.into_iter().find(|set| set.open_trees() * set.leaves() >= count).unwrap_or(LARGEST)
+    /// The set to follow this one, if `count` more OTs are needed. Fewer would not repay the start of the large set.
+    pub fn next(self, count: usize) -> Self {
+        if count <= 3 * SMALL.open_rows() * SMALL.row() { self } else { LARGE }
+    }
+
+    /// The set that sends least in a long run of evaluations with `count` OTs each, which all drop the rest of their last row.
+    pub fn for_the_long_run(count: usize) -> Self {
+        if count <= 3 * SMALL.row() { SMALL } else { LARGE }
     }
 
     pub const fn leaves(self) -> usize {
         1 << self.depth
     }
 
-    /// The OTs that an instance starts from: the secret, and one for each level of each tree.
-    pub const fn base(self) -> usize {
-        self.secret + self.trees * self.depth
+    /// The OTs of a row.
+    pub const fn row(self) -> usize {
+        self.lanes * self.leaves()
     }
 
-    /// The trees whose OTs are handed out. The others are enough to start an instance of any set.
-    pub const fn open_trees(self) -> usize {
-        self.trees - LARGEST.base().div_ceil(self.leaves())
+    /// The OTs that an instance starts from: the secret, and one for each level of each tree.
+    pub const fn base(self) -> usize {
+        self.lanes * (self.secret + self.trees * self.depth)
+    }
+
+    /// The rows whose OTs are handed out. The others are enough to start an instance of either set.
+    pub const fn open_rows(self) -> usize {
+        self.trees - LARGE.base().div_ceil(self.row())
     }
 }

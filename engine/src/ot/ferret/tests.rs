@@ -2,11 +2,23 @@
 
 use std::collections::HashSet;
 
-use super::*;
-use crate::channel::both;
+use super::{instance::Instance, *};
+use crate::{channel::both, ot::challenge::Transcript};
 
-/// Enough for three instances, of two sets, and for evaluations that end within a tree.
-const COUNTS: [usize; 5] = [128, 5120 + 128, 1_200_000, 0, 1_600_000];
+/// Enough for SoftSpoken and three instances of both sets, and for evaluations that end within a row.
+const COUNTS: [usize; 6] = [128, 256, 0, 5120 + 128, 600_064, 1024];
+
+impl<const K: usize, const MALICIOUS: bool> Silent<K, MALICIOUS> {
+    fn instance(&mut self) -> &mut Instance {
+        self.streams[0].instance.as_mut().unwrap()
+    }
+}
+
+fn lines(blocks: &[Block]) -> Lines {
+    let mut lines = Lines::zeros(blocks.len().next_multiple_of(4)).unwrap();
+    lines[..blocks.len()].copy_from_slice(blocks);
+    lines
+}
 
 fn connect(channel: &mut Channel, party: circuit_form::Party) -> Ferret {
     let end = [End::Sender(Ferret::draw_delta().unwrap()), End::Receiver][party as usize];
@@ -15,26 +27,22 @@ fn connect(channel: &mut Channel, party: circuit_form::Party) -> Ferret {
 
 fn make(ferret: &mut Ferret, channel: &mut Channel, count: usize) -> Vec<Block> {
     let mut all = Vec::new();
-    let take = |_, batch: Correlated| match batch {
-        Correlated::Sent(blocks) => all.extend_from_slice(blocks),
-        Correlated::Received(_, blocks) => all.extend_from_slice(blocks),
-    };
-    ferret.make(channel, count, take).unwrap();
+    ferret.make(channel, count, |_, batch| all.extend_from_slice(batch.blocks())).unwrap();
     all
 }
 
 /// An end's `delta`, its OTs of all evaluations, and its instances after each.
-type Seen = (Option<Block>, Vec<Block>, Vec<(Set, Vec<Block>)>);
+type Seen = (Option<Block>, Vec<Block>, Vec<(Set, Lines)>);
 
 fn correlated() -> [Seen; 2] {
     both(|channel, party| {
         let (mut ferret, mut all, mut instances) = (connect(channel, party), Vec::new(), Vec::new());
         for count in COUNTS {
             all.extend(make(&mut ferret, channel, count));
-            instances.push((ferret.instance.set, ferret.instance.base.clone()));
+            instances.extend(ferret.streams[0].instance.as_ref().map(|each| (each.set, each.base.clone())));
         }
         instances.dedup();
-        (ferret.delta, all, instances)
+        (ferret.streams[0].delta, all, instances)
     })
 }
 
@@ -62,8 +70,8 @@ fn the_ends_differ_by_delta_where_the_choice_is_one() {
 #[test]
 fn no_ot_is_handed_out_twice_or_also_starts_an_instance() {
     let [(_, sent, instances), _] = correlated();
-    assert_eq!(instances.iter().map(|(set, _)| *set).collect::<Vec<_>>(), [SETS[0], SETS[1], SETS[0]]);
-    assert!(distinct(sent.iter().chain(instances.iter().flat_map(|(_, base)| base))));
+    assert_eq!(instances.iter().map(|(set, _)| *set).collect::<Vec<_>>(), [SMALL, LARGE, SMALL]);
+    assert!(distinct(sent.iter().chain(instances.iter().flat_map(|(_, base)| base.iter()))));
 }
 
 #[test]
@@ -71,11 +79,11 @@ fn nor_is_one_after_the_stock_was_emptied_or_filled() {
     let [(delta, sent, bases), (_, received, _)] = both(|channel, party| {
         let (mut ferret, mut all, mut bases) = (connect(channel, party), Vec::new(), Vec::new());
         for stock in [Stock::Empty, Stock::Full, Stock::Full, Stock::Empty, Stock::Empty, Stock::Full] {
-            all.extend(make(&mut ferret, channel, 5120 + 128));
-            bases.push(ferret.instance.base.clone());
             ferret.restock(channel, stock).unwrap();
+            all.extend(make(&mut ferret, channel, 2048 + 128));
+            bases.push(ferret.instance().base.to_vec());
         }
-        (ferret.delta, all, bases)
+        (ferret.streams[0].delta, all, bases)
     });
     assert!(distinct(sent.iter().chain(bases.iter().flatten())));
     for (&zero, &chosen) in sent.iter().zip(&received) {
@@ -85,7 +93,7 @@ fn nor_is_one_after_the_stock_was_emptied_or_filled() {
 
 #[test]
 fn each_tree_has_one_noisy_place_and_it_is_anywhere() {
-    let (set, mut prg) = (SETS[0], Prg::new(number(1)));
+    let (set, mut prg) = (SMALL, Prg::new(number(1)));
     let delta = prg.block() | number(1);
     // With a secret of zeros, the receiver's choices are the noise itself.
     let mut bases = [vec![ZERO; set.secret], vec![ZERO; set.secret]];
@@ -95,15 +103,15 @@ fn each_tree_has_one_noisy_place_and_it_is_anywhere() {
         bases[1].push(if low_bit(random) { zero ^ delta } else { zero });
     }
     let choices: Vec<_> = bases[1][set.secret..].iter().map(|&ot| usize::from(low_bit(ot))).collect();
-    let [mut sender, mut receiver] = bases.map(|base| Instance::new(set, base, &mut Prg::new(ZERO)));
+    let [mut sender, mut receiver] = bases.map(|base| Instance::new(set, lines(&base), [ZERO; 2]));
     let (mut sent, mut received, mut places) =
         (vec![ZERO; set.leaves()], vec![ZERO; set.leaves()], Vec::new());
     for choices in choices.chunks(set.depth) {
         let mut message = Vec::new();
         sender.grow(prg.block(), delta, &mut sent, &mut message);
         let noisy = receiver.regrow(&message, &mut received);
-        sender.encode(&mut sent, None);
-        receiver.encode(&mut received, Some(noisy));
+        sender.encode(&mut sent, &[]);
+        receiver.encode(&mut received, &[noisy]);
         let ones: Vec<_> = (0..set.leaves()).filter(|&leaf| low_bit(received[leaf])).collect();
         let differing: Vec<_> = (0..set.leaves()).filter(|&leaf| sent[leaf] != received[leaf]).collect();
         assert_eq!((ones, differing), (vec![noisy], vec![noisy]));
@@ -124,17 +132,16 @@ fn no_tree_shares_its_seed_and_no_instance_its_code() {
         let (mut ferret, mut leaves, mut rows) = (connect(channel, party), Vec::new(), Vec::new());
         for _ in 0..3 {
             // Without a secret, the OTs are the leaves. Without leaves, they show the rows of the code.
-            ferret.instance.base.fill(ZERO);
+            ferret.restock(channel, Stock::Full).unwrap();
+            ferret.instance().base.fill(ZERO);
             for _ in 0..2 {
                 leaves.extend(make(&mut ferret, channel, 2048));
             }
-            Prg::new(ZERO).fill(&mut ferret.instance.base);
+            Prg::new(ZERO).fill(&mut ferret.instance().base);
             let mut outputs = [ZERO; 1024];
-            ferret.instance.encode(&mut outputs, None);
+            ferret.instance().encode(&mut outputs, &[]);
             rows.extend(outputs);
-            ferret.renew(channel, SETS[0]).unwrap();
         }
-        make(&mut ferret, channel, 0);
         (leaves, rows)
     });
     assert!(distinct(&leaves), "a seed was used twice");
@@ -142,14 +149,17 @@ fn no_tree_shares_its_seed_and_no_instance_its_code() {
 }
 
 #[test]
-fn each_output_adds_ten_places_from_the_whole_secret() {
-    for set in SETS {
-        let (base, mut public) = (Prg::new(number(2)).blocks(set.base()), Prg::new(ZERO));
-        let code = Prg::new(public.blocks(2)[1]).blocks(1000);
-        let mut outputs = [ZERO; 400];
-        Instance::new(set, base.clone(), &mut Prg::new(ZERO)).encode(&mut outputs, None);
-        for (output, row) in outputs.iter().zip(bytemuck::cast_slice::<_, u32>(&code).chunks(10)) {
-            assert_eq!(*output, row.iter().fold(ZERO, |sum, &place| sum ^ base[place as usize % set.secret]));
+fn each_output_adds_ten_places_from_the_whole_secret_of_its_lane() {
+    for set in [SMALL, LARGE] {
+        let (base, code) =
+            (Prg::new(number(2)).blocks(set.base()), Prg::new(number(3)).blocks(3 * set.leaves()));
+        let mut outputs = vec![ZERO; set.row()];
+        Instance::new(set, lines(&base), [ZERO, number(3)]).encode(&mut outputs, &[]);
+        for (lane, outputs) in outputs.chunks(set.leaves()).enumerate() {
+            for (output, row) in outputs.iter().zip(bytemuck::cast_slice::<_, u32>(&code).chunks(10)) {
+                let places = row.iter().map(|&place| place as usize % set.secret * set.lanes + lane);
+                assert_eq!(*output, places.fold(ZERO, |sum, place| sum ^ base[place]));
+            }
         }
     }
 }
@@ -159,30 +169,62 @@ fn each_connection_has_its_own_secrets() {
     let secrets = || {
         both(|channel, party| {
             let mut ferret = connect(channel, party);
-            let choices = low_bits(ferret.instance.base.first_chunk().unwrap(), |&ot| ot);
-            (ferret.delta, ferret.secret.block(), choices)
+            let choices = low_bits(make(&mut ferret, channel, 128).first_chunk().unwrap(), |&ot| ot);
+            (ferret.streams[0].delta, ferret.streams[0].secret.block(), choices)
         })
     };
     let ([sender, receiver], [next_sender, next_receiver]) = (secrets(), secrets());
     assert!(sender.0 != next_sender.0 && sender.1 != next_sender.1 && receiver.2 != next_receiver.2);
 }
 
+/// Its messages and its answer agree with each other, unlike those that are altered on the link.
 #[test]
-fn it_refuses_two_directions_and_a_delta_that_would_not_show_the_choices() {
-    for (end, words) in [(End::Both(number(1)), "one way"), (End::Sender(number(2)), "lowest bit")] {
-        let refusal = Ferret::connect(&mut crate::channel::pair()[0], end, |_| Ok(())).err().unwrap();
-        assert!(refusal.to_string().contains(words));
-    }
+fn a_sender_whose_trees_have_another_delta_is_stopped() {
+    let [_, error] = both(|channel, party| {
+        let delta = MaliciousFerret::draw_delta()?;
+        let end = [End::Sender(delta), End::Receiver][party as usize];
+        let (mut ferret, ()) = MaliciousFerret::connect(channel, end, |_| Ok(()))?;
+        // The trees of a refill are checked with the next evaluation's.
+        ferret.streams[0].delta = end.delta().map(|delta| delta ^ number(2));
+        ferret.restock(channel, Stock::Full)?;
+        ferret.streams[0].delta = end.delta();
+        ferret.make(channel, 128, |_, _| ())
+    });
+    assert!(error.unwrap_err().to_string().contains("its trees"));
 }
 
 #[test]
-fn the_sets_are_as_published_and_the_smallest_that_suffices_is_taken() {
+fn the_question_of_the_check_hides_the_noisy_places() {
+    let (ots, mut check) = (Prg::new(ZERO).blocks(128), Check::default());
+    check.add(&[ZERO], &[ZERO; 8], &[5]);
+    check.hide(&ots);
+    let choices = Block::new([0, 64].map(|first| low_bits(ots[first..].first_chunk().unwrap(), |&ot| ot)));
+    assert_eq!(check.question(), Transcript::default().challenge(&[ZERO]).factor(&[2], 3) ^ choices);
+}
+
+#[test]
+fn it_refuses_a_delta_that_would_not_show_the_choices() {
+    let refusal = Ferret::connect(&mut crate::channel::pair()[0], End::Sender(number(2)), |_| Ok(()));
+    assert!(refusal.err().unwrap().to_string().contains("lowest bit"));
+}
+
+#[test]
+fn the_sets_are_as_published() {
     assert_eq!(
-        SETS.map(|set| (set.trees * set.leaves(), set.secret.ilog2(), set.trees)),
-        [(870_400, 16, 850), (2_396_160, 17, 1170), (6_225_920, 18, 1520)]
+        [SMALL, LARGE].map(|set| (set.trees * set.leaves(), set.secret.ilog2(), set.trees)),
+        [(870_400, 16, 850), (2_396_160, 17, 1170)]
     );
-    assert_eq!(
-        [1, 589_824, 589_825, 5_000_000, 1 << 40].map(Set::suiting),
-        [0, 0, 1, 2, 2].map(|set| SETS[set])
-    );
+}
+
+#[test]
+fn a_first_evaluation_takes_the_source_that_sends_less() {
+    for count in (78..84).map(|trees| trees * 1024) {
+        let [(sent, received), _] = both(|channel, party| {
+            let mut ferret = connect(channel, party);
+            channel.take_counts();
+            make(&mut ferret, channel, count);
+            channel.take_counts()
+        });
+        assert_eq!((sent + received) as usize, (count * 15 / 8).min(74_112 * 15 / 8 + count / 1024 * 160));
+    }
 }

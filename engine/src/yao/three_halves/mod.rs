@@ -148,6 +148,7 @@ impl Scheme for ThreeHalves {
     const SWITCH_BITS: usize = 128;
     /// They fit into TCP's first window, so they arrive while the choices travel and do not lengthen the online phase.
     const OVERLAP_BYTES: usize = 12 << 10;
+    const CORRELATED: bool = true;
 
     fn start(hash_key: Block) -> Result<Self> {
         Ok(Self::new(hash_key, Prg::fresh()?))

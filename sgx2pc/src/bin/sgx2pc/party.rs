@@ -196,10 +196,10 @@ fn run_trial(args: &Args, Prepared { keys, policy, terms, .. }: &Prepared) -> Re
         spanning(&mut report.one_time_ns, || Channel::connect(host, keys, policy, args.timeout))?;
     let mut terms = terms.clone();
     runner_protocol::repeat(report, |go, report| {
-        let (before, input) = (channel.traffic(), go.input().parse()?);
+        let (before, input) = (channel.traffic(), Bits::of(go.input()));
         go.wait()?;
         let output = spanning(&mut report.total_ns, || channel.compute(args.role, &terms, &input))?;
-        report.output = output.map(|bits| bits.to_text());
+        report.output = output.map(|bits| bits.iter().collect());
         count_traffic(report, before, channel.traffic());
         // An id serves once, and both parties come to the same next one.
         terms.id = computation_id(&hex::encode(terms.id));

@@ -111,7 +111,7 @@ fn run(args: &Args) -> Result<(), Failure> {
     connections.enclave().into_iter().for_each(|enclave| enclave.mark_ready());
 
     let go = runner_protocol::ready().map_err(Failure::Computation)?;
-    let input = go.input().parse::<Bits>().map_err(|error| Failure::BadInput(error.into()))?;
+    let input = Bits::of(go.input());
     check_input(task, party, &input).map_err(Failure::BadInput)?;
     let evaluated = go.wait().and_then(|()| timed(|| connections.evaluate(task, input.packed())));
     let (output, total_ns) = evaluated.map_err(Failure::Computation)?;
@@ -122,7 +122,8 @@ fn run(args: &Args) -> Result<(), Failure> {
         (Some(one_time_ns), Some(load_ns), Some(total_ns));
     let bits =
         |output: Vec<u8>| Bits::from_packed(&output, task.output_bits()).context("the output is malformed");
-    report.output = output.map(bits).transpose().map_err(Failure::Computation)?.map(|bits| bits.to_text());
+    report.output =
+        output.map(bits).transpose().map_err(Failure::Computation)?.map(|bits| bits.iter().collect());
     count_traffic(&mut report, before, connections.traffic());
     report.settings.extend([("security_bits", 128.into()), ("threads", 1.into())]);
     if let Some(and_gates) = connections.and_gates() {

@@ -102,7 +102,7 @@ impl Yao {
             let own = Bits::from_fn(own.len(), |index| own[index]);
             let [choices, pads] = ot.choose(channel, own.len())?;
             send_flips(channel, &choices, &own, 0..own.len())?;
-            let labels = receive_labels(channel, pads, peers, &own)?;
+            let labels = receive_labels::<HalfGates>(channel, pads, peers, &own)?;
             (circuit.build(&mut End::<false>::new(channel, gates, and_gates, ZERO), labels)?, Vec::new())
         };
 

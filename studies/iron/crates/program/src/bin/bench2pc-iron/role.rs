@@ -66,7 +66,7 @@ impl Batch {
         encrypt: impl FnOnce(&Bits) -> Result<Vec<u8>>,
     ) -> Result<()> {
         let go = runner_protocol::ready()?;
-        let (input, wanted): (Bits, _) = (go.input().parse()?, self.instances() * bits);
+        let (input, wanted) = (Bits::of(go.input()), self.instances() * bits);
         let given = input.len();
         ensure!(given == wanted, "the encryptor must give {wanted} input bits, but gave {given}");
         go.wait()?;
@@ -94,7 +94,7 @@ impl Batch {
             encryptor.read(&mut tuples)?;
             step(report, "decrypt_ms", |report| decrypt(&tuples, report))
         })?;
-        (report.output, report.total_ns) = (Some(output), Some(span));
+        (report.output, report.total_ns) = (Some(output.parse::<Bits>()?.iter().collect()), Some(span));
         report.metrics.insert("tuple_bytes", tuple_bytes.into());
         count(report, 0, size);
         Ok((go, kept))

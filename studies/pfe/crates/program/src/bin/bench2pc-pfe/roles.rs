@@ -119,11 +119,11 @@ impl Role for DataOwner {
     fn run(&self, participant: Participant, mut report: Report) -> Result<()> {
         let mut channel = self.party.connect(&participant, &mut report)?;
         let (before, go) = (channel.traffic(), runner_protocol::ready()?);
-        let (input, bits): (Bits, _) = (go.input().parse()?, participant.terms.input_bits(participant.party));
+        let (input, bits) = (Bits::of(go.input()), participant.terms.input_bits(participant.party));
         ensure!(input.len() == bits, "this data owner must give {bits} input bits, but gave {}", input.len());
         go.wait()?;
         let (output, span) = timed(|| data_owner::compute(&mut channel, &participant.terms, &input))?;
-        (report.output, report.total_ns) = (Some(output.to_text()), Some(span));
+        (report.output, report.total_ns) = (Some(output.iter().collect()), Some(span));
         count_traffic(&mut report, before, channel.traffic());
         go.report(&report)
     }

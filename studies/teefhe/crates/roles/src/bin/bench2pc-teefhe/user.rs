@@ -4,6 +4,7 @@ use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
 use bench2pc_teefhe::{bridge::Scheme, user::User};
+use circuit_form::bits::Bits;
 use runner_protocol::{spanning, timed};
 use study_host::{
     Failure::{self, BadInput, Computation},
@@ -55,7 +56,7 @@ pub fn run(terms: &Terms, options: &Options) -> Result<(), Failure> {
     .map_err(Computation)?;
 
     let (before, go) = (nodes.traffic(), runner_protocol::ready().map_err(Computation)?);
-    let input = go.input().parse().map_err(|error| BadInput(anyhow::Error::from(error)))?;
+    let input = Bits::of(go.input());
     terms.workload.check_input(&input).map_err(BadInput)?;
     go.wait().map_err(Computation)?;
     let output = spanning(&mut report.total_ns, || {
@@ -64,7 +65,7 @@ pub fn run(terms: &Terms, options: &Options) -> Result<(), Failure> {
     })
     .map_err(Computation)?;
 
-    report.output = Some(output.to_text());
+    report.output = Some(output.iter().collect());
     count_traffic(&mut report, before, nodes.traffic());
     user.stopwatch.describe(&mut report);
     go.report(&report).map_err(Computation)

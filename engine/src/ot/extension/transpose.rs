@@ -3,7 +3,7 @@
 use circuit_form::slices::transpose_squares;
 
 use super::KAPPA;
-use crate::block::{Block, ZERO};
+use crate::block::{Block, ZERO, vectorised};
 
 /// The tiles that share a row's cache line. One at a time, they would each fetch it again.
 const SIDE_BY_SIDE: usize = 4;
@@ -21,7 +21,10 @@ pub fn transpose(rows: &[Block], columns: &mut Vec<Block>) {
                 None => words[..row.len()].copy_from_slice(row),
             }
         }
-        transpose_squares(&mut band);
+        vectorised(
+            #[inline(always)]
+            || transpose_squares(&mut band),
+        );
         let (top, bottom) = band.split_at(KAPPA / 2);
         for (word, half_tile) in (0..2 * SIDE_BY_SIDE).zip(tiles.chunks_exact_mut(KAPPA / 2)) {
             for (column, (top, bottom)) in half_tile.iter_mut().zip(top.iter().zip(bottom)) {
