@@ -37,12 +37,9 @@ pub fn low_bits<T>(items: &[T; 64], block: impl Fn(&T) -> Block) -> u64 {
 }
 
 /// The XOR of them all.
-#[inline(always)]
+#[inline]
 pub fn sum(blocks: &[Block]) -> Block {
-    let (lines, rest) = blocks.as_chunks::<8>();
-    let mut sums = [ZERO; 8];
-    lines.iter().for_each(|line| add(&mut sums, line));
-    sums.iter().chain(rest).fold(ZERO, |sum, &block| sum ^ block)
+    blocks.iter().fold(ZERO, |sum, &block| sum ^ block)
 }
 
 /// XORs `others` into `blocks`.

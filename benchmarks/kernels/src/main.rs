@@ -17,7 +17,6 @@ use anyhow::{Result, ensure};
 use bench2pc_builtin::{
     Schedule,
     cipher::Prg,
-    ot::{Ferret, MaliciousFerret},
     yao::{Garbling, HalfGates, Scheme},
 };
 use circuit_form::{Decoder, Owners, Receivers, bits::Bits};
@@ -111,8 +110,8 @@ fn main() -> Result<()> {
         Command::Words { program, input } => words::measure(&program, &input)?,
         Command::Usage { program, arguments } => usage(&program, &arguments)?,
         Command::Garble { circuit, times } => garble(formats::read_file(&circuit)?, times)?,
-        Command::Silent { instances } => silent::measure::<Ferret>(instances)?,
-        Command::SilentMalicious { instances } => silent::measure::<MaliciousFerret>(instances)?,
+        Command::Silent { instances } => silent::measure::<8, false>(instances)?,
+        Command::SilentMalicious { instances } => silent::measure::<4, true>(instances)?,
     };
     Ok(writeln!(std::io::stdout(), "{figures}")?)
 }

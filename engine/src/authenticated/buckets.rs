@@ -6,10 +6,13 @@
 
 use anyhow::Result;
 use bytemuck::cast;
-use circuit_form::bits::{Bits, packed_bit};
+use circuit_form::{
+    Party,
+    bits::{Bits, packed_bit},
+};
 
 use super::{
-    checks::Tally,
+    checks::{Claim, Tally},
     leaky::Leaky,
     share::{Share, Tag, tag, times},
 };
@@ -49,6 +52,7 @@ impl Chunk {
 /// same pieces, all but the last of which have a multiple of 8.
 pub struct Buckets<'a> {
     chunk: Chunk,
+    party: Party,
     leaky: &'a Leaky<'a>,
     turns: Vec<usize>,
     /// A row of bits for each layer, and one for the sums of x. They are its own shares, and later the peer's.
@@ -59,11 +63,19 @@ pub struct Buckets<'a> {
 }
 
 impl<'a> Buckets<'a> {
-    pub fn new(chunk: Chunk, leaky: &'a Leaky) -> Self {
+    pub fn new(chunk: Chunk, leaky: &'a Leaky, party: Party) -> Self {
         let turn = |block: Block| (cast::<_, u128>(block) % chunk.buckets as u128) as usize;
         let turns = Prg::new(leaky.coin).blocks(chunk.layers).into_iter().map(turn).collect();
         let bits = vec![0; (chunk.layers + 1) * chunk.ands.div_ceil(8)];
-        Self { chunk, leaky, turns, bits, tally: Tally::default(), promised: Vec::new() }
+        Self {
+            chunk,
+            leaky,
+            turns,
+            bits,
+            party,
+            tally: Tally::new(Claim::Opened(party)),
+            promised: Vec::new(),
+        }
     }
 
     /// A layer's triples for the ANDs from `first` on.
@@ -84,7 +96,7 @@ impl<'a> Buckets<'a> {
             let ands = differences.iter_mut().zip(&mut *alphas).zip(&*betas);
             for (((difference, alpha), beta), triple) in ands.zip(self.members(layer, first)) {
                 *difference = self.leaky.y(triple)[0] ^ beta;
-                *alpha ^= tag(self.leaky.shares.macs[triple]);
+                *alpha ^= tag(self.leaky.x_mac(triple));
             }
             self.put(self.row(layer, first), &differences);
         }
@@ -100,7 +112,8 @@ impl<'a> Buckets<'a> {
 
     pub fn exchange(&mut self, channel: &mut Channel) -> Result<()> {
         channel.send(&self.bits)?;
-        channel.send_blocks(&std::mem::take(&mut self.tally).digest())?;
+        channel.send_blocks(&self.tally.digest())?;
+        self.tally = Tally::new(Claim::Opened(self.party.peer()));
         channel.receive(&mut self.bits)?;
         self.promised = channel.receive_blocks(2)?;
         Ok(())
@@ -142,6 +155,6 @@ impl<'a> Buckets<'a> {
 
     /// Until this has passed, the products may be wrong.
     pub fn verify(self) -> Result<()> {
-        self.tally.verify(&self.promised, "a bit that it opened has the wrong MAC")
+        self.tally.verify(&self.promised)
     }
 }

@@ -9,7 +9,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::{
     Own,
-    checks::{Tally, agree_and_toss},
+    checks::{Claim, Tally, agree_and_toss},
     share::{Share, Shares, Tag, tag},
 };
 use crate::{
@@ -21,23 +21,34 @@ use crate::{
 const PIECE: usize = 4096;
 const HASHED: usize = 192;
 
-/// Triples whose product is r ⊕ d. They lie where their shares did: all x, then all y, then all r.
+/// Triples whose product is r ⊕ d. They lie where their shares did: all x, then all r, then all y.
 pub struct Leaky<'a> {
     pub shares: &'a Shares,
-    count: usize,
+    /// Where the x, the r and the y start.
+    starts: [usize; 3],
     d: Vec<u8>,
     /// A seed that both learnt only after the triples were fixed.
     pub coin: Block,
 }
 
 impl<'a> Leaky<'a> {
-    /// Makes `count` triples from the first shares.
-    pub fn new(own: &mut Own, channel: &mut Channel, shares: &'a mut Shares, count: usize) -> Result<Self> {
+    /// Makes triples from three times `count` shares, from `first` on. If they are the `last` that these shares make, it
+    /// frees the keys of the y, which it has used up. That is room for the evaluator's tables.
+    pub fn new(
+        own: &mut Own,
+        channel: &mut Channel,
+        shares: &'a mut Shares,
+        first: usize,
+        count: usize,
+        last: bool,
+    ) -> Result<Self> {
         let (delta, hashes) = (own.delta, [own.party, own.party.peer()].map(|party| own.next_hash(party)));
-        let (x_keys, rest) = shares.keys.split_at_mut(count);
-        let (y_keys, r_keys) = rest.split_at_mut(count);
-        let (x_macs, rest) = shares.macs.split_at_mut(count);
-        let (y_macs, r_macs) = rest.split_at_mut(count);
+        let starts = [0, 1, 2].map(|part| first + part * count);
+        let [[x_keys, r_keys, y_keys], [x_macs, r_macs, y_macs]] =
+            [&mut shares.keys, &mut shares.macs].map(|all| {
+                all.get_disjoint_mut(starts.map(|start| start..start + count))
+                    .expect("there are as many shares")
+            });
         let (mut rows, mut d) = (vec![ZERO; PIECE], zeros::<u8>(count.div_ceil(8))?);
         let (mut sent, mut received) = (0, 0);
         while received < count {
@@ -88,7 +99,7 @@ impl<'a> Leaky<'a> {
         channel.send(&d)?;
         d.iter_mut().zip(channel.receive_bits(count)?.packed()).for_each(|(own, theirs)| *own ^= theirs);
 
-        let mut tally = Tally::default();
+        let mut tally = Tally::new(Claim::Triples);
         for (sums, d) in y_keys.chunks(PIECE).zip(d.chunks(PIECE / 8)) {
             for ((rows, sums), &byte) in rows.chunks_mut(8).zip(sums.chunks(8)).zip(d) {
                 for ((row, &sum), bit) in rows.iter_mut().zip(sums).zip(0..) {
@@ -97,24 +108,33 @@ impl<'a> Leaky<'a> {
             }
             tally.add(&rows[..sums.len()]);
         }
-        let coin = agree_and_toss(own, channel, tally, "an AND triple is wrong")?;
-        Ok(Self { shares, count, d, coin })
+        let coin = agree_and_toss(own, channel, tally)?;
+        if last {
+            shares.keys.truncate(starts[2]);
+            shares.keys.shrink_to_fit();
+        }
+        Ok(Self { shares, starts, d, coin })
     }
 
     #[inline]
     pub fn x(&self, index: usize) -> Share {
-        self.shares.get(index)
+        self.shares.get(self.starts[0] + index)
+    }
+
+    #[inline]
+    pub fn x_mac(&self, index: usize) -> Block {
+        self.shares.macs[self.starts[0] + index]
     }
 
     /// The tags of its MAC and its key.
     #[inline]
     pub fn y(&self, index: usize) -> [Tag; 2] {
-        cast_slice(&self.shares.macs)[self.count + index]
+        cast_slice(&self.shares.macs)[self.starts[2] + index]
     }
 
     /// The product is the shared bit plus the public one.
     #[inline]
     pub fn z(&self, index: usize) -> (Share, bool) {
-        (self.shares.get(2 * self.count + index), self.d[index / 8] >> (index % 8) & 1 == 1)
+        (self.shares.get(self.starts[1] + index), self.d[index / 8] >> (index % 8) & 1 == 1)
     }
 }

@@ -11,7 +11,7 @@ use circuit_form::{Party, bits::Bits};
 
 use super::{
     Own, Prepared,
-    checks::Tally,
+    checks::{Claim, Tally},
     gates::{BATCH, Gates, error},
     setup::Side,
     share::{Share, Tag, tag, times},
@@ -42,9 +42,9 @@ pub fn run(own: &Own, channel: &mut Channel, prepared: Prepared, input: &Bits) -
     let mut output = None;
     for receiver in [Party::One, Party::Zero].into_iter().filter(|&party| receivers.include(party)) {
         if receiver == own.party {
-            output = Some(outputs.xor(&receive_masks(channel, own.delta, &output_masks)?));
+            output = Some(outputs.xor(&receive_masks(own, channel, &output_masks)?));
         } else {
-            open_masks(channel, &output_masks)?;
+            open_masks(own, channel, &output_masks)?;
         }
     }
     Ok(output)
@@ -89,7 +89,7 @@ fn evaluate(
     tables: &[[Block; 3]],
 ) -> Result<Bits> {
     let (mut walk, [mut labels, mut errors]) =
-        (Walk::new(schedule, inputs, number(1)), <[Tally; 2]>::default());
+        (Walk::new(schedule, inputs, number(1)), [Claim::Labels, Claim::Gates].map(Tally::new));
     let ([mut results, mut shares], mut masked) = ([[0; PIECE]; 2], Vec::new());
     for (tags, tables) in tags.chunks(PIECE).zip(tables.chunks(PIECE)) {
         walk.advance(tags.len(), 2 * BATCH, |done, ands, slots| {
@@ -112,7 +112,7 @@ fn evaluate(
     }
     masked.extend(bytemuck::cast_slice(&labels.digest()));
     channel.send(&masked)?;
-    errors.verify(&channel.receive_blocks(2)?, "a garbled gate is wrong")?;
+    errors.verify(&channel.receive_blocks(2)?)?;
     let outputs = walk.finish().1;
     Ok(Bits::from_fn(outputs.len(), |index| low_bit(outputs[index])))
 }
@@ -129,7 +129,8 @@ fn check_labels(
     zeros: &[Tag],
 ) -> Result<Bits> {
     let mut walk = Walk::new(schedule, inputs.map(|bits| bits.iter().collect()), true);
-    let ([mut labels, mut errors], [mut results, mut shares]) = (<[Tally; 2]>::default(), [[0; PIECE]; 2]);
+    let ([mut labels, mut errors], [mut results, mut shares]) =
+        ([Claim::Labels, Claim::Gates].map(Tally::new), [[0; PIECE]; 2]);
     for (tags, zeros) in tags.chunks(PIECE).zip(zeros.chunks(PIECE)) {
         let masked = channel.receive_bits(tags.len())?;
         walk.advance(tags.len(), PIECE, |done, ands, slots| {
@@ -143,23 +144,26 @@ fn check_labels(
         labels.add(&results[..tags.len()]);
         errors.add(&shares[..tags.len()]);
     }
-    labels.verify(&channel.receive_blocks(2)?, "it does not hold the labels of the values that it names")?;
+    labels.verify(&channel.receive_blocks(2)?)?;
     channel.send_blocks(&errors.digest())?;
     let outputs = walk.finish().1;
     Ok(Bits::from_fn(outputs.len(), |index| outputs[index]))
 }
 
-fn open_masks(channel: &mut Channel, masks: &[Share]) -> Result<()> {
+fn open_masks(own: &Own, channel: &mut Channel, masks: &[Share]) -> Result<()> {
     let macs: Vec<Tag> = masks.iter().map(|mask| tag(mask.mac)).collect();
     let bits = Bits::from_fn(macs.len(), |index| macs[index] & 1 == 1);
-    channel.send(&[bits.packed(), bytemuck::cast_slice(&Tally::of(&macs).digest())].concat())
+    let mut tally = Tally::new(Claim::OutputMasks(own.party));
+    tally.add(&macs);
+    channel.send(&[bits.packed(), bytemuck::cast_slice(&tally.digest())].concat())
 }
 
-fn receive_masks(channel: &mut Channel, delta: Block, masks: &[Share]) -> Result<Bits> {
+fn receive_masks(own: &Own, channel: &mut Channel, masks: &[Share]) -> Result<Bits> {
     let theirs = channel.receive_bits(masks.len())?;
     let macs =
-        masks.iter().zip(theirs.iter()).map(|(mask, bit)| tag(mask.key) ^ times(tag(delta), bit.into()));
-    let tally = Tally::of(&macs.collect::<Vec<_>>());
-    tally.verify(&channel.receive_blocks(2)?, "the mask of an output has the wrong MAC")?;
+        masks.iter().zip(theirs.iter()).map(|(mask, bit)| tag(mask.key) ^ times(tag(own.delta), bit.into()));
+    let mut tally = Tally::new(Claim::OutputMasks(own.party.peer()));
+    tally.add(&macs.collect::<Vec<_>>());
+    tally.verify(&channel.receive_blocks(2)?)?;
     Ok(Bits::from_fn(masks.len(), |index| theirs.get(index) ^ low_bit(masks[index].mac)))
 }

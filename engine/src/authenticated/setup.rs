@@ -56,7 +56,7 @@ impl<'a> Prepared<'a> {
             schedule.batch * schedule.ands,
             schedule.inputs.each_ref().map(|each| schedule.batch * each.len()),
         );
-        // A chunk's shares are its triples', its ANDs' masks and, in the first, the inputs' masks.
+        // A chunk's shares are its ANDs' masks, its triples' and, in the first, the inputs' masks.
         let chunks = Chunk::all(ands);
         let mut parts: Vec<_> = chunks.iter().map(|chunk| 3 * chunk.triples() + chunk.ands).collect();
         let first_input = parts[0];
@@ -85,7 +85,14 @@ impl<'a> Prepared<'a> {
             if index > 0 {
                 shares.draw(ot, channel, count)?;
             }
-            let leaky = Leaky::new(own, channel, &mut shares, chunk.triples())?;
+            let leaky = Leaky::new(
+                own,
+                channel,
+                &mut shares,
+                chunk.ands,
+                chunk.triples(),
+                index + 1 == chunks.len(),
+            )?;
             masks.multiply(own, channel, chunk, &leaky, &mut circuit)?;
         }
         let Circuit { tags, garbler, gates, tables, .. } = circuit;
@@ -107,8 +114,8 @@ impl Masks<'_> {
         circuit: &mut Circuit,
     ) -> Result<()> {
         let pieces = (0..chunk.ands).step_by(PIECE).map(|first| (first, PIECE.min(chunk.ands - first)));
-        let result = |and: usize| leaky.shares.get(3 * chunk.triples() + and);
-        let (mut buckets, [mut alphas, mut betas]) = (Buckets::new(chunk, leaky), [[0; PIECE]; 2]);
+        let result = |and: usize| leaky.shares.get(and);
+        let (mut buckets, [mut alphas, mut betas]) = (Buckets::new(chunk, leaky, own.party), [[0; PIECE]; 2]);
         for (first, count) in pieces.clone() {
             self.opening.advance(count, PIECE, |done, ands, masks| {
                 for (step, index) in ands.iter().zip(done..) {

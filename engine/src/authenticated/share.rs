@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::{
     Channel,
     block::{Block, low_bit, mask, zeros},
-    ot::{Correlated, MaliciousFerret},
+    ot::MaliciousFerret,
 };
 
 /// The low half of a MAC or a label. That is all that a check needs, since forging it takes 62 unknown bits of a
@@ -71,10 +71,7 @@ impl Shares {
 
     /// Replaces the first `count` by new ones, which have passed the OTs' checks.
     pub fn draw(&mut self, ot: &mut MaliciousFerret, channel: &mut Channel, count: usize) -> Result<()> {
-        ot.make_part(channel, count, |first, batch| {
-            let all = if matches!(batch, Correlated::Sent(_)) { &mut self.keys } else { &mut self.macs };
-            all[first..][..batch.blocks().len()].copy_from_slice(batch.blocks());
-        })
+        ot.fill(channel, [&mut self.keys[..count], &mut self.macs[..count]])
     }
 
     #[inline]

@@ -289,8 +289,8 @@ fn each_layer_is_turned_by_a_coin_of_both_parties() {
             let mut shares = Shares::new(count).unwrap();
             ot.begin(&[count]);
             shares.draw(&mut ot, channel, count).unwrap();
-            let leaky = Leaky::new(&mut own, channel, &mut shares, chunk.triples()).unwrap();
-            let buckets = Buckets::new(chunk, &leaky);
+            let leaky = Leaky::new(&mut own, channel, &mut shares, 0, chunk.triples(), false).unwrap();
+            let buckets = Buckets::new(chunk, &leaky, party);
             let layers = (0..chunk.layers).map(|layer| buckets.members(layer, 0).take(chunk.buckets));
             layers.flatten().collect::<Vec<_>>()
         });

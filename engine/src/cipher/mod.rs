@@ -6,7 +6,7 @@ mod vaes;
 
 use anyhow::Result;
 
-use crate::block::{Block, ZERO};
+use crate::block::{Block, ZERO, add, sum};
 use portable::Portable;
 
 #[derive(Clone)]
@@ -108,6 +108,18 @@ impl Crh {
             Cipher::Portable(cipher) => cipher.crh(blocks, hashes),
         }
     }
+
+    /// Writes the hashes of `lower` to `upper`, adds them to `lower` too, and returns their sum.
+    #[inline]
+    pub fn split(&self, lower: &mut [Block], upper: &mut [Block]) -> Block {
+        #[cfg(target_arch = "x86_64")]
+        if let (Cipher::Vaes(cipher), (lower, [])) = (&self.0, lower.as_chunks_mut()) {
+            return cipher.split(lower, upper.as_chunks_mut().0);
+        }
+        self.apply(lower, upper);
+        add(lower, upper);
+        sum(upper)
+    }
 }
 
 /// GF(2^64) is taken modulo x^64 + x^4 + x^3 + x + 1. These are the lower terms.
@@ -192,6 +204,10 @@ mod tests {
             hash.apply(&blocks, &mut hashes);
             let formula = |&x: &Block| aes(x) ^ Block::new(x.to_array().map(double));
             assert_eq!(hashes, blocks.iter().map(formula).collect::<Vec<_>>());
+            let (mut lower, mut upper) = (blocks.clone(), vec![ZERO; blocks.len()]);
+            assert_eq!(hash.split(&mut lower, &mut upper), sum(&hashes));
+            add(&mut lower, &blocks);
+            assert_eq!([&lower, &upper], [&hashes; 2]);
         }
     }
 

@@ -52,6 +52,32 @@ impl Vaes {
         self.apply::<CRH, 1>(hashes, 0);
     }
 
+    /// See [`Crh::split`](super::Crh::split).
+    pub fn split(&self, lower: &mut [[Block; 16]], upper: &mut [[Block; 16]]) -> Block {
+        // SAFETY: `self` shows that the processor has the features.
+        unsafe { self.split_groups(lower, upper) }
+    }
+
+    #[target_feature(enable = "avx2,vaes")]
+    fn split_groups(&self, lower: &mut [[Block; 16]], upper: &mut [[Block; 16]]) -> Block {
+        let mut sum = _mm256_setzero_si256();
+        for (lower, upper) in lower.iter_mut().zip(upper) {
+            let mut hashes: [__m256i; 8] = cast(*lower);
+            // SAFETY: this function has the register's features.
+            unsafe {
+                self.encrypt(&mut hashes);
+                let (lower, upper) = (lower.as_chunks_mut::<2>().0, upper.as_chunks_mut::<2>().0);
+                for index in 0..8 {
+                    let node: __m256i = cast(lower[index]);
+                    let hash = hashes[index].xor(node.double());
+                    (lower[index], upper[index], sum) = (cast(node.xor(hash)), cast(hash), sum.xor(hash));
+                }
+            }
+        }
+        let [one, other]: [Block; 2] = cast(sum);
+        one ^ other
+    }
+
     /// The counter goes up by one every `N` blocks.
     #[inline]
     fn apply<const WORK: u8, const N: usize>(&self, mut blocks: &mut [Block], mut first: u64) {
@@ -81,7 +107,9 @@ impl Vaes {
     fn all<const WORK: u8, const N: usize>(&self, blocks: &mut [Block], next: &mut u64) {
         // SAFETY: this function has the register's features.
         unsafe {
-            let rest = self.groups::<__m256i, 6, WORK, N>(blocks, next);
+            let rest =
+                if WORK == COUNTER { self.groups::<__m256i, 8, WORK, N>(blocks, next) } else { blocks };
+            let rest = self.groups::<__m256i, 6, WORK, N>(rest, next);
             if let [block] = self.groups::<__m256i, 1, WORK, N>(rest, next) {
                 let mut padded = [*block, ZERO];
                 self.groups::<__m256i, 1, WORK, N>(&mut padded, next);
@@ -138,7 +166,8 @@ impl Vaes {
     /// It needs `R`'s features.
     #[inline(always)]
     unsafe fn encrypt<R: Register, const W: usize>(&self, registers: &mut [R; W]) {
-        let [first, middle @ .., last] = &self.keys;
+        // Keys that the compiler kept in registers would leave too few for the blocks.
+        let [first, middle @ .., last] = std::hint::black_box(&self.keys);
         // SAFETY: the caller has the features.
         unsafe {
             for each in registers.iter_mut() {

@@ -20,6 +20,7 @@ use super::{End, KAPPA};
 use crate::{
     Channel,
     block::{Block, bit},
+    cheating::check,
     cipher::Prg,
 };
 
@@ -43,9 +44,10 @@ pub fn exchange<M>(
 ) -> Result<(Seeds, M)> {
     let secret = end.receives().then(|| scalar(prg));
     let announced = secret.as_ref().map(RistrettoPoint::mul_base);
-    announced.map(|point| channel.send(point.compress().as_bytes())).transpose()?;
+    let own = announced.map(|point| point.compress().0);
+    own.map(|own| channel.send(&own)).transpose()?;
     let value = meanwhile(channel)?;
-    let chosen = end.delta().map(|delta| choose(channel, prg, delta, malicious)).transpose()?;
+    let chosen = end.delta().map(|delta| choose(channel, prg, delta, own, malicious)).transpose()?;
     let offered = secret.zip(announced).map(|(secret, point)| offer(channel, secret, point, malicious));
     Ok((Seeds { offered: offered.transpose()?, chosen }, value))
 }
@@ -72,9 +74,18 @@ fn offer(
     seeds.collect()
 }
 
-fn choose(channel: &mut Channel, prg: &mut Prg, choices: Block, malicious: bool) -> Result<Vec<Block>> {
+fn choose(
+    channel: &mut Channel,
+    prg: &mut Prg,
+    choices: Block,
+    own: Option<Encoded>,
+    malicious: bool,
+) -> Result<Vec<Block>> {
     let mut announced = [0; 32];
     channel.receive(&mut announced)?;
+    // A peer that sent every message back would have this party check itself. The seeds depend on the announcement, so
+    // with another one the two directions have nothing in common.
+    check(own != Some(announced), "it sent this party's own message back")?;
     let (theirs, secrets) = (point(&announced)?, [(); KAPPA].map(|()| scalar(prg)));
     let (choice, mut answers) = (|index| u8::from(bit(&[choices], index)), Vec::<Encoded>::new());
     for (index, secret) in secrets.iter().enumerate() {

@@ -39,16 +39,6 @@ pub enum Correlated<'a> {
     Received(&'a [Block], &'a mut [Block]),
 }
 
-impl Correlated<'_> {
-    /// The blocks of either kind.
-    pub fn blocks(&self) -> &[Block] {
-        match self {
-            Self::Sent(blocks) => blocks,
-            Self::Received(_, blocks) => blocks,
-        }
-    }
-}
-
 /// How often a source refills the stock that it makes its OTs from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Refills {

@@ -8,103 +8,85 @@ mod clmul;
 use bytemuck::{cast, cast_slice, pod_read_unaligned};
 use polyval::{Polyval, universal_hash::UniversalHash};
 
-use crate::block::{Block, Digest, ZERO, digest, mask};
+use crate::block::{Block, Digest, digest, mask};
 
 /// One direction's messages so far.
-#[derive(Default)]
 pub struct Transcript(Digest);
 
 impl Transcript {
-    /// A challenge that its sender could not know before it chose `message`.
-    pub fn challenge(&mut self, message: &[Block]) -> Challenge {
-        let [first, second] = digest(message);
-        self.0 = digest(&[self.0[0], self.0[1], first, second]);
-        Challenge::new(self.0[0])
+    /// `start` is a digest of all that the sender of the messages has fixed before them.
+    pub fn new(start: Digest) -> Self {
+        Self(start)
+    }
+
+    /// An element χ of the field, which its sender could not know before it chose `message`.
+    pub fn challenge(&mut self, message: &[Block]) -> Block {
+        self.0 = digest([self.0, digest(message)].as_flattened());
+        self.0[0]
     }
 }
 
-/// An element χ of the field.
-pub struct Challenge(Block, Polyval);
-
-impl Challenge {
-    fn new(element: Block) -> Self {
-        Self(element, Polyval::new(&cast::<_, [u8; 16]>(element).into()))
-    }
-
-    /// The last block times χ, plus the one before it times χ², and so on.
-    pub fn hash(&self, blocks: &[Block]) -> Block {
-        // The powers take as long as a few hundred blocks.
-        #[cfg(target_arch = "x86_64")]
-        if let (groups, []) = blocks.as_chunks()
-            && blocks.len() >= 1024
-            && let Some(hash) = clmul::hash(|| self.powers(), groups)
-        {
-            return hash;
-        }
-        self.portable_hash(blocks)
-    }
-
+/// The last block times χ, plus the one before it times χ², and so on.
+pub fn hash(challenge: Block, blocks: &[Block]) -> Block {
     #[cfg(target_arch = "x86_64")]
-    fn powers<const N: usize>(&self) -> [Block; N] {
-        let mut powers = [self.0; N];
-        (1..N).rev().for_each(|index| powers[index - 1] = self.portable_hash(&powers[index..=index]));
-        powers
+    if let Some(hash) = clmul::hash(challenge, blocks) {
+        return hash;
     }
+    portable_hash(challenge, blocks)
+}
 
-    fn portable_hash(&self, blocks: &[Block]) -> Block {
-        let mut hasher = self.1.clone();
-        hasher.update(polyval::Block::cast_slice_from_core(cast_slice(blocks)));
-        pod_read_unaligned(&hasher.finalize())
-    }
-
-    /// The sum of what [`hash`](Self::hash) multiplies some blocks by. Each is named by the number of blocks after it,
-    /// which has `bits` bits and stays secret.
-    pub fn factor(&self, followers: &[usize], bits: u32) -> Block {
-        let (mut factors, mut square) = (vec![self.0; followers.len()], Self::new(self.0));
-        for bit in 0..bits {
-            for (factor, count) in factors.iter_mut().zip(followers) {
-                *factor ^= (*factor ^ square.hash(&[*factor])) & mask(count >> bit & 1 == 1);
-            }
-            square = Self::new(square.hash(&[square.0]));
-        }
-        factors.into_iter().fold(ZERO, |sum, factor| sum ^ factor)
-    }
+fn portable_hash(challenge: Block, blocks: &[Block]) -> Block {
+    let mut hasher = Polyval::new(&cast::<_, [u8; 16]>(challenge).into());
+    hasher.update(polyval::Block::cast_slice_from_core(cast_slice(blocks)));
+    pod_read_unaligned(&hasher.finalize())
 }
 
 /// The product in the field.
 pub fn product(one: Block, other: Block) -> Block {
-    Challenge::new(one).hash(&[other])
+    hash(one, &[other])
+}
+
+/// What [`hash`] multiplies a block by, given the number of blocks after it. That has `bits` bits, and stays secret.
+pub fn factor(challenge: Block, followers: usize, bits: u32) -> Block {
+    let (mut factor, mut square) = (challenge, challenge);
+    for bit in 0..bits {
+        factor ^= (factor ^ product(factor, square)) & mask(followers >> bit & 1 == 1);
+        square = product(square, square);
+    }
+    factor
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cipher::Prg;
+    use crate::{block::ZERO, cipher::Prg};
 
     #[test]
-    fn a_change_of_some_blocks_changes_the_hash_by_their_factor_times_it() {
-        let (mut prg, challenge) = (Prg::new(ZERO), Transcript::default().challenge(&[ZERO]));
-        let (mut blocks, change) = (prg.blocks(128), prg.block());
-        let before = challenge.hash(&blocks);
-        [0, 77, 127].into_iter().for_each(|place| blocks[place] ^= change);
-        assert_eq!(challenge.hash(&blocks) ^ before, product(challenge.factor(&[127, 50, 0], 7), change));
-    }
-
-    #[test]
-    fn a_long_string_has_the_same_hash_as_in_portable_code() {
-        for count in [1024, 1025, 8192] {
-            let blocks = Prg::new(ZERO).blocks(count);
-            let challenge = Transcript::default().challenge(&blocks);
-            assert_eq!(challenge.hash(&blocks), challenge.portable_hash(&blocks));
+    fn a_change_of_a_block_changes_the_hash_by_its_factor_times_that() {
+        let mut prg = Prg::new(ZERO);
+        for place in [0, 77, 127] {
+            let (mut blocks, [challenge, change]) = (prg.blocks(128), prg.array());
+            let before = hash(challenge, &blocks);
+            blocks[place] ^= change;
+            assert_eq!(hash(challenge, &blocks) ^ before, product(factor(challenge, 127 - place, 7), change));
         }
     }
 
     #[test]
-    fn a_challenge_depends_on_every_message_so_far() {
-        let last = |messages: [u64; 2]| {
-            let mut transcript = Transcript::default();
-            messages.map(|message| transcript.challenge(&[Block::splat(message)]).0)[1]
+    fn the_hash_is_that_of_its_portable_twin_at_any_length() {
+        let mut prg = Prg::new(ZERO);
+        for count in [1, 1, 1, 2, 256, 1025, 8192] {
+            let (challenge, blocks) = (prg.block(), prg.blocks(count));
+            assert_eq!(hash(challenge, &blocks), portable_hash(challenge, &blocks));
+        }
+    }
+
+    #[test]
+    fn a_challenge_depends_on_the_start_and_on_every_message() {
+        let last = |[start, first, second]: [u64; 3]| {
+            let mut transcript = Transcript::new([Block::splat(start); 2]);
+            [first, second].map(|message| transcript.challenge(&[ZERO, Block::splat(message)]))[1]
         };
-        assert!(last([0, 0]) != last([1, 0]) && last([0, 0]) != last([0, 1]));
+        assert!([[1, 0, 0], [0, 1, 0], [0, 0, 1]].into_iter().all(|other| last(other) != last([0; 3])));
     }
 }

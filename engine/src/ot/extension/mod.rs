@@ -12,10 +12,13 @@ mod trees;
 use anyhow::Result;
 use bytemuck::cast_slice_mut;
 
-use super::{Correlated, End, KAPPA, Source, base, challenge::Transcript};
+use super::{
+    Correlated, End, KAPPA, Source, base,
+    challenge::{Transcript, hash},
+};
 use crate::{
     Channel,
-    block::{Block, ZERO, add, bit, digest, mask, vectorised},
+    block::{Block, Digest, ZERO, add, bit, digest, mask, vectorised},
     cheating::check,
     cipher::Prg,
 };
@@ -51,10 +54,8 @@ impl<const K: usize, const MALICIOUS: bool> Source for SoftSpoken<K, MALICIOUS> 
         let mut message = Vec::new();
         let receiver = offered.map(|offered| {
             let mut seeds = trees::grow::<K>(&mut message, &offered);
-            if MALICIOUS {
-                trees::commit::<K>(&mut message, &mut seeds);
-            }
-            Matrix::new(seeds)
+            let promise = if MALICIOUS { trees::commit::<K>(&mut message, &mut seeds) } else { [ZERO; 2] };
+            Matrix::new(seeds, promise)
         });
         channel.send_blocks(&message)?;
         Ok((Self { prg, delta: end.delta().unwrap_or(ZERO), base: chosen, sender: None, receiver }, value))
@@ -107,10 +108,9 @@ impl<const K: usize, const MALICIOUS: bool> SoftSpoken<K, MALICIOUS> {
     pub(super) fn finish_connecting(&mut self, channel: &mut Channel) -> Result<()> {
         if let Some(base) = self.base.take() {
             let mut seeds = trees::regrow::<K>(channel, &base, self.delta)?;
-            if MALICIOUS {
-                trees::verify::<K>(channel, &mut seeds, self.delta)?;
-            }
-            self.sender = Some(Matrix::new(seeds));
+            let promise =
+                if MALICIOUS { trees::verify::<K>(channel, &mut seeds, self.delta)? } else { [ZERO; 2] };
+            self.sender = Some(Matrix::new(seeds, promise));
         }
         Ok(())
     }
@@ -135,8 +135,9 @@ impl<const K: usize> Matrix<K> {
     /// The first tree's sum serves as the choices, except in IKNP.
     const SENT_ROWS: usize = KAPPA / K - (K > 1) as usize;
 
-    fn new(seeds: Vec<Block>) -> Self {
-        let (prgs, transcript) = (seeds.into_iter().map(Prg::new).collect(), Transcript::default());
+    /// The challenges follow from the `promise` that binds the seeds, or a receiver could choose seeds to suit them.
+    fn new(seeds: Vec<Block>, promise: Digest) -> Self {
+        let (prgs, transcript) = (seeds.into_iter().map(Prg::new).collect(), Transcript::new(promise));
         let [rows, columns, choices, message] = Default::default();
         Self { prgs, rows, columns, choices, message, transcript, hashes: [ZERO; _] }
     }
@@ -211,8 +212,8 @@ impl<const K: usize> Matrix<K> {
     /// Each row is hashed apart, as in the paper. Keller, Orsini and Scholl's check of their sum has no sound proof.
     fn hash(&mut self, width: usize) {
         let challenge = self.transcript.challenge(&self.message);
-        for (hash, row) in self.hashes.iter_mut().zip(self.rows.chunks(width).chain([&self.choices[..]])) {
-            *hash ^= challenge.hash(row);
+        for (sum, row) in self.hashes.iter_mut().zip(self.rows.chunks(width).chain([&self.choices[..]])) {
+            *sum ^= hash(challenge, row);
         }
     }
 

@@ -83,22 +83,31 @@ fn a_receiver_whose_rows_have_other_choices_is_stopped() {
 }
 
 #[test]
-fn the_proof_does_not_show_the_hash_of_the_choices() {
-    both(|channel, party| {
-        let end = [End::Sender(Iknp::draw_delta().unwrap()), End::Receiver][party as usize];
-        let (mut ot, ()) = SoftSpoken::<4, true>::connect(channel, end, |_| Ok(())).unwrap();
-        let (sender, messages) = std::sync::mpsc::channel();
-        cheat(move |message| sender.send(bytemuck::pod_collect_to_vec::<_, Block>(message)).unwrap());
-        let mut own = Vec::new();
-        let take = |_, batch: Correlated| {
-            if let Correlated::Received(choices, _) = batch {
-                own.extend_from_slice(choices);
-            }
-        };
-        ot.make(channel, 128, take).unwrap();
-        if party == Party::One {
+fn a_challenge_covers_the_seeds_and_the_whole_message_and_the_proof_hides_the_choices() {
+    let promises = || {
+        both(|channel, party| {
+            let (sender, messages) = std::sync::mpsc::channel();
+            cheat(move |message| sender.send(bytemuck::pod_collect_to_vec::<_, Block>(message)).unwrap());
+            let end = [End::Sender(Iknp::draw_delta().unwrap()), End::Receiver][party as usize];
+            let (mut ot, ()) = SoftSpoken::<4, true>::connect(channel, end, |_| Ok(())).unwrap();
+            let mut own = Vec::new();
+            let take = |_, batch: Correlated| {
+                if let Correlated::Received(choices, _) = batch {
+                    own.extend_from_slice(choices);
+                }
+            };
+            ot.make(channel, 128, take).unwrap();
             let messages: Vec<_> = messages.try_iter().collect();
-            assert_ne!(messages.last().unwrap()[0], Transcript::default().challenge(&messages[0]).hash(&own));
-        }
-    });
+            let [_, trees, batch, pad, proof] = &messages[..] else {
+                // Masny and Rindal's answers have two points each.
+                assert_eq!(messages.concat().len(), 4 * KAPPA);
+                return None;
+            };
+            let mut transcript = Transcript::new(*trees.last_chunk().unwrap());
+            let hidden = hash(transcript.challenge(batch), &own);
+            assert_eq!(proof[0] ^ hidden, hash(transcript.challenge(pad), &ot.receiver.unwrap().choices));
+            trees.last().copied()
+        })
+    };
+    assert_ne!(promises()[1], promises()[1]);
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::{
     Channel,
-    block::{Block, ZERO, bit, digest, mask, sum},
+    block::{Block, Digest, ZERO, bit, digest, mask, sum},
     cheating::check,
     cipher::Prg,
 };
@@ -74,15 +74,17 @@ fn tag_sum(tags: &[[Block; 2]]) -> [Block; 2] {
     tags.iter().fold([ZERO; 2], |sum, tag| [sum[0] ^ tag[0], sum[1] ^ tag[1]])
 }
 
-/// Binds the receiver to one set of seeds, whatever `delta` is: it sends each tree's sum of tags, and a digest of all tags.
-pub fn commit<const K: usize>(message: &mut Vec<Block>, seeds: &mut [Block]) {
+/// Binds the receiver to one set of seeds, whatever `delta` is: it sends each tree's sum of tags, and a digest of all tags, which it returns.
+pub fn commit<const K: usize>(message: &mut Vec<Block>, seeds: &mut [Block]) -> Digest {
     let tags = tags(seeds);
+    let promise = digest(tags.as_flattened());
     message.extend(tags.chunks(1 << K).flat_map(tag_sum));
-    message.extend(digest(tags.as_flattened()));
+    message.extend(promise);
+    promise
 }
 
 /// The sender's check of that. A sum gives it the one tag that it lacks.
-pub fn verify<const K: usize>(channel: &mut Channel, seeds: &mut [Block], delta: Block) -> Result<()> {
+pub fn verify<const K: usize>(channel: &mut Channel, seeds: &mut [Block], delta: Block) -> Result<Digest> {
     let mut tags = tags(seeds);
     let message = channel.receive_one_time(2 * (tags.len() >> K) + 2)?;
     let (promised, sums) = message.as_chunks().0.split_last().expect("it ends with the digest");
@@ -96,5 +98,5 @@ pub fn verify<const K: usize>(channel: &mut Channel, seeds: &mut [Block], delta:
             }
         }
     }
-    check(digest(tags.as_flattened()) == *promised, "its seeds of the OTs do not match")
+    check(digest(tags.as_flattened()) == *promised, "its seeds of the OTs do not match").map(|()| *promised)
 }

@@ -9,10 +9,9 @@ use bytemuck::cast;
 use crate::{
     block::{Block, Digest, ZERO, digest, low_bit},
     cheating::check,
-    ot::challenge::{Transcript, product},
+    ot::challenge::{Transcript, factor, hash, product},
 };
 
-#[derive(Default)]
 pub struct Check {
     transcript: Transcript,
     hash: Block,
@@ -20,12 +19,16 @@ pub struct Check {
 }
 
 impl Check {
+    /// The seeds are those of the stream, one of which the receiver drew.
+    pub fn new(seeds: [Block; 2]) -> Self {
+        Self { transcript: Transcript::new(seeds), hash: ZERO, factor: ZERO }
+    }
+
     pub fn add(&mut self, message: &[Block], leaves: &[Block], noisy: &[usize]) {
         let challenge = self.transcript.challenge(message);
-        self.hash ^= challenge.hash(leaves);
-        if !noisy.is_empty() {
-            let followers: Vec<_> = noisy.iter().map(|leaf| leaves.len() - 1 - leaf).collect();
-            self.factor ^= challenge.factor(&followers, leaves.len().ilog2());
+        self.hash ^= hash(challenge, leaves);
+        for leaf in noisy {
+            self.factor ^= factor(challenge, leaves.len() - 1 - leaf, leaves.len().ilog2());
         }
     }
 

@@ -7,7 +7,7 @@ use bytemuck::cast_slice;
 
 use super::sets::{LARGE, Set};
 use crate::{
-    block::{Block, Lines, ZERO, add, low_bit, number, sum, vectorised},
+    block::{Block, Lines, ZERO, low_bit, number, vectorised},
     cipher::{Crh, Prg},
 };
 
@@ -69,31 +69,28 @@ impl Instance {
         leaves[..2].copy_from_slice(&top);
         for (index, &ot) in self.base[lanes * secret + self.grown * depth..][..depth].iter().enumerate() {
             let (lower, upper) = leaves[..2 << index].split_at_mut(1 << index);
-            if index > 0 {
-                self.hash.apply(lower, upper);
-                vectorised(|| add(lower, upper));
-            }
-            let masked_sum = vectorised(|| sum(upper)) ^ ot;
+            let masked_sum = ot ^ if index > 0 { self.hash.split(lower, upper) } else { upper[0] };
             level(&mut leaves[..2 << index], low_bit(ot), masked_sum);
         }
         self.grown += 1;
     }
 
-    /// Turns a row's leaves into correlated OTs, by adding the next rows of the code times the secret.
-    pub fn encode(&mut self, row: &mut [Block], noisy: &[usize]) {
+    /// Turns a row's leaves into correlated OTs, as many as `row` holds, by adding the next rows of the code times the secret.
+    pub fn encode(&mut self, leaves: &[Block], noisy: &[usize], row: &mut [Block]) {
         vectorised(
             #[inline(always)]
             || match self.set.lanes {
-                1 => self.add_code::<2>(row),
-                _ => self.add_code::<{ 2 * LARGE.lanes }>(row),
+                1 => self.add_code::<2>(leaves, row),
+                _ => self.add_code::<{ 2 * LARGE.lanes }>(leaves, row),
             },
         );
-        noisy.iter().for_each(|&leaf| row[leaf] ^= number(1));
+        let count = row.len();
+        noisy.iter().filter(|&&leaf| leaf < count).for_each(|&leaf| row[leaf] ^= number(1));
     }
 
     /// A place of the secret has `WORDS` words.
     #[inline(always)]
-    fn add_code<const WORDS: usize>(&mut self, row: &mut [Block]) {
+    fn add_code<const WORDS: usize>(&mut self, trees: &[Block], row: &mut [Block]) {
         let (last, leaves) = (self.set.secret - 1, self.set.leaves());
         let secret = &cast_slice::<_, u64>(&self.base).as_chunks::<WORDS>().0[..=last];
         let (mut drawn, mut sums) = ([ZERO; DRAWN * WEIGHT / 4], [[0; WORDS]; DRAWN]);
@@ -106,9 +103,9 @@ impl Instance {
                     std::array::from_fn(|word| sum[word] ^ words[word])
                 });
             }
-            for (lane, tree) in row.chunks_mut(leaves).enumerate().take(WORDS / 2) {
-                for (output, sum) in tree[first..].iter_mut().zip(&sums) {
-                    *output = (*output & !number(1)) ^ Block::new([sum[2 * lane], sum[2 * lane + 1]]);
+            for (lane, start) in (0..WORDS / 2).map(|lane| (lane, lane * leaves + first)) {
+                for ((output, &leaf), sum) in row.iter_mut().skip(start).zip(&trees[start..]).zip(&sums) {
+                    *output = (leaf & !number(1)) ^ Block::new([sum[2 * lane], sum[2 * lane + 1]]);
                 }
             }
         }

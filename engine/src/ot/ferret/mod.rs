@@ -17,6 +17,8 @@ mod stream;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use bytemuck::cast_slice_mut;
 use runner_protocol::Stock;
@@ -76,7 +78,8 @@ impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
         let sending = end.delta().map(|delta| (Some(delta), [own[0], theirs[1]]));
         let receiving = end.receives().then_some((None, [theirs[0], own[1]]));
         let streams = sending.into_iter().chain(receiving);
-        let streams = streams.map(|(delta, seeds)| Stream::new(delta, seeds, MALICIOUS.then(Check::default)));
+        let streams =
+            streams.map(|(delta, seeds)| Stream::new(delta, seeds, MALICIOUS.then(|| Check::new(seeds))));
         let streams = streams.collect::<Result<_>>()?;
         Ok((Self { extension, streams, parts: Vec::new(), left: 0, started: 0, repeats: false }, value))
     }
@@ -85,10 +88,25 @@ impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
         &mut self,
         channel: &mut Channel,
         count: usize,
-        take: impl FnMut(usize, Correlated),
+        mut take: impl FnMut(usize, Correlated),
     ) -> Result<()> {
         self.begin(&[count]);
-        self.make_part(channel, count, take)
+        if self.extends(count) {
+            return extend(&mut self.extension, channel, count, take);
+        }
+        let (mut row, mut choices) = (Lines::zeros(LARGE.row())?, [ZERO; LARGE.row() / 128]);
+        self.each_row(channel, count, |stream, channel, ots| {
+            let row = &mut row[..ots.len()];
+            stream.next_row(channel, row)?;
+            if stream.delta.is_some() {
+                take(ots.start, Correlated::Sent(row));
+            } else {
+                let words = cast_slice_mut::<_, u64>(&mut choices).iter_mut();
+                words.zip(row.as_chunks().0).for_each(|(word, ots)| *word = low_bits(ots, |&ot| ot));
+                take(ots.start, Correlated::Received(&choices[..ots.len() / 128], row));
+            }
+            Ok(())
+        })
     }
 
     fn refills(&self) -> Option<Refills> {
@@ -123,25 +141,36 @@ impl<const K: usize, const MALICIOUS: bool> Silent<K, MALICIOUS> {
         }
     }
 
-    /// As [`Source::make`], for the next part.
-    pub fn make_part(
+    /// Makes the next part, straight into the places of the OTs that it sends and of those that it receives. A
+    /// direction that it lacks has none.
+    pub fn fill(&mut self, channel: &mut Channel, mut ots: [&mut [Block]; 2]) -> Result<()> {
+        let count = ots[0].len().max(ots[1].len());
+        if self.extends(count) {
+            return extend_into(&mut self.extension, channel, ots);
+        }
+        self.each_row(channel, count, |stream, channel, row| {
+            stream.next_row(channel, &mut ots[usize::from(stream.delta.is_none())][row])
+        })
+    }
+
+    /// Whether SoftSpoken sends less for this evaluation than Ferret's start and the trees of the small set.
+    fn extends(&self, count: usize) -> bool {
+        let beyond = self.left.saturating_sub(SMALL.base().next_multiple_of(128)) * SoftSpoken::<K>::BITS;
+        let is_small = beyond <= self.left.div_ceil(SMALL.row()) * SMALL.depth * 128;
+        count == 0 || (is_small && !self.repeats && self.streams[0].instance.is_none())
+    }
+
+    /// Has `make` make each stream's rows, given the numbers of a row's OTs, and renews the instances between them.
+    fn each_row(
         &mut self,
         channel: &mut Channel,
         count: usize,
-        mut take: impl FnMut(usize, Correlated),
+        mut make: impl FnMut(&mut Stream, &mut Channel, Range<usize>) -> Result<()>,
     ) -> Result<()> {
-        // In bits: what SoftSpoken sends beyond Ferret's start, and what the trees of the small set send.
-        let beyond = self.left.saturating_sub(SMALL.base().next_multiple_of(128)) * SoftSpoken::<K>::BITS;
-        let is_small = beyond <= self.left.div_ceil(SMALL.row()) * SMALL.depth * 128;
-        if count == 0 || (is_small && !self.repeats && self.streams[0].instance.is_none()) {
-            self.left -= count;
-            return extend(&mut self.extension, channel, count, take);
-        }
         // Ferret's start and the change to the steady set happen once, and cost more than a refill. Each counts as
         // two, so that their evaluation has no weight in the mean.
         let (steady, mut started) = (self.repeats.then(|| self.steady_set()), 0);
         self.started += 2 * u64::from(self.start(channel)?);
-        let (mut row, mut choices) = (Lines::zeros(LARGE.row())?, [ZERO; LARGE.row() / 128]);
         for stream in &mut self.streams {
             let mut done = 0;
             started = 0;
@@ -151,17 +180,8 @@ impl<const K: usize, const MALICIOUS: bool> Silent<K, MALICIOUS> {
                     stream.renew(channel, steady.unwrap_or(stream.set().next(self.left - done)))?;
                     started += 1 + u64::from(changes);
                 }
-                let row = &mut row[..stream.set().row()];
-                stream.next_row(channel, row)?;
-                let size = row.len().min(count - done);
-                if stream.delta.is_some() {
-                    take(done, Correlated::Sent(&row[..size]));
-                } else {
-                    let words = cast_slice_mut::<_, u64>(&mut choices).iter_mut();
-                    words.zip(row.as_chunks().0).for_each(|(word, ots)| *word = low_bits(ots, |&ot| ot));
-                    take(done, Correlated::Received(&choices[..size / 128], &mut row[..size]));
-                }
-                done += size;
+                let end = count.min(done + stream.set().row());
+                make(stream, channel, std::mem::replace(&mut done, end)..end)?;
             }
             stream.flush(channel)?;
         }
@@ -186,10 +206,12 @@ impl<const K: usize, const MALICIOUS: bool> Silent<K, MALICIOUS> {
     /// SoftSpoken's OTs for each stream.
     fn extended(&mut self, channel: &mut Channel, count: usize) -> Result<Vec<Lines>> {
         let mut all = self.streams.iter().map(|_| Lines::zeros(count)).collect::<Result<Vec<_>>>()?;
-        extend(&mut self.extension, channel, count, |first, batch| {
-            let stream = if matches!(batch, Correlated::Sent(_)) { 0 } else { all.len() - 1 };
-            all[stream][first..][..batch.blocks().len()].copy_from_slice(batch.blocks());
-        })?;
+        let mut ots: [&mut [Block]; 2] = Default::default();
+        self.streams
+            .iter()
+            .zip(&mut all)
+            .for_each(|(stream, own)| ots[usize::from(stream.delta.is_none())] = own);
+        extend_into(&mut self.extension, channel, ots)?;
         Ok(all)
     }
 
@@ -234,5 +256,17 @@ fn extend(
             }
             take(first, Correlated::Received(choices, blocks));
         }
+    })
+}
+
+/// The same, with places as for [`Silent::fill`].
+fn extend_into(
+    extension: &mut impl Source,
+    channel: &mut Channel,
+    [sent, received]: [&mut [Block]; 2],
+) -> Result<()> {
+    extend(extension, channel, sent.len().max(received.len()), |first, batch| match batch {
+        Correlated::Sent(ots) => sent[first..][..ots.len()].copy_from_slice(ots),
+        Correlated::Received(_, ots) => received[first..][..ots.len()].copy_from_slice(ots),
     })
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{
     check::Check,
     instance::Instance,
-    sets::{SMALL, Set},
+    sets::{LARGE, SMALL, Set},
 };
 use crate::{
     Channel,
@@ -26,13 +26,22 @@ pub struct Stream {
     /// The keys of the hash, which protects the sender, and the seeds of the code, which protects the receiver.
     public: [Prg; 2],
     unsent: Vec<Block>,
+    leaves: Lines,
 }
 
 impl Stream {
     /// `seeds` are public: one from the sender, and one from the receiver.
     pub fn new(delta: Option<Block>, seeds: [Block; 2], check: Option<Check>) -> Result<Self> {
         let (secret, public) = (Prg::fresh()?, seeds.map(Prg::new));
-        Ok(Self { delta, instance: None, check, secret, public, unsent: Vec::new() })
+        Ok(Self {
+            delta,
+            instance: None,
+            check,
+            secret,
+            public,
+            unsent: Vec::new(),
+            leaves: Lines::zeros(LARGE.row())?,
+        })
     }
 
     pub fn start(&mut self, set: Set, base: Lines) {
@@ -68,10 +77,11 @@ impl Stream {
         channel.send_blocks(&std::mem::take(&mut self.unsent))
     }
 
-    pub fn next_row(&mut self, channel: &mut Channel, row: &mut [Block]) -> Result<()> {
+    /// Makes the next row's OTs. It drops those for which `ots` has no room.
+    pub fn next_row(&mut self, channel: &mut Channel, ots: &mut [Block]) -> Result<()> {
         let instance = self.instance.as_mut().expect("it has been started");
         let (Set { depth, lanes, .. }, leaves) = (instance.set, instance.set.leaves());
-        let (mut message, mut noisy) = (Vec::new(), Vec::new());
+        let (row, mut message, mut noisy) = (&mut self.leaves[..lanes * leaves], Vec::new(), Vec::new());
         if let Some(delta) = self.delta {
             row.chunks_mut(leaves)
                 .for_each(|tree| instance.grow(self.secret.block(), delta, tree, &mut message));
@@ -86,7 +96,7 @@ impl Stream {
             noisy.extend(trees.map(|((tree, message), first)| first + instance.regrow(message, tree)));
         }
         self.check.iter_mut().for_each(|check| check.add(&message, row, &noisy));
-        instance.encode(row, &noisy);
+        instance.encode(row, &noisy, ots);
         Ok(())
     }
 }

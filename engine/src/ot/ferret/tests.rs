@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use super::{instance::Instance, *};
-use crate::{channel::both, ot::challenge::Transcript};
+use crate::{
+    channel::both,
+    ot::challenge::{Transcript, factor},
+};
 
 /// Enough for SoftSpoken and three instances of both sets, and for evaluations that end within a row.
 const COUNTS: [usize; 6] = [128, 256, 0, 5120 + 128, 600_064, 1024];
@@ -26,8 +29,11 @@ fn connect(channel: &mut Channel, party: circuit_form::Party) -> Ferret {
 }
 
 fn make(ferret: &mut Ferret, channel: &mut Channel, count: usize) -> Vec<Block> {
-    let mut all = Vec::new();
-    ferret.make(channel, count, |_, batch| all.extend_from_slice(batch.blocks())).unwrap();
+    let mut all = vec![ZERO; count];
+    ferret.begin(&[count]);
+    let ots =
+        if ferret.streams[0].delta.is_some() { [&mut all[..], &mut []] } else { [&mut [], &mut all[..]] };
+    ferret.fill(channel, ots).unwrap();
     all
 }
 
@@ -110,8 +116,8 @@ fn each_tree_has_one_noisy_place_and_it_is_anywhere() {
         let mut message = Vec::new();
         sender.grow(prg.block(), delta, &mut sent, &mut message);
         let noisy = receiver.regrow(&message, &mut received);
-        sender.encode(&mut sent, &[]);
-        receiver.encode(&mut received, &[noisy]);
+        sender.encode(&sent.clone(), &[], &mut sent);
+        receiver.encode(&received.clone(), &[noisy], &mut received);
         let ones: Vec<_> = (0..set.leaves()).filter(|&leaf| low_bit(received[leaf])).collect();
         let differing: Vec<_> = (0..set.leaves()).filter(|&leaf| sent[leaf] != received[leaf]).collect();
         assert_eq!((ones, differing), (vec![noisy], vec![noisy]));
@@ -139,7 +145,7 @@ fn no_tree_shares_its_seed_and_no_instance_its_code() {
             }
             Prg::new(ZERO).fill(&mut ferret.instance().base);
             let mut outputs = [ZERO; 1024];
-            ferret.instance().encode(&mut outputs, &[]);
+            ferret.instance().encode(&[ZERO; LARGE.row()], &[], &mut outputs);
             rows.extend(outputs);
         }
         (leaves, rows)
@@ -154,7 +160,7 @@ fn each_output_adds_ten_places_from_the_whole_secret_of_its_lane() {
         let (base, code) =
             (Prg::new(number(2)).blocks(set.base()), Prg::new(number(3)).blocks(3 * set.leaves()));
         let mut outputs = vec![ZERO; set.row()];
-        Instance::new(set, lines(&base), [ZERO, number(3)]).encode(&mut outputs, &[]);
+        Instance::new(set, lines(&base), [ZERO, number(3)]).encode(&[ZERO; LARGE.row()], &[], &mut outputs);
         for (lane, outputs) in outputs.chunks(set.leaves()).enumerate() {
             for (output, row) in outputs.iter().zip(bytemuck::cast_slice::<_, u32>(&code).chunks(10)) {
                 let places = row.iter().map(|&place| place as usize % set.secret * set.lanes + lane);
@@ -195,11 +201,11 @@ fn a_sender_whose_trees_have_another_delta_is_stopped() {
 
 #[test]
 fn the_question_of_the_check_hides_the_noisy_places() {
-    let (ots, mut check) = (Prg::new(ZERO).blocks(128), Check::default());
+    let (ots, mut check) = (Prg::new(ZERO).blocks(128), Check::new([ZERO; 2]));
     check.add(&[ZERO], &[ZERO; 8], &[5]);
     check.hide(&ots);
     let choices = Block::new([0, 64].map(|first| low_bits(ots[first..].first_chunk().unwrap(), |&ot| ot)));
-    assert_eq!(check.question(), Transcript::default().challenge(&[ZERO]).factor(&[2], 3) ^ choices);
+    assert_eq!(check.question(), factor(Transcript::new([ZERO; 2]).challenge(&[ZERO]), 2, 3) ^ choices);
 }
 
 #[test]
