@@ -16,7 +16,10 @@ use nix::{
     sys::socket::{MsgFlags, recv, send},
 };
 
-use crate::block::{Block, zeros};
+use crate::{
+    block::{Block, zeros},
+    cheating::check,
+};
 
 /// What carries a channel's bytes.
 pub trait Transport: Send {
@@ -26,6 +29,8 @@ pub trait Transport: Send {
     fn receive(&mut self, bytes: &mut [u8]) -> Result<()>;
     /// Whether `count` bytes can be received without waiting.
     fn has(&mut self, count: usize) -> Result<bool>;
+    /// Fails from now on if the peer is ever more than `bytes` ahead of what has been received.
+    fn limit_lead(&mut self, _bytes: usize) {}
 }
 
 /// A connection that counts its bytes.
@@ -38,7 +43,12 @@ pub struct Channel {
 impl Channel {
     /// Takes over a blocking socket.
     pub fn new(socket: impl Into<OwnedFd>) -> Self {
-        Self::over(Socket { socket: socket.into(), inbox: VecDeque::new(), scratch: vec![0; 1 << 17] })
+        Self::over(Socket {
+            socket: socket.into(),
+            inbox: VecDeque::new(),
+            scratch: vec![0; 1 << 17],
+            most: usize::MAX,
+        })
     }
 
     /// Takes over any transport.
@@ -66,6 +76,11 @@ impl Channel {
     /// See [`Transport::has`].
     pub fn has(&mut self, count: usize) -> Result<bool> {
         self.transport.has(count)
+    }
+
+    /// See [`Transport::limit_lead`].
+    pub fn limit_lead(&mut self, bytes: usize) {
+        self.transport.limit_lead(bytes);
     }
 
     /// Sends blocks.
@@ -99,6 +114,7 @@ struct Socket {
     socket: OwnedFd,
     /// What arrived while a send was blocked. Without it, two ends that both send would wait for ever.
     inbox: VecDeque<u8>,
+    most: usize,
     scratch: Vec<u8>,
 }
 
@@ -134,6 +150,10 @@ impl Transport for Socket {
         while self.inbox.len() < count && self.collect()? {}
         Ok(self.inbox.len() >= count)
     }
+
+    fn limit_lead(&mut self, bytes: usize) {
+        self.most = bytes;
+    }
 }
 
 impl Socket {
@@ -141,6 +161,7 @@ impl Socket {
     fn collect(&mut self) -> Result<bool> {
         let received = read(&self.socket, &mut self.scratch, MsgFlags::MSG_DONTWAIT)?;
         self.inbox.extend(&self.scratch[..received]);
+        check(self.inbox.len() <= self.most, "it sends more than the protocol has")?;
         Ok(received > 0)
     }
 }

@@ -24,6 +24,8 @@ pub mod peer {
 
     thread_local! {
         pub static CHEATS: Cell<bool> = const { Cell::new(false) };
+        /// What an `Echo` has been sent.
+        pub static SENT: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
         static CHANGE: RefCell<Option<Change>> = const { RefCell::new(None) };
     }
 
@@ -46,6 +48,26 @@ pub mod peer {
 
         fn receive(&mut self, bytes: &mut [u8]) -> Result<()> {
             self.0.receive(bytes)
+        }
+
+        fn has(&mut self, _: usize) -> Result<bool> {
+            Ok(false)
+        }
+    }
+
+    /// A peer that sends each message back.
+    #[derive(Default)]
+    pub struct Echo(std::collections::VecDeque<u8>);
+
+    impl Transport for Echo {
+        fn send(&mut self, bytes: &[u8]) -> Result<()> {
+            SENT.with_borrow_mut(|sent| sent.extend_from_slice(bytes));
+            self.0.extend(bytes);
+            Ok(())
+        }
+
+        fn receive(&mut self, bytes: &mut [u8]) -> Result<()> {
+            Ok(std::io::Read::read_exact(&mut self.0, bytes)?)
         }
 
         fn has(&mut self, _: usize) -> Result<bool> {

@@ -57,7 +57,7 @@ def test_a_circuit_is_found_by_its_content(reference):
 def test_advice_knows_every_built_in_backend():
     advice = api.advise("aes128", "100 Mbit/s", "100 ms", adversary="malicious", per_day=17_280_000)
     costs = advice.costs().set_index("backend")
-    assert set(costs.index) == {"sgx", "emp-ag2pc", "emp1-ag2pc", "polytune"}
+    assert set(costs.index) == {"sgx", "yao-authenticated", "emp-ag2pc", "emp1-ag2pc", "polytune"}
     assert list(costs.loc[["sgx", "emp-ag2pc"], "link_carries_it"]) == [True, False]
     assert set(advice.fewest_bytes()["scenario"]) == {"cold", "further"}
     assert any("never aborts" in line for line in advice.warnings())

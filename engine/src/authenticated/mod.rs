@@ -29,6 +29,9 @@ use crate::{
 };
 pub use setup::Prepared;
 
+/// An honest peer is never further ahead than this and its inputs' labels. A chunk's half gates have at most 38 MB.
+const LEAD_BYTES: usize = 48 << 20;
+
 /// A party of authenticated garbling.
 pub struct Authenticated {
     own: Own,
@@ -67,6 +70,7 @@ impl ProtocolParty for Authenticated {
     const METRICS: &[(&str, usize)] = MaliciousFerret::METRICS;
 
     fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
+        channel.limit_lead(LEAD_BYTES);
         // Bit 0 of a MAC is its bit. Bit 1 of the two keys differs, so that a leaky AND can read a bit off their sum.
         let mut prg = Prg::fresh()?;
         let (delta, seed) = ((prg.block() & !number(3)) | number([3, 1][party as usize]), prg.block());
@@ -86,6 +90,8 @@ impl ProtocolParty for Authenticated {
         _: Option<&Bits>,
     ) -> Result<Prepared<'a>> {
         ensure!(schedule.tables.is_empty(), "this schedule was made for gates that the garbler programs");
+        let inputs = schedule.batch * (schedule.inputs[0].len() + schedule.inputs[1].len());
+        channel.limit_lead(LEAD_BYTES + size_of::<Block>() * inputs);
         self.step(|own, ot| Prepared::new(own, ot, channel, schedule))
     }
 

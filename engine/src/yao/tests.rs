@@ -11,7 +11,7 @@ use crate::{
     block::Block,
     block::ZERO,
     channel::{both, both_over, pair},
-    ot::Iknp,
+    ot::{Iknp, SoftSpoken},
 };
 
 thread_local! {
@@ -22,9 +22,10 @@ thread_local! {
 }
 
 /// Half-gates that tell what they are given.
-struct Watched(HalfGates);
+struct Watched<const CORRELATED: bool>(HalfGates);
 
-impl Scheme for Watched {
+impl<const CORRELATED: bool> Scheme for Watched<CORRELATED> {
+    const CORRELATED: bool = CORRELATED;
     const AND_BITS: usize = HalfGates::AND_BITS;
     const UNIVERSAL_BITS: usize = HalfGates::UNIVERSAL_BITS;
 
@@ -65,17 +66,27 @@ impl Scheme for Watched {
 fn ands(batch: usize) -> (Schedule, Bits) {
     let circuit = generate::sequential(Kind::And, 1).unwrap();
     let schedule =
-        Schedule::new(circuit, &Owners::default(), Receivers::Both, batch as u32, Watched::PROGRAMMED);
+        Schedule::new(circuit, &Owners::default(), Receivers::Both, batch as u32, HalfGates::PROGRAMMED);
     (schedule.unwrap(), Bits::zeros(batch))
 }
 
 #[test]
 fn no_label_delta_or_tweak_is_used_twice_across_instances_and_evaluations() {
+    are_distinct::<Iknp, false>(4);
+}
+
+#[test]
+fn nor_is_a_label_or_tweak_under_the_delta_of_the_ots() {
+    assert_ne!(are_distinct::<SoftSpoken<4>, true>(1), are_distinct::<SoftSpoken<4>, true>(1));
+}
+
+/// Evaluates four times, and returns the first `delta`.
+fn are_distinct<O: Source, const CORRELATED: bool>(deltas: usize) -> Block {
     // Three groups, each with the same inputs.
     let batch = 20_000;
     let (schedule, input) = ands(batch);
     let [seen, _] = both(|channel, party| {
-        let mut streamed = Streamed::<Iknp, Watched>::connect(channel, party).unwrap();
+        let mut streamed = Streamed::<O, Watched<CORRELATED>>::connect(channel, party).unwrap();
         for _ in 0..2 {
             Evaluation::run(&mut streamed, channel, &schedule, party, &input).unwrap();
             Evaluation::run(&mut streamed.0, channel, &schedule, party, &input).unwrap();
@@ -83,7 +94,8 @@ fn no_label_delta_or_tweak_is_used_twice_across_instances_and_evaluations() {
         SEEN.take()
     });
     let distinct = |part: usize| seen.iter().map(|each| each[part].to_array()).collect::<HashSet<_>>().len();
-    assert_eq!([0, 1, 2, 3].map(distinct), [4, 4 * batch, 4 * batch, 4 * batch]);
+    assert_eq!([0, 1, 2, 3].map(distinct), [deltas, 4 * batch, 4 * batch, 4 * batch]);
+    seen[0][0]
 }
 
 /// A link that fills `TAPPED`.
@@ -107,10 +119,10 @@ impl Transport for Tapped {
 }
 
 /// Streams a batch of one AND. Returns what each party sent, its length at each receiving, and the garbler's `delta`.
-fn tapped(batch: usize) -> [(Vec<u8>, Vec<usize>, Option<Block>); 2] {
+fn tapped<O: Source, const CORRELATED: bool>(batch: usize) -> [(Vec<u8>, Vec<usize>, Option<Block>); 2] {
     let (schedule, input) = ands(batch);
     both_over(pair().map(|link| Channel::over(Tapped(link))), |channel, party| {
-        let mut streamed = Streamed::<Iknp, Watched>::connect(channel, party).unwrap();
+        let mut streamed = Streamed::<O, Watched<CORRELATED>>::connect(channel, party).unwrap();
         Evaluation::run(&mut streamed, channel, &schedule, party, &input).unwrap();
         let (sent, marks) = TAPPED.take();
         (sent, marks, SEEN.take().first().map(|seen| seen[0]))
@@ -119,14 +131,15 @@ fn tapped(batch: usize) -> [(Vec<u8>, Vec<usize>, Option<Block>); 2] {
 
 #[test]
 fn a_stream_does_not_hold_delta() {
-    let [(sent, _, delta), _] = tapped(100);
-    let delta: [u8; 16] = bytemuck::cast(delta.unwrap());
-    assert!(sent.len() > 100 * 48 && !sent.windows(16).any(|window| window == delta));
+    for [(sent, _, delta), _] in [tapped::<Iknp, false>(100), tapped::<SoftSpoken<4>, true>(100)] {
+        let delta: [u8; 16] = bytemuck::cast(delta.unwrap());
+        assert!(sent.len() > 100 * 32 && !sent.windows(16).any(|window| window == delta));
+    }
 }
 
 #[test]
 fn a_streams_evaluator_asks_for_a_bounded_number_of_ots_ahead() {
-    let [_, (sent, marks, _)] = tapped(1 << 19);
+    let [_, (sent, marks, _)] = tapped::<Iknp, false>(1 << 19);
     let longest = marks.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap();
     assert!(sent.len() > 8 << 20 && (4 << 20..5 << 20).contains(&longest), "{longest}");
 }

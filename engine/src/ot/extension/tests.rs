@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use circuit_form::Party;
-
 use super::*;
 use crate::cheating::peer::{both, cheat};
 

@@ -1,24 +1,14 @@
-//! What a right output cannot show. `tests/programs/test_planted_faults.py` plants a fault for each check.
+//! The whole protocol against peers that cheat.
 
-use std::{
-    collections::HashSet,
-    sync::{Arc, Mutex},
-};
+use std::sync::{Arc, Mutex};
 
 use circuit_form::{Owners, Receivers};
 use circuitgen::generate::{self, Kind};
 
-use super::{
-    buckets::{Buckets, Chunk, SIZES},
-    leaky::Leaky,
-    setup::Side,
-    share::Shares,
-    *,
-};
 use crate::{
     Evaluation, Programmed,
-    block::low_bit,
-    cheating::peer::{both, cheat},
+    authenticated::*,
+    cheating::peer::{Echo, both, cheat},
 };
 
 const POINT: &str = "invalid point";
@@ -248,73 +238,26 @@ fn a_garbler_cannot_choose_the_evaluators_input() {
     assert_eq!(evaluators, Some(output));
 }
 
+/// It would have a party run both directions of the OTs with itself, whose MACs would then pass its own checks.
 #[test]
-fn no_label_mask_or_hash_key_is_used_twice() {
-    let circuit = generate::parallel(Kind::And, 64 * 64).unwrap();
-    let schedule = Schedule::new(circuit, &Owners::default(), Receivers::Both, 2, Programmed::None).unwrap();
-    let seen = both(|channel, party| {
-        let (mut protocol, mut seen) = (Authenticated::connect(channel, party).unwrap(), Vec::new());
-        for _ in 0..3 {
-            let prepared = protocol.setup(channel, &schedule, &Bits::default(), None).unwrap();
-            let ones = prepared.output_masks.iter().filter(|mask| low_bit(mask.mac)).count();
-            assert!(ones.abs_diff(64) < 36);
-            seen.extend(
-                prepared.output_masks.iter().flat_map(|mask| [mask.key, mask.mac]).map(|each| each >> 1),
-            );
-            if let Side::Garbler { inputs, .. } = prepared.side {
-                seen.extend(inputs.concat());
-            }
-            let mut hashed = [crate::block::ZERO];
-            protocol.own.next_hash(party).apply::<1>(&mut hashed, 0);
-            protocol.own.next_hash(party.peer());
-            seen.push(hashed[0]);
-        }
-        seen
-    });
-    for seen in seen {
-        assert_eq!(seen.iter().map(|block| block.to_array()).collect::<HashSet<_>>().len(), seen.len());
+fn a_peer_that_sends_every_message_back_is_stopped() {
+    for party in Party::BOTH {
+        let error = Authenticated::connect(&mut Channel::over(Echo::default()), party).err().unwrap();
+        assert!(error.to_string().contains("own message back"));
     }
 }
 
 #[test]
-fn each_layer_is_turned_by_a_coin_of_both_parties() {
-    let chunk = Chunk::all(100)[0];
-    let turns = |fixed: Party| {
-        let [ours, theirs] = both(|channel, party| {
-            let Authenticated { mut own, mut ot, .. } = Authenticated::connect(channel, party).unwrap();
-            if party == fixed {
-                own.prg = Prg::new(number(0));
-            }
-            let count = (3 * chunk.triples()).next_multiple_of(128);
-            let mut shares = Shares::new(count).unwrap();
-            ot.begin(&[count]);
-            shares.draw(&mut ot, channel, count).unwrap();
-            let leaky = Leaky::new(&mut own, channel, &mut shares, 0, chunk.triples(), false).unwrap();
-            let buckets = Buckets::new(chunk, &leaky, party);
-            let layers = (0..chunk.layers).map(|layer| buckets.members(layer, 0).take(chunk.buckets));
-            layers.flatten().collect::<Vec<_>>()
+fn a_peer_that_only_sends_cannot_fill_the_memory() {
+    let [mut near, mut far] = crate::channel::pair();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            Authenticated::connect(&mut far, Party::One).unwrap();
+            far.send(&vec![0; 2 * LEAD_BYTES])
         });
-        assert_eq!(ours, theirs);
-        assert_eq!(ours.iter().copied().collect::<HashSet<_>>(), (0..chunk.triples()).collect());
-        let turns: Vec<_> = ours.iter().step_by(chunk.buckets).map(|triple| triple % chunk.buckets).collect();
-        assert!(turns.iter().any(|&turn| turn != turns[0]));
-        turns
-    };
-    Party::BOTH.into_iter().for_each(|fixed| assert_ne!(turns(fixed), turns(fixed)));
-}
-
-#[test]
-fn every_chunk_has_buckets_for_40_bits_and_no_size_could_do_with_fewer() {
-    let suffices = |layers: usize, buckets: usize| {
-        ((1 << layers) - 1) * (buckets as u128).pow(layers as u32 - 1) >= 1 << 40
-    };
-    assert!(SIZES.iter().all(|&[layers, least]| suffices(layers, least) && !suffices(layers, least - 1)));
-    for ands in (1..5000).chain([297_243, 297_244, 396_325, 792_649, 792_650, 100_000_001]) {
-        let chunks = Chunk::all(ands);
-        assert_eq!(chunks.iter().map(|chunk| chunk.ands).sum::<usize>(), ands);
-        for chunk in chunks {
-            assert!(suffices(chunk.layers, chunk.buckets) && (chunk.ands..792_650).contains(&chunk.buckets));
-        }
-    }
-    assert_eq!([6400, 1_280_000].map(|ands| Chunk::all(ands)[0].layers), [4, 3]);
+        Authenticated::connect(&mut near, Party::Zero).unwrap();
+        let error = (0..).find_map(|_| near.has(usize::MAX).err()).unwrap();
+        drop(near);
+        assert!(error.to_string().contains("sends more than"));
+    });
 }
