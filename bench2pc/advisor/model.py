@@ -18,7 +18,7 @@ from bench2pc.records.traffic import Stated
 from bench2pc.records.traits import ADVERSARIES, Traits, built_in_entries, in_entry, takes_only_words
 
 # The reference runs that the default model is fitted to. Of a cell that two of them have, the earlier one's counts.
-FITTED = ("field", "views", "thesis-today", ".", "batches", "computing")
+FITTED = ("rivals", "field", "views", "thesis-today", ".", "batches", "computing")
 # These validate it. Their cells answer a question too.
 LEFT_OUT = ("functions", "held-out")
 
@@ -123,6 +123,9 @@ class Model:
     def reference(cls) -> "Model":
         """Of every built-in backend."""
         runs = {name: gather.cells(stored.load(stored.REFERENCE / name)) for name in (*FITTED, *LEFT_OUT)}
+        # The first run's backends have changed since the others, whose cells of them would be wrong answers now.
+        changed = {cell.backend for cell in runs[FITTED[0]]}
+        runs |= {name: [cell for cell in runs[name] if cell.backend not in changed] for name in list(runs)[1:]}
         every = samples_of(cell for name in FITTED for cell in runs[name])[0]
         samples = [same[0] for same in grouped(every, lambda each: each.place).values()]
         cells = [cell for own in runs.values() for cell in own]
