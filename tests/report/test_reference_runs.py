@@ -20,8 +20,10 @@ from bench2pc.report.run import Run
 RUNS = {
     "thesis": ".",
     "functions": "functions",
-    **{name: name for name in ("held-out", "views", "batches", "computing", "field", "thesis-today")},
+    **{name: name for name in ("held-out", "views", "batches", "computing", "field", "thesis-today", "rivals")},
 }
+# `field` was measured before these were written, and `rivals` has them on its circuits.
+LATER = {"field": {"yao-authenticated", "emp1-sh2pc", "emp1-ag2pc"}}
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -39,10 +41,10 @@ def test_it_has_every_cell_of_its_config_and_its_tables_are_those_of_its_records
         for workload in asked.workloads
         for batch in workload.batches
         for backend in asked.backends
-        if not workload.backends or backend.name in workload.backends
+        if (not workload.backends or backend.name in workload.backends) and backend.name not in LATER.get(name, ())
     }
     assert {status for cell in run.cells for status in cell.statuses} <= {"ok", "disturbed", "skipped", "timeout"}
-    assert {cell.enclave_mode for cell in run.cells if cell.backend == "sgx"} == {"sgx-sim"}
+    assert all(cell.enclave_mode == "sgx-sim" for cell in run.cells if cell.backend == "sgx")
     assert not stale_tables(folder, run), "run `make reference`"
 
 
@@ -63,7 +65,8 @@ def rows_under(page, heading):
 
 @pytest.fixture(scope="module")
 def aes():
-    cells = measured(Run(stored.load(stored.REFERENCE / "field")).cells)
+    rivals, field = (measured(Run(stored.load(stored.REFERENCE / name)).cells) for name in ("rivals", "field"))
+    cells = [*rivals, *(cell for cell in field if cell.backend not in {each.backend for each in rivals})]
     return [cell for cell in cells if cell.circuit == "aes128" and not cell.is_whole_process]
 
 
@@ -103,7 +106,7 @@ def cheating_rows(cells):
     ):
         kinds = (
             [cell for cell in cells if cell.network == network and name in (cell.adversary, cell.backend)]
-            for name in ("semi-honest", "emp-ag2pc", "sgx")
+            for name in ("semi-honest", "yao-authenticated", "emp1-ag2pc", "emp-ag2pc", "sgx")
         )
         yield [show.result(least(kind, measure)).main for kind in kinds]
 
