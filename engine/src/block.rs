@@ -111,3 +111,42 @@ impl DerefMut for Lines {
         cast_slice_mut(&mut self.0)
     }
 }
+
+/// A place to write blocks to.
+pub(crate) struct Sink<'a> {
+    blocks: &'a mut [Block],
+    is_far: bool,
+}
+
+#[allow(unsafe_code, reason = "stores that go past the caches, which only x86-64 is given")]
+impl<'a> Sink<'a> {
+    /// If it `is_far`, it will not be read while a cache could hold it, so its blocks go straight to memory.
+    pub fn new(blocks: &'a mut [Block], is_far: bool) -> Self {
+        Self { blocks, is_far }
+    }
+
+    /// Drops the values that lie past its end.
+    #[inline(always)]
+    pub fn write(&mut self, start: usize, values: impl Iterator<Item = Block>) {
+        let places = self.blocks.get_mut(start..).unwrap_or_default().iter_mut().zip(values);
+        #[cfg(target_arch = "x86_64")]
+        if self.is_far {
+            // SAFETY: a block is aligned as the instruction needs, and nothing can read it before the fence in `drop`.
+            return places.for_each(|(place, value)| unsafe {
+                std::arch::x86_64::_mm_stream_si128(std::ptr::from_mut(place).cast(), bytemuck::cast(value));
+            });
+        }
+        places.for_each(|(place, value)| *place = value);
+    }
+}
+
+#[allow(unsafe_code, unused_unsafe, reason = "the fence of those stores")]
+impl Drop for Sink<'_> {
+    fn drop(&mut self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has SSE.
+        unsafe {
+            std::arch::x86_64::_mm_sfence();
+        }
+    }
+}

@@ -7,7 +7,7 @@ use bytemuck::cast_slice;
 
 use super::sets::{LARGE, Set};
 use crate::{
-    block::{Block, Lines, ZERO, low_bit, number, vectorised},
+    block::{Block, Lines, Sink, ZERO, low_bit, number, vectorised},
     cipher::{Crh, Prg},
 };
 
@@ -76,12 +76,13 @@ impl Instance {
     }
 
     /// Turns a row's leaves into correlated OTs, as many as `row` holds, by adding the next rows of the code times the secret.
-    pub fn encode(&mut self, leaves: &[Block], noisy: &[usize], row: &mut [Block]) {
+    /// `is_far` is as for [`Sink::new`].
+    pub fn encode(&mut self, leaves: &[Block], noisy: &[usize], row: &mut [Block], is_far: bool) {
         vectorised(
             #[inline(always)]
             || match self.set.lanes {
-                1 => self.add_code::<2>(leaves, row),
-                _ => self.add_code::<{ 2 * LARGE.lanes }>(leaves, row),
+                1 => self.add_code::<2>(leaves, row, is_far),
+                _ => self.add_code::<{ 2 * LARGE.lanes }>(leaves, row, is_far),
             },
         );
         let count = row.len();
@@ -90,7 +91,8 @@ impl Instance {
 
     /// A place of the secret has `WORDS` words.
     #[inline(always)]
-    fn add_code<const WORDS: usize>(&mut self, trees: &[Block], row: &mut [Block]) {
+    fn add_code<const WORDS: usize>(&mut self, trees: &[Block], row: &mut [Block], is_far: bool) {
+        let mut row = Sink::new(row, is_far);
         let (last, leaves) = (self.set.secret - 1, self.set.leaves());
         let secret = &cast_slice::<_, u64>(&self.base).as_chunks::<WORDS>().0[..=last];
         let (mut drawn, mut sums) = ([ZERO; DRAWN * WEIGHT / 4], [[0; WORDS]; DRAWN]);
@@ -104,9 +106,10 @@ impl Instance {
                 });
             }
             for (lane, start) in (0..WORDS / 2).map(|lane| (lane, lane * leaves + first)) {
-                for ((output, &leaf), sum) in row.iter_mut().skip(start).zip(&trees[start..]).zip(&sums) {
-                    *output = (leaf & !number(1)) ^ Block::new([sum[2 * lane], sum[2 * lane + 1]]);
-                }
+                let add = |(&leaf, sum): (&Block, &[u64; WORDS])| {
+                    (leaf & !number(1)) ^ Block::new([sum[2 * lane], sum[2 * lane + 1]])
+                };
+                row.write(start, trees[start..].iter().zip(&sums).map(add));
             }
         }
     }

@@ -33,6 +33,9 @@ use check::Check;
 use sets::{LARGE, SMALL, Set};
 use stream::Stream;
 
+/// More would push the secret out of the last cache.
+const CACHED_OTS: usize = 1 << 19;
+
 /// The source that sends least.
 pub type Ferret = Silent<8, false>;
 /// The one that stops a peer who cheats. Its protocols need many OTs, so its SoftSpoken is the quicker one.
@@ -97,7 +100,7 @@ impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
         let (mut row, mut choices) = (Lines::zeros(LARGE.row())?, [ZERO; LARGE.row() / 128]);
         self.each_row(channel, count, |stream, channel, ots| {
             let row = &mut row[..ots.len()];
-            stream.next_row(channel, row)?;
+            stream.next_row(channel, row, false)?;
             if stream.delta.is_some() {
                 take(ots.start, Correlated::Sent(row));
             } else {
@@ -149,7 +152,7 @@ impl<const K: usize, const MALICIOUS: bool> Silent<K, MALICIOUS> {
             return extend_into(&mut self.extension, channel, ots);
         }
         self.each_row(channel, count, |stream, channel, row| {
-            stream.next_row(channel, &mut ots[usize::from(stream.delta.is_none())][row])
+            stream.next_row(channel, &mut ots[usize::from(stream.delta.is_none())][row], count > CACHED_OTS)
         })
     }
 

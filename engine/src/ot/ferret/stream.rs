@@ -68,7 +68,7 @@ impl Stream {
     pub fn renew(&mut self, channel: &mut Channel, set: Set) -> Result<()> {
         let size = self.set().row();
         let mut base = Lines::zeros(set.base().next_multiple_of(size))?;
-        base.chunks_mut(size).try_for_each(|row| self.next_row(channel, row))?;
+        base.chunks_mut(size).try_for_each(|row| self.next_row(channel, row, false))?;
         self.start(set, base);
         Ok(())
     }
@@ -78,7 +78,7 @@ impl Stream {
     }
 
     /// Makes the next row's OTs. It drops those for which `ots` has no room.
-    pub fn next_row(&mut self, channel: &mut Channel, ots: &mut [Block]) -> Result<()> {
+    pub fn next_row(&mut self, channel: &mut Channel, ots: &mut [Block], is_far: bool) -> Result<()> {
         let instance = self.instance.as_mut().expect("it has been started");
         let (Set { depth, lanes, .. }, leaves) = (instance.set, instance.set.leaves());
         let (row, mut message, mut noisy) = (&mut self.leaves[..lanes * leaves], Vec::new(), Vec::new());
@@ -96,7 +96,7 @@ impl Stream {
             noisy.extend(trees.map(|((tree, message), first)| first + instance.regrow(message, tree)));
         }
         self.check.iter_mut().for_each(|check| check.add(&message, row, &noisy));
-        instance.encode(row, &noisy, ots);
+        instance.encode(row, &noisy, ots, is_far);
         Ok(())
     }
 }

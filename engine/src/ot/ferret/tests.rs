@@ -116,8 +116,8 @@ fn each_tree_has_one_noisy_place_and_it_is_anywhere() {
         let mut message = Vec::new();
         sender.grow(prg.block(), delta, &mut sent, &mut message);
         let noisy = receiver.regrow(&message, &mut received);
-        sender.encode(&sent.clone(), &[], &mut sent);
-        receiver.encode(&received.clone(), &[noisy], &mut received);
+        sender.encode(&sent.clone(), &[], &mut sent, false);
+        receiver.encode(&received.clone(), &[noisy], &mut received, true);
         let ones: Vec<_> = (0..set.leaves()).filter(|&leaf| low_bit(received[leaf])).collect();
         let differing: Vec<_> = (0..set.leaves()).filter(|&leaf| sent[leaf] != received[leaf]).collect();
         assert_eq!((ones, differing), (vec![noisy], vec![noisy]));
@@ -145,7 +145,7 @@ fn no_tree_shares_its_seed_and_no_instance_its_code() {
             }
             Prg::new(ZERO).fill(&mut ferret.instance().base);
             let mut outputs = [ZERO; 1024];
-            ferret.instance().encode(&[ZERO; LARGE.row()], &[], &mut outputs);
+            ferret.instance().encode(&[ZERO; LARGE.row()], &[], &mut outputs, false);
             rows.extend(outputs);
         }
         (leaves, rows)
@@ -160,7 +160,12 @@ fn each_output_adds_ten_places_from_the_whole_secret_of_its_lane() {
         let (base, code) =
             (Prg::new(number(2)).blocks(set.base()), Prg::new(number(3)).blocks(3 * set.leaves()));
         let mut outputs = vec![ZERO; set.row()];
-        Instance::new(set, lines(&base), [ZERO, number(3)]).encode(&[ZERO; LARGE.row()], &[], &mut outputs);
+        Instance::new(set, lines(&base), [ZERO, number(3)]).encode(
+            &[ZERO; LARGE.row()],
+            &[],
+            &mut outputs,
+            false,
+        );
         for (lane, outputs) in outputs.chunks(set.leaves()).enumerate() {
             for (output, row) in outputs.iter().zip(bytemuck::cast_slice::<_, u32>(&code).chunks(10)) {
                 let places = row.iter().map(|&place| place as usize % set.secret * set.lanes + lane);
