@@ -17,8 +17,10 @@ from bench2pc.records.cell import backend_label
 from bench2pc.records.traffic import Stated
 from bench2pc.records.traits import ADVERSARIES, Traits, built_in_entries, in_entry, takes_only_words
 
+# The backends of these runs have changed since the others, whose cells of them would now be wrong answers.
+_NEWEST = ("rivals", "rivals/batches")
 # The reference runs that the default model is fitted to. Of a cell that two of them have, the earlier one's counts.
-FITTED = ("rivals", "field", "views", "thesis-today", ".", "batches", "computing")
+FITTED = (*_NEWEST, "field", "views", "thesis-today", ".", "batches", "computing")
 # These validate it. Their cells answer a question too.
 LEFT_OUT = ("functions", "held-out")
 
@@ -123,9 +125,9 @@ class Model:
     def reference(cls) -> "Model":
         """Of every built-in backend."""
         runs = {name: gather.cells(stored.load(stored.REFERENCE / name)) for name in (*FITTED, *LEFT_OUT)}
-        # The first run's backends have changed since the others, whose cells of them would be wrong answers now.
-        changed = {cell.backend for cell in runs[FITTED[0]]}
-        runs |= {name: [cell for cell in runs[name] if cell.backend not in changed] for name in list(runs)[1:]}
+        changed = {cell.backend for name in _NEWEST for cell in runs[name]}
+        for name in runs.keys() - _NEWEST:
+            runs[name] = [cell for cell in runs[name] if cell.backend not in changed]
         every = samples_of(cell for name in FITTED for cell in runs[name])[0]
         samples = [same[0] for same in grouped(every, lambda each: each.place).values()]
         cells = [cell for own in runs.values() for cell in own]

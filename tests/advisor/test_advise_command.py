@@ -172,6 +172,8 @@ def test_an_engineers_question_is_answered_from_the_reference():
     assert yao["predicted_usd_per_day"] == pytest.approx(213_040 * 10_000 * 0.09 / 1e9, rel=0.01)
     rates = [each["gmw-silent"]["predicted_evaluations_per_s"] for each in (single, batched)]
     assert rates[1] > 50 * rates[0]
+    # Older runs have this backend too, from when its start took 1.2 MB.
+    assert single["gmw-silent"]["predicted_cold_payload_bytes"] == pytest.approx(35_056, rel=0.01)
 
 
 def test_the_validation_shows_what_the_fit_adds_where_computing_counts(advise):

@@ -160,6 +160,6 @@ def test_a_missing_backend_in_a_single_trial_gets_its_remedy(arguments, variable
 def test_doctor_lists_what_is_there():
     listed = json.loads(command("bench2pc", "doctor", "--json", env=WITHOUT).stdout)["backends"]
     available = {(each["backend"], each["enclave_mode"]) for each in listed if each["available"]}
-    ours = {(name, None) for name in ("yao", "gmw", "yao-three-halves", "gmw-silent", "polytune")}
-    assert (len(listed), available) == (18, {("sgx", "native"), ("sgx-words", "native"), *ours})
+    ours = {(name, None) for name in ("yao", "gmw", "yao-three-halves", "gmw-silent", "yao-authenticated", "polytune")}
+    assert (len(listed), available) == (21, {("sgx", "native"), ("sgx-words", "native"), *ours})
     assert all(each["remedy"] for each in listed if not each["available"])

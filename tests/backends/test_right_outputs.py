@@ -24,7 +24,7 @@ def test_the_first_vector_of_every_public_circuit(trial, backend):
 def test_owners_and_receivers(trial, backend, seats):
     record = trial("random:kind=mixed,gates=400", backend, seats=seats)
     assert record["status"] == "ok", record["detail"]
-    assert sum(bool(report["output"]) for report in record["reports"].values()) == len(seats.receivers)
+    assert sum(bool(report.get("output")) for report in record["reports"].values()) == len(seats.receivers)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

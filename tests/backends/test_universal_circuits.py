@@ -82,7 +82,7 @@ def test_public_vectors_reach_the_data_owner_alone(trial, backend):
         assert (record["status"], record["output"], record["receivers"]) == ("ok", each["output"], [1]), record[
             "detail"
         ]
-        assert sum(bool(report["output"]) for report in record["reports"].values()) == 1
+        assert sum(bool(report.get("output")) for report in record["reports"].values()) == 1
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

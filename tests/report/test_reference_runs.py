@@ -20,6 +20,7 @@ from bench2pc.report.run import Run
 RUNS = {
     "thesis": ".",
     "functions": "functions",
+    "rivals-batches": "rivals/batches",
     **{name: name for name in ("held-out", "views", "batches", "computing", "field", "thesis-today", "rivals")},
 }
 # `field` was measured before these were written, and `rivals` has them on its circuits.
