@@ -29,7 +29,7 @@ FAULTS = [
     ("each_tree_has_one", INSTANCE, "row[leaf] ^= «number(1)»)", "ZERO"),
     ("no_tree_shares", INSTANCE, "code: Prg::new(«code»)", "ZERO"),
     ("no_tree_shares", ROWS, "instance.grow(«self.secret.block()», delta", "Block::splat(6)"),
-    ("nor_is_one_after", ROWS, "self.start(set, «base»);", "self.instance.as_ref().unwrap().base.clone()"),
+    ("nor_is_one_after", ROWS, "self.start(set, «base»);", "spare.clone().unwrap()"),
     ("no_ot_is_handed_out", ROWS, "«self.next_row(channel, row, false)»)?;", "self.next_row(channel, row, false).map(|()| row[1] = row[0])"),
     ("each_connection_has_its", ROWS, "(«Prg::fresh()?», seeds", "Prg::new(ZERO)"),
     ("each_connection_has_its", EXTENSION, "let mut prg = «Prg::fresh()?»;", "Prg::new(ZERO)"),

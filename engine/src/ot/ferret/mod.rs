@@ -48,6 +48,7 @@ pub struct Silent<const K: usize, const MALICIOUS: bool> {
     extension: SoftSpoken<K, MALICIOUS>,
     /// The one that sends comes first, since it never waits.
     streams: Vec<Stream>,
+    spare: Option<Lines>,
     /// The parts of the last evaluation that had any OTs, how many OTs it still needs, and the instances that it started.
     parts: Vec<usize>,
     left: usize,
@@ -84,7 +85,10 @@ impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
         let streams =
             streams.map(|(delta, seeds)| Stream::new(delta, seeds, MALICIOUS.then(|| Check::new(seeds))));
         let streams = streams.collect::<Result<_>>()?;
-        Ok((Self { extension, streams, parts: Vec::new(), left: 0, started: 0, repeats: false }, value))
+        Ok((
+            Self { extension, streams, spare: None, parts: Vec::new(), left: 0, started: 0, repeats: false },
+            value,
+        ))
     }
 
     fn make(
@@ -124,7 +128,7 @@ impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
         for stream in &mut self.streams {
             if stock == Stock::Full || stream.set() != set {
                 stream.spend();
-                stream.renew(channel, set)?;
+                stream.renew(channel, set, &mut self.spare)?;
             }
             if stock == Stock::Empty {
                 stream.spend();
@@ -180,7 +184,11 @@ impl<const K: usize, const MALICIOUS: bool> Silent<K, MALICIOUS> {
             while done < count {
                 let changes = steady.is_some_and(|steady| steady != stream.set());
                 if changes || stream.is_spent() {
-                    stream.renew(channel, steady.unwrap_or(stream.set().next(self.left - done)))?;
+                    stream.renew(
+                        channel,
+                        steady.unwrap_or(stream.set().next(self.left - done)),
+                        &mut self.spare,
+                    )?;
                     started += 1 + u64::from(changes);
                 }
                 let end = count.min(done + stream.set().row());

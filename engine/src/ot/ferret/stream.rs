@@ -64,11 +64,15 @@ impl Stream {
         self.instance.iter_mut().for_each(|each| each.grown = each.set.lanes * each.set.open_rows());
     }
 
-    /// Starts an instance from rows of this one that nothing else gets.
-    pub fn renew(&mut self, channel: &mut Channel, set: Set) -> Result<()> {
+    /// Starts an instance from rows of this one that nothing else gets. It trades its memory for a `spare` one that
+    /// fits, because new pages are slow.
+    pub fn renew(&mut self, channel: &mut Channel, set: Set, spare: &mut Option<Lines>) -> Result<()> {
         let size = self.set().row();
-        let mut base = Lines::zeros(set.base().next_multiple_of(size))?;
+        let count = set.base().next_multiple_of(size);
+        let mut base =
+            spare.take().filter(|spare| spare.len() == count).map_or_else(|| Lines::zeros(count), Ok)?;
         base.chunks_mut(size).try_for_each(|row| self.next_row(channel, row, false))?;
+        *spare = self.instance.take().map(|old| old.base);
         self.start(set, base);
         Ok(())
     }
