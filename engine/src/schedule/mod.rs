@@ -116,11 +116,7 @@ impl Schedule {
     }
 
     pub(crate) fn layers(&self) -> impl Iterator<Item = Layer<'_>> {
-        self.stage_ends.iter().scan(0, |start, ends| {
-            let [ands, universals, switches, xors] =
-                ends.map(|end| &self.steps[std::mem::replace(start, end as usize)..end as usize]);
-            Some(Layer { ands, universals, switches, xors })
-        })
+        (0..self.depth()).map(|index| self.layer(index))
     }
 
     /// How many layers it has. The first has only XORs.
