@@ -266,7 +266,7 @@ rivals:
   phase_bytes: *aby-counters
   cost: {start_ms: 200, start_round_trips: 7, round_trips: 10, bytes_per_and: 32, memory_per_and: 100}
   option_choices:
-    sharing: [auto, yao, boolean, arithmetic+yao, arithmetic+boolean]
+    sharing: &sharings [auto, yao, boolean, arithmetic+yao, arithmetic+boolean]
     threads: [1, 2, 3, 4, 5, 6, 7, 8, 12, 16]
     security_bits: [128, 80]
   version: *aby-version
@@ -412,6 +412,44 @@ rivals:
       evaluated: {sender: [party0, party1], after: shared, bytes: layer, times: and_depth}
       end0: {sender: party1, after: evaluated, bytes: packed(outputs0)}
       end1: {sender: party0, after: evaluated, bytes: packed(outputs1)}
+
+- name: mixed
+  credit: *ours
+  accepts: [words]
+  trust: *our-trust
+  adversary: semi-honest
+  fixed_key: true
+  colour: "#B8336A"
+  marker: pentagon
+  cost: {start_ms: 40, round_trips: 10, bytes_per_and: 4, memory_per_and: 25, stock_evaluations: 2}
+  option_choices:
+    sharing: *sharings
+  roles:
+    - name: party0
+      party: 0
+      listens: 7766
+      command: &mixed
+        ["{program[bench2pc-builtin]}", mixed, "--party={party}", "--address={address[party0]}:7766",
+         "--circuit={circuit}", "--receivers={receivers}", "--batch={batch}"]
+    - {name: party1, party: 1, connects: [party0], command: *mixed}
+  # The bytes follow from its messages. The times are fitted to its runs on two cores of AMD Zen 3.
+  planner:
+    ot: {bytes: 0.1, ns: 10, start_units: 74000, start_bytes: 1.9, start_ns: 40, setup_ms: 6, setup_rounds: 3}
+    reverse_ot: {bytes: 0.1, ns: 10, start_units: 74000, start_bytes: 1.9, start_ns: 40, setup_ms: 4}
+    arithmetic_local: {ns: 1, gate_ns: 50}
+    correction: {ns: 3, gate_ns: 300}
+    product_bit: {bytes: 0.125}
+    output_bit: {bytes: 0.125, ns: 0.1}
+    boolean_xor: {ns: 0.01, gate_ns: 40}
+    boolean_move: {ns: 1, gate_ns: 50}
+    boolean_and: {bytes: 0.25, ns: 2, gate_ns: 60}
+    vector_bit: {bytes: 0.125, ns: 0.3, gate_ns: 300}
+    yao_label: {bytes: 0.125, ns: 10, gate_ns: 100}
+    yao_xor: {ns: 1, gate_ns: 20}
+    yao_move: {ns: 2, gate_ns: 50}
+    yao_and: {bytes: 24.625, ns: 5, gate_ns: 50}
+    yao_half: {bytes: 16, ns: 5, gate_ns: 50}
+    round: {ns: 60000}
 
 - name: yao-authenticated
   credit: *ours

@@ -118,7 +118,8 @@ class Trial:
             plan = circuit.plan(backend.planner, backend.sharing, wire, self.case.batch)
         except UnavailableError as error:
             return replace(self, runner=replace(self.runner, unavailable=str(error))), {}
-        return replace(self, schedule=circuit.schedule(plan)), {"sharings": plan.sharings, "plan": plan.to_json()}
+        schedule = circuit.schedule(plan, self.case.batch)
+        return replace(self, schedule=schedule), {"sharings": plan.sharings, "plan": plan.to_json()}
 
     def _outcome(self, testbed: Testbed, capture: Path) -> dict[str, Any]:
         quote = real_quote.cost() if self.runner.enclave_mode not in (None, "sgx-hw") else {}

@@ -252,10 +252,11 @@ class NumpyFile(DrawnFile):
             self._plans[key] = plans.make(self.program, self.seats.owners, table, sharing, wire, batch)
         return self._plans[key]
 
-    def schedule(self, plan: Plan) -> Path:
+    def schedule(self, plan: Plan, batch: int = 1) -> Path:
         """The file is made once, and lasts as long as this object."""
-        if not (path := self._conversions / f"{fingerprint(plan.text)}.schedule").exists():
-            programs.run("circuitgen", "schedule", f"--output={path}", "--", self.program, stdin=plan.text)
+        if not (path := self._conversions / f"{fingerprint(plan.text)}-{batch}.schedule").exists():
+            options = (f"--owners={','.join(map(str, self.seats.owners))}", f"--batch={batch}", f"--output={path}")
+            programs.run("circuitgen", "schedule", *options, "--", self.program, stdin=plan.text)
         return path
 
     def file_in(self, file_format: str | None) -> Path:

@@ -104,6 +104,12 @@ enum Command {
     /// Compiles a program on words into gates on whole arrays, in the sharings of the plan on standard input.
     Schedule {
         program: PathBuf,
+        /// The owner of each input. The last one listed owns the rest too.
+        #[arg(long, value_name = "PARTIES", default_value = "0,1")]
+        owners: circuit_form::Owners,
+        /// The instances that it will run on.
+        #[arg(long, default_value_t = 1)]
+        batch: u32,
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
@@ -180,7 +186,9 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Universal(args) => commands::universal::run(args),
         Command::Survey { program } => commands::plans::survey(&program),
-        Command::Schedule { program, output } => commands::plans::schedule(&program, &output),
+        Command::Schedule { program, owners, batch, output } => {
+            commands::plans::schedule(&program, owners, batch, &output)
+        }
     }
 }
 

@@ -21,6 +21,8 @@ use crate::{
     cheating::check,
 };
 
+const MOST_QUEUED: usize = 32 << 10;
+
 /// What carries a channel's bytes.
 pub trait Transport: Send {
     /// Sends all of `bytes`, even while the peer sends too.
@@ -36,6 +38,7 @@ pub trait Transport: Send {
 /// A connection that counts its bytes.
 pub struct Channel {
     transport: Box<dyn Transport>,
+    queued: Vec<u8>,
     sent_bytes: u64,
     received_bytes: u64,
 }
@@ -53,7 +56,7 @@ impl Channel {
 
     /// Takes over any transport.
     pub fn over(transport: impl Transport + 'static) -> Self {
-        Self { transport: Box::new(transport), sent_bytes: 0, received_bytes: 0 }
+        Self { transport: Box::new(transport), queued: Vec::new(), sent_bytes: 0, received_bytes: 0 }
     }
 
     /// The bytes sent and received since the last call.
@@ -63,12 +66,32 @@ impl Channel {
 
     /// See [`Transport::send`].
     pub fn send(&mut self, bytes: &[u8]) -> Result<()> {
+        if !self.queued.is_empty() {
+            return self.queue(bytes).and_then(|()| self.flush());
+        }
         self.sent_bytes += bytes.len() as u64;
         self.transport.send(bytes)
     }
 
+    /// Holds small messages back, so that they share packets. They leave before anything else is sent or awaited.
+    pub fn queue(&mut self, bytes: &[u8]) -> Result<()> {
+        self.sent_bytes += bytes.len() as u64;
+        self.queued.extend_from_slice(bytes);
+        if self.queued.len() < MOST_QUEUED { Ok(()) } else { self.flush() }
+    }
+
+    /// Sends what is queued.
+    pub fn flush(&mut self) -> Result<()> {
+        if !self.queued.is_empty() {
+            self.transport.send(&self.queued)?;
+            self.queued.clear();
+        }
+        Ok(())
+    }
+
     /// See [`Transport::receive`].
     pub fn receive(&mut self, bytes: &mut [u8]) -> Result<()> {
+        self.flush()?;
         self.received_bytes += bytes.len() as u64;
         self.transport.receive(bytes)
     }

@@ -1,4 +1,4 @@
-//! One party of a built-in Yao or GMW, under bench2pc's runner protocol.
+//! One party of a built-in protocol, under bench2pc's runner protocol.
 
 use std::{
     net::{SocketAddr, TcpListener, TcpStream},
@@ -8,15 +8,16 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use bench2pc_builtin::{
-    Channel, Evaluation, ProtocolParty, Schedule,
+    Channel, Evaluation, Function, ProtocolParty,
     authenticated::Authenticated,
     cipher::aes_instructions,
     gmw::Gmw,
+    mixed::Mixed,
     ot::{Ferret, Iknp, SoftSpoken},
     yao::{HalfGates, Streamed, ThreeHalves, Yao},
 };
 use circuit_form::{MAX_BATCH, Owners, Party, Receivers, bits::Bits};
-use circuitgen::formats::{self, ReadError};
+use circuitgen::{formats::ReadError, words::listing::Listing};
 use clap::{Parser, ValueEnum, builder::PossibleValuesParser};
 use runner_protocol::{Go, Report, Request, Setup, spanning};
 
@@ -27,18 +28,19 @@ type Role = fn(&Args) -> Result<()>;
 
 /// Each protocol's name, its party, and its party under `--schedule=stream` if it has one.
 const PROTOCOLS: &[(&str, Role, Option<Role>)] = &[
-    ("yao", run::<Yao<Iknp, HalfGates>>, Some(run::<Streamed<Iknp, HalfGates>>)),
-    ("gmw", run::<Gmw<Iknp>>, None),
+    ("yao", run::<_, Yao<Iknp, HalfGates>>, Some(run::<_, Streamed<Iknp, HalfGates>>)),
+    ("gmw", run::<_, Gmw<Iknp>>, None),
     (
         "yao-three-halves",
-        run::<Yao<SoftSpoken<4>, ThreeHalves>>,
-        Some(run::<Streamed<SoftSpoken<4>, ThreeHalves>>),
+        run::<_, Yao<SoftSpoken<4>, ThreeHalves>>,
+        Some(run::<_, Streamed<SoftSpoken<4>, ThreeHalves>>),
     ),
-    ("gmw-silent", run::<Gmw<Ferret>>, None),
-    ("yao-authenticated", run::<Authenticated>, None),
+    ("gmw-silent", run::<_, Gmw<Ferret>>, None),
+    ("yao-authenticated", run::<_, Authenticated>, None),
+    ("mixed", run_mixed, None),
 ];
 
-/// One party of bench2pc's own Yao or GMW. `bench2pc trial` starts it and speaks the runner protocol with it.
+/// One party of one of bench2pc's own protocols. `bench2pc trial` starts it and speaks the runner protocol with it.
 #[derive(Parser)]
 #[command(version)]
 struct Args {
@@ -52,6 +54,7 @@ struct Args {
     /// Where party 0 listens and party 1 connects.
     #[arg(long)]
     address: SocketAddr,
+    /// A circuit, or for `mixed` a listing, which also says whose inputs are whose.
     #[arg(long, value_name = "FILE")]
     circuit: PathBuf,
     /// The owner of each input group. The last one listed owns the rest too [default: as in a config]
@@ -83,7 +86,7 @@ fn role(args: &Args) -> Result<Role> {
     }
 }
 
-fn connect<P: ProtocolParty>(args: &Args) -> Result<(P, Channel)> {
+fn connect<F, P: ProtocolParty<F>>(args: &Args) -> Result<(P, Channel)> {
     let stream = match args.party {
         Party::Zero => TcpListener::bind(args.address).and_then(|listener| Ok(listener.accept()?.0)),
         Party::One => TcpStream::connect(args.address),
@@ -94,13 +97,17 @@ fn connect<P: ProtocolParty>(args: &Args) -> Result<(P, Channel)> {
     Ok((P::connect(&mut channel, args.party)?, channel))
 }
 
-fn run<P: ProtocolParty>(args: &Args) -> Result<()> {
+/// It does only the base OTs that its listing needs.
+fn run_mixed(args: &Args) -> Result<()> {
+    let directions = Listing::directions_in(&args.circuit).context(args.circuit.display().to_string())?;
+    [run::<_, Mixed<0>>, run::<_, Mixed<1>>, run::<_, Mixed<2>>][usize::from(directions)](args)
+}
+
+fn run<F: Function, P: ProtocolParty<F>>(args: &Args) -> Result<()> {
     let mut report = Report { starts_cold: true, pauses: P::HAS_SETUP, ..Report::default() };
-    let (protocol, mut channel) = spanning(&mut report.one_time_ns, || connect::<P>(args))?;
-    let schedule = spanning(&mut report.load_ns, || {
-        let circuit = formats::read_file(&args.circuit)?;
-        let owners = args.owners.clone().unwrap_or_else(|| circuit.default_owners());
-        Schedule::new(circuit, &owners, args.receivers, args.batch, P::PROGRAMMED)
+    let (protocol, mut channel) = spanning(&mut report.one_time_ns, || connect::<F, P>(args))?;
+    let function = spanning(&mut report.load_ns, || {
+        F::read(&args.circuit, args.owners.as_ref(), args.receivers, args.batch, P::PROGRAMMED)
     })?;
     channel.take_counts();
     report.settings.extend([
@@ -109,19 +116,19 @@ fn run<P: ProtocolParty>(args: &Args) -> Result<()> {
         ("aes", aes_instructions().into()),
     ]);
     report.metrics.extend(P::METRICS.iter().map(|&(name, value)| (name, value.into())));
-    let mut connected = Connected { protocol, channel, schedule, party: args.party };
+    let mut connected = Connected { protocol, channel, function, party: args.party };
     runner_protocol::serve(report, |request, report| connected.answer(request, report))
 }
 
 /// A party that has done its one-time work and loaded its circuit.
-struct Connected<P> {
+struct Connected<F, P> {
     protocol: P,
     channel: Channel,
-    schedule: Schedule,
+    function: F,
     party: Party,
 }
 
-impl<P: ProtocolParty> Connected<P> {
+impl<F: Function, P: ProtocolParty<F>> Connected<F, P> {
     fn answer(&mut self, request: Request, report: &mut Report) -> Result<()> {
         let Evaluation { setup_end_ns, output } = match request {
             Request::Evaluate(go) => self.in_one_piece(&go, report)?,
@@ -140,27 +147,28 @@ impl<P: ProtocolParty> Connected<P> {
     }
 
     fn in_one_piece(&mut self, go: &Go, report: &mut Report) -> Result<Evaluation> {
-        let Self { protocol, channel, schedule, party } = self;
+        let Self { protocol, channel, function, party } = self;
         let input = Bits::of(go.input());
         go.wait()?;
-        spanning(&mut report.total_ns, || Evaluation::run(protocol, channel, schedule, *party, &input))
+        report.mixes_setup = P::MIXES_SETUP;
+        spanning(&mut report.total_ns, || Evaluation::run(protocol, channel, function, *party, &input))
     }
 
     fn with_barrier(&mut self, setup: Setup, report: &mut Report) -> Result<Evaluation> {
-        let Self { protocol, channel, schedule, party } = self;
+        let Self { protocol, channel, function, party } = self;
         let programming = Bits::of(setup.programming());
         setup.wait()?;
-        let programming = schedule.repeated_programming(*party, programming)?;
-        let prepared = protocol.setup(channel, schedule, &programming, None)?;
+        let programming = function.repeated_programming(*party, programming)?;
+        let prepared = protocol.setup(channel, function, &programming, None)?;
         channel.take_counts();
 
         let (setup_end_ns, go) = setup.prepared()?;
         let input = Bits::of(go.input());
-        schedule.check_input(*party, &input)?;
+        function.check_input(*party, &input)?;
         go.wait()?;
         let output = spanning(&mut report.total_ns, || protocol.online(channel, prepared, &input))?;
         ensure!(
-            *schedule.programming(*party, &input) == programming,
+            *function.programming(*party, &input) == programming,
             "the input's programming is not the setup's"
         );
         Ok(Evaluation { setup_end_ns: P::HAS_SETUP.then_some(setup_end_ns), output })

@@ -1,13 +1,48 @@
 //! What every protocol has in common.
 
-use anyhow::Result;
-use circuit_form::{Party, bits::Bits};
+use std::{borrow::Cow, path::Path};
+
+use anyhow::{Result, ensure};
+use circuit_form::{Owners, Party, Receivers, bits::Bits};
 use runner_protocol::{Stock, now_ns};
 
 use crate::{Channel, Programmed, Schedule, ot::Refills};
 
+/// All that is public about a computation, in the form that a protocol runs.
+pub trait Function: Sized {
+    /// Reads `batch` instances from a file. Without `owners`, the file says whose inputs are whose.
+    fn read(
+        path: &Path,
+        owners: Option<&Owners>,
+        receivers: Receivers,
+        batch: u32,
+        programmed: Programmed,
+    ) -> Result<Self>;
+
+    /// The bits that a party gives for all instances.
+    fn input_bits(&self, party: Party) -> usize;
+
+    /// Refuses an input of the wrong length.
+    fn check_input(&self, party: Party, input: &Bits) -> Result<()> {
+        let (bits, expected) = (input.len(), self.input_bits(party));
+        ensure!(bits == expected, "party {} must give {expected} input bits, but gave {bits}", party as u8);
+        Ok(())
+    }
+
+    /// The programming of each instance, if this party garbles gates from it, and else nothing. It is the function
+    /// that a universal circuit hides, though a party gives it as its first input group.
+    fn programming<'a>(&self, _: Party, _input: &'a Bits) -> Cow<'a, Bits> {
+        Cow::default()
+    }
+
+    /// The same, from the programming that all instances share.
+    fn repeated_programming(&self, _: Party, _one: Bits) -> Result<Bits> {
+        Ok(Bits::default())
+    }
+}
+
 /// Either party of one protocol. It lasts as long as its connection, and serves any number of evaluations.
-pub trait ProtocolParty: Sized {
+pub trait ProtocolParty<F = Schedule>: Sized {
     /// What a setup leaves. The online phase uses it up, so it cannot serve twice.
     type Prepared<'a>;
 
@@ -15,6 +50,8 @@ pub trait ProtocolParty: Sized {
     const PROGRAMMED: Programmed = Programmed::None;
     /// Whether it has a setup phase to report. If not, the whole evaluation is online.
     const HAS_SETUP: bool = true;
+    /// Whether an evaluation without a barrier does that work only as it is needed, so that no moment ends it.
+    const MIXES_SETUP: bool = false;
     /// Figures for a role's report.
     const METRICS: &[(&str, usize)] = &[];
 
@@ -22,19 +59,19 @@ pub trait ProtocolParty: Sized {
     fn connect(channel: &mut Channel, party: Party) -> Result<Self>;
 
     /// Does the work of one evaluation that needs only the function, and reads all its messages. Where the garbler
-    /// hides the function in a universal circuit, that includes the [`Schedule::programming`].
+    /// hides the function in a universal circuit, that includes the [`Function::programming`].
     ///
     /// If no barrier follows, `early_input` has the input. A party may then send its first online message while the
     /// end of the setup is still under way, as three-halves does.
     fn setup<'a>(
         &mut self,
         channel: &mut Channel,
-        schedule: &'a Schedule,
+        function: &'a F,
         programming: &Bits,
         early_input: Option<&Bits>,
     ) -> Result<Self::Prepared<'a>>;
 
-    /// Does the rest, on an input that has passed [`Schedule::check_input`]. Returns the output if this party is owed it.
+    /// Does the rest, on an input that has passed [`Function::check_input`]. Returns the output if this party is owed it.
     fn online(
         &mut self,
         channel: &mut Channel,
@@ -63,16 +100,16 @@ pub struct Evaluation {
 
 impl Evaluation {
     /// Runs setup, and the online phase straight after it.
-    pub fn run<P: ProtocolParty>(
+    pub fn run<F: Function, P: ProtocolParty<F>>(
         protocol: &mut P,
         channel: &mut Channel,
-        schedule: &Schedule,
+        function: &F,
         party: Party,
         input: &Bits,
     ) -> Result<Self> {
-        schedule.check_input(party, input)?;
-        let prepared = protocol.setup(channel, schedule, &schedule.programming(party, input), Some(input))?;
-        let setup_end_ns = P::HAS_SETUP.then(now_ns);
+        function.check_input(party, input)?;
+        let prepared = protocol.setup(channel, function, &function.programming(party, input), Some(input))?;
+        let setup_end_ns = (P::HAS_SETUP && !P::MIXES_SETUP).then(now_ns);
         Ok(Self { setup_end_ns, output: protocol.online(channel, prepared, input)? })
     }
 }

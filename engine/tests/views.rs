@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::Result;
 use bench2pc_builtin::{
-    Channel, Evaluation, ProtocolParty, Schedule, Transport,
+    Channel, Evaluation, Function, ProtocolParty, Schedule, Transport,
     authenticated::Authenticated,
     gmw::Gmw,
     ot::{End, Ferret, Iknp, SoftSpoken, Source},

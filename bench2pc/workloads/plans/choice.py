@@ -4,6 +4,7 @@ A step's own work is known for each letter. A conversion is paid once for all wh
 only along a chain, which is no sum over the steps, so each step gets a share of its rounds' price.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -11,7 +12,7 @@ import numpy as np
 from scipy.optimize import LinearConstraint, milp
 from scipy.sparse import coo_array
 
-from bench2pc.workloads.plans.costs import Prices
+from bench2pc.workloads.plans.costs import Prices, is_for_listings
 from bench2pc.workloads.plans.survey import Step, Survey
 
 # Each conversion is needed if a step has one of the first letters, and its reader one of the second.
@@ -21,6 +22,8 @@ _CONVERSIONS = {
     "boolean_to_yao": ("bd", "y"),
     "boolean_to_arithmetic": ("ybd", "a"),
 }
+# A listing goes from arithmetic sharing straight to each of the others, by an adder in the reader's form.
+_OF_LISTINGS = _CONVERSIONS | {"arithmetic_to_yao": ("a", "y"), "ripple": ("a", "b"), "prefix": ("a", "d")}
 # The table of costs is not as exact as this.
 _GAP = 0.005
 
@@ -32,6 +35,20 @@ def round_shares(steps: Sequence[Step]) -> list[float]:
         levels.append(0 if step.given else 1 + max(levels[source] for source, _, _ in step.reads))
     crowds = Counter(levels)
     return [1 / crowds[level] for level in levels]
+
+
+def _in_a_listing(conversion: str, width: int) -> tuple[dict[str, float], float]:
+    """The units that a conversion takes for each bit, and its rounds. They only guide the proposals."""
+    levels = math.log2(width)
+    recipes: dict[str, tuple[dict[str, float], float]] = {
+        "arithmetic_to_yao": ({"ot": 1, "yao_label": 1, "yao_and": 1}, 1.5),
+        "ripple": ({"ot": 2, "boolean_and": 1}, width - 1),
+        "prefix": ({"ot": 1.5 * levels, "boolean_and": 0.75 * levels}, levels),
+        "yao_to_boolean": ({"yao_xor": 1}, 0.5),
+        "boolean_to_yao": ({"ot": 1, "yao_label": 1}, 1.5),
+        "boolean_to_arithmetic": ({"ot": 1, "correction": 1, "arithmetic_local": 8, "product_bit": 24}, 1),
+    }
+    return recipes[conversion]
 
 
 class _Model:
@@ -72,7 +89,8 @@ def choose(
     """`allowed` has each step's letters, and `surveys` for each letter a plan that uses it wherever it can."""
     if all(len(letters) == 1 for letters in allowed):
         return "".join(allowed)
-    model, paid = _Model(), dict[tuple[object, ...], int]()
+    model, paid, is_listed = _Model(), dict[tuple[object, ...], int](), is_for_listings(prices.table)
+    conversions = _OF_LISTINGS if is_listed else _CONVERSIONS
     # A given step has a variable for each sharing that it may be brought into, and any other one for each letter.
     variables: list[dict[str, int]] = []
 
@@ -82,7 +100,7 @@ def choose(
     def seconds(number: int, letter: str) -> float:
         work = surveys[letter].steps[number]
         own = {name: each for name, each in work.units.items() if name not in _CONVERSIONS}
-        if letter != "a":
+        if letter != "a" or is_listed:
             return prices.of_work(own) + prices.of_rounds(work.rounds * shares[number])
         own = {name: each for name, each in own.items() if not name.startswith(("yao", "boolean"))}
         rounds = prices.table["product_bit"].rounds if "product_bit" in own else 0
@@ -90,9 +108,11 @@ def choose(
 
     def conversion(name: str, source: int, elements: int) -> int:
         result = surveys["y"].steps[source]
-        bits = {"arithmetic_to_yao": prices.ring, "boolean_to_arithmetic": result.bits}.get(name, result.wires)
-        rounds_s = prices.of_rounds(prices.table[name].rounds * shares[source])
-        return model.variable(prices.of_work({name: (bits, bits * elements)}) + rounds_s)
+        width = steps[source].bits if is_listed else prices.ring
+        bits = width if conversions[name][0] == "a" else result.bits if conversions[name][1] == "a" else result.wires
+        units, rounds = _in_a_listing(name, width) if is_listed else ({name: 1.0}, prices.table[name].rounds)
+        work = {unit: (round(each * bits), round(each * bits * elements)) for unit, each in units.items()}
+        return model.variable(prices.of_work(work) + prices.of_rounds(rounds * shares[source]))
 
     for number, step in enumerate(steps):
         letters = [letter for letter in "ayb" if letter in surveys] if step.given else allowed[number]
@@ -104,7 +124,7 @@ def choose(
                 for sharing in ("a", "y", "bd"):
                     model.bound(among(number, sharing), among(source, sharing), 0)
                 continue
-            for name, (ours, theirs) in _CONVERSIONS.items():
+            for name, (ours, theirs) in conversions.items():
                 if (held := among(source, ours)) and (wanted := among(number, theirs)):
                     if (key := (name, source, elements, start)) not in paid:
                         paid[key] = conversion(name, source, elements)

@@ -13,11 +13,17 @@ from bench2pc.records.calibration import Route
 
 # For each unit of work, its gates on whole arrays and their lanes.
 Units = Mapping[str, tuple[int, int]]
-UNITS = (
+# A table has those of a schedule of gates, or those of a listing.
+GATE_UNITS = (
     *("arithmetic_input", "arithmetic_local", "product_bit", "arithmetic_output"),
     *("boolean_input", "boolean_xor", "boolean_move", "boolean_and", "boolean_vector", "boolean_output"),
     *("yao_input0", "yao_input1", "yao_xor", "yao_move", "yao_and"),
     *("arithmetic_to_yao", "yao_to_boolean", "boolean_to_yao", "boolean_to_arithmetic", "round"),
+)
+LISTING_UNITS = (
+    *("ot", "reverse_ot", "arithmetic_local", "correction", "product_bit", "output_bit"),
+    *("boolean_xor", "boolean_move", "boolean_and", "vector_bit"),
+    *("yao_label", "yao_xor", "yao_move", "yao_and", "yao_half", "round"),
 )
 _Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 _Count = Annotated[int, msgspec.Meta(ge=0, le=1000)]
@@ -34,9 +40,16 @@ class Unit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     setup_rounds: _Count = 0
     setup_ms: _Amount = 0
     slowness: _Amount = 1
+    start_units: _Amount = 0
+    start_bytes: _Amount = 0
+    start_ns: _Amount = 0
 
 
 Table = Mapping[str, Unit]
+
+
+def is_for_listings(table: Table) -> bool:
+    return "ot" in table
 
 
 class Wire(NamedTuple):
@@ -77,11 +90,19 @@ class Prices:
     def of_rounds(self, rounds: float) -> float:
         return rounds * (self.wire.round_s + self.table["round"].ns / 1e9)
 
+    def _slow_start_s(self, sent: float) -> float:
+        trip_s = 2 * self.wire.round_s
+        window = min(sent, trip_s / self.wire.byte_s) if self.wire.byte_s else sent
+        return trip_s * math.log2(1 + window / (INITIAL_CWND * SEGMENT_BYTES))
+
     def of_plan(self, units: Units, rounds: int) -> float:
         """With what no step answers for: the start of each kind of work, and TCP's, until its window fills the link."""
-        trip_s, used = 2 * self.wire.round_s, [self.table[name] for name in units]
-        sent = sum(self.sent_bytes(name, lanes) for name, (_, lanes) in units.items())
-        window = min(sent, trip_s / self.wire.byte_s) if self.wire.byte_s else sent
-        start_s = trip_s * math.log2(1 + window / (INITIAL_CWND * SEGMENT_BYTES))
-        start_s += sum(unit.setup_ms / 1e3 + unit.setup_rounds * self.wire.round_s for unit in used)
+        used = [
+            (self.table[name], min(lanes * self.batch, self.table[name].start_units)) for name, (_, lanes) in units.items()
+        ]
+        early = max((first * unit.start_bytes for unit, first in used), default=0)
+        start_s = early * self.wire.byte_s + self._slow_start_s(early)
+        start_s += self._slow_start_s(sum(self.sent_bytes(name, lanes) for name, (_, lanes) in units.items()))
+        for unit, first in used:
+            start_s += unit.setup_ms / 1e3 + unit.setup_rounds * self.wire.round_s + first * unit.start_ns / 1e9
         return start_s + self.of_work(units) + self.of_rounds(rounds)

@@ -9,9 +9,10 @@ use circuit_form::{FIRST_INPUT, Gate, ONE, Wire};
 use hashbrown::HashMap;
 use word_form::{View, elements};
 
+use super::listing::{Axes, Holder};
 use crate::{
     builder::{Builder, Word},
-    functions::integers::without_zeros,
+    functions::{Optimise, addition::add, integers::without_zeros},
 };
 
 /// How the parties hold a wire. The numbers are those of a schedule.
@@ -40,6 +41,12 @@ pub enum Node {
     Add(Wire, Wire),
     Subtract(Wire, Wire),
     Multiply(Wire, Wire),
+    /// Sums of products. Like the next two, it is only for a listing.
+    Product(Wire, Wire, Axes),
+    /// An arithmetic wire where a Boolean one is set, and else 0.
+    Gated(Wire, Wire),
+    /// One bit of a party's share of an arithmetic wire, or of a wire that a party knows, in Boolean sharing.
+    Share(Wire, Option<Holder>, u32),
     /// Multiplies each lane by a public number.
     Scale(Wire, List),
     /// The lanes of one wire after those of another.
@@ -63,12 +70,13 @@ impl Node {
         use Node::*;
         let (few, many) = match *self {
             Input { .. } | Constant(_) => ([None; 2], &[][..]),
-            Inv(a) | Scale(a, _) | Pick(a, _) | Convert(a) | Bit(a, _) | Member(a, _) => {
+            Inv(a) | Scale(a, _) | Pick(a, _) | Convert(a) | Bit(a, _) | Share(a, ..) | Member(a, _) => {
                 ([Some(a), None], &[][..])
             }
             Xor(a, b) | And(a, b) | Add(a, b) | Subtract(a, b) | Multiply(a, b) => {
                 ([Some(a), Some(b)], &[][..])
             }
+            Product(a, b, _) | Gated(a, b) => ([Some(a), Some(b)], &[][..]),
             Join(ref all) | Number(ref all) | Vector(ref all) => ([None; 2], &all[..]),
         };
         few.into_iter().flatten().chain(many.iter().copied())
@@ -82,24 +90,42 @@ pub struct Layout {
     pub lanes: u32,
 }
 
+/// What a wire was first made for.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Origin {
+    pub step: u32,
+    /// Whether it is part of a conversion of what the step reads.
+    pub converts: bool,
+}
+
+/// What a conversion needs to know of the numbers, and of their reader.
+#[derive(Clone, Copy)]
+pub struct Conversion {
+    pub to: Sharing,
+    pub optimise: Optimise,
+    /// Their type's.
+    pub width: u32,
+    pub holder: Holder,
+}
+
 pub struct Graph {
     builder: Builder,
-    /// For each wire: its layout, and the step that first needed it.
-    homes: Vec<(Layout, u32)>,
+    homes: Vec<(Layout, Origin)>,
     /// The nodes that the builder has not made.
     others: HashMap<Wire, Node>,
     known: HashMap<(Node, Layout), Wire>,
     /// A list is made only when it is asked for, so a graph's size does not grow with its lanes.
     lists: Vec<Rc<dyn Fn() -> Vec<u64>>>,
     views: HashMap<(u32, Vec<(u32, i32)>), List>,
-    /// The step to which new wires belong.
-    pub step: u32,
-    ring: usize,
+    /// That of new wires.
+    pub origin: Origin,
+    /// A graph for a listing has none.
+    ring: Option<u32>,
 }
 
 impl Graph {
-    pub fn new(ring: u32) -> Self {
-        let constants = (Layout { sharing: Sharing::Boolean, lanes: 1 }, 0);
+    pub fn new(ring: Option<u32>) -> Self {
+        let constants = (Layout { sharing: Sharing::Boolean, lanes: 1 }, Origin::default());
         Self {
             builder: Builder::new([0, 0]).0,
             homes: vec![constants; FIRST_INPUT as usize],
@@ -107,8 +133,8 @@ impl Graph {
             known: HashMap::new(),
             lists: Vec::new(),
             views: HashMap::new(),
-            step: 0,
-            ring: ring as usize,
+            origin: Origin::default(),
+            ring,
         }
     }
 
@@ -120,8 +146,12 @@ impl Graph {
         self.homes[wire as usize].0
     }
 
+    pub fn origin(&self, wire: Wire) -> Origin {
+        self.homes[wire as usize].1
+    }
+
     pub fn step_of(&self, wire: Wire) -> usize {
-        self.homes[wire as usize].1 as usize
+        self.origin(wire).step as usize
     }
 
     pub fn list(&self, list: List) -> Vec<u64> {
@@ -136,7 +166,7 @@ impl Graph {
     /// Lets `build` make Boolean gates on wires of one layout.
     pub fn gates<T>(&mut self, layout: Layout, build: impl FnOnce(&mut Builder) -> T) -> T {
         let result = build(&mut self.builder);
-        self.homes.resize(self.builder.wires(), (layout, self.step));
+        self.homes.resize(self.builder.wires(), (layout, self.origin));
         result
     }
 
@@ -178,6 +208,9 @@ impl Graph {
         if is_whole && offset == 0 && matches!(axes[..], [] | [(_, 1)]) {
             return word.into();
         }
+        if let Some((part, start)) = self.part_with(word, offset, &axes) {
+            return self.view(&part, offset - start, strides, shape);
+        }
         let list = self.views.get(&(offset, axes.clone())).copied().unwrap_or_else(|| {
             let (shape, strides): (Vec<_>, _) = axes.iter().copied().unzip();
             let view = View { step: 0, offset, strides };
@@ -185,6 +218,29 @@ impl Graph {
         });
         self.views.insert((offset, axes), list);
         self.pick(word, list, lanes)
+    }
+
+    /// If the word was joined, the one part that has all of a view's lanes, and its first lane. One party may hold it.
+    fn part_with(&self, word: &[Wire], offset: u32, axes: &[(u32, i32)]) -> Option<(Word, u32)> {
+        let spans = || axes.iter().map(|&(length, stride)| i64::from(length - 1) * i64::from(stride));
+        let low = i64::from(offset) + spans().filter(|&span| span < 0).sum::<i64>();
+        let high = i64::from(offset) + spans().filter(|&span| span > 0).sum::<i64>();
+        let mut found = None;
+        let mut part_of = |wire: Wire| {
+            let Some(Node::Join(parts)) = self.others.get(&wire).filter(|_| self.ring.is_none()) else {
+                return (wire <= ONE).then_some(wire);
+            };
+            let mut end = 0;
+            let (part, lanes) =
+                parts.iter().map(|&part| (part, self.layout(part).lanes)).find(|&(_, lanes)| {
+                    end += lanes;
+                    high < i64::from(end)
+                })?;
+            let place = (end - lanes, lanes);
+            (low >= i64::from(place.0) && *found.get_or_insert(place) == place).then_some(part)
+        };
+        let part = word.iter().map(|&wire| part_of(wire)).collect::<Option<Word>>();
+        part.zip(found.map(|(start, _)| start))
     }
 
     /// Words of one width, each with its number of lanes, one after the other.
@@ -203,29 +259,50 @@ impl Graph {
         (0..parts[0].0.len()).map(join).collect()
     }
 
-    /// The same numbers in another sharing. `width` is their type's.
-    pub fn convert(&mut self, word: &[Wire], from: Layout, to: Sharing, width: u32) -> Word {
-        let layout = |sharing| Layout { sharing, ..from };
-        match (from.sharing, to) {
-            _ if from.sharing == to => word.into(),
+    /// The same numbers in another sharing.
+    pub fn convert(&mut self, word: &[Wire], from: Layout, how: Conversion) -> Word {
+        self.origin.converts = true;
+        let (to, boolean) =
+            (Layout { sharing: how.to, ..from }, Layout { sharing: Sharing::Boolean, ..from });
+        let result = match (from.sharing, how.to) {
+            _ if from.sharing == how.to => word.into(),
+            (Sharing::Arithmetic, _) if self.ring.is_some() => {
+                let yao = Layout { sharing: Sharing::Yao, ..from };
+                let bits: Word = (0..how.width).map(|bit| self.put(Node::Bit(word[0], bit), yao)).collect();
+                self.convert_bits(&bits, to)
+            }
             (Sharing::Arithmetic, _) => {
-                let yao = layout(Sharing::Yao);
-                let bits: Word = (0..width).map(|bit| self.put(Node::Bit(word[0], bit), yao)).collect();
-                self.convert(&bits, yao, to, width)
+                let mut share = |holder| {
+                    let bit = |bit| self.put(Node::Share(word[0], holder, bit), boolean);
+                    let bits: Word = (0..how.width).map(bit).collect();
+                    self.convert_bits(&bits, to)
+                };
+                if how.holder == Holder::Both {
+                    let [a, b] = [Some(Holder::Zero), Some(Holder::One)].map(share);
+                    self.gates(to, |builder| add(builder, &[&a, &b], a.len(), how.optimise))
+                } else {
+                    share(None)
+                }
             }
             (_, Sharing::Arithmetic) => {
-                let used = without_zeros(word).len().clamp(1, self.ring);
-                let bits = self.convert(&word[..used], from, Sharing::Boolean, width);
-                let bits = bits.iter().map(|&bit| self.solid(bit, layout(Sharing::Boolean))).collect();
-                vec![self.put(Node::Number(bits), layout(to))]
+                let used = without_zeros(word).len().clamp(1, self.ring.unwrap_or(64) as usize);
+                let bits = self.convert_bits(&word[..used], boolean);
+                let bits = bits.iter().map(|&bit| self.solid(bit, boolean)).collect();
+                vec![self.put(Node::Number(bits), to)]
             }
-            _ => word.iter().map(|&wire| self.convert_bit(wire, layout(to))).collect(),
-        }
+            _ => self.convert_bits(word, to),
+        };
+        self.origin.converts = false;
+        result
+    }
+
+    fn convert_bits(&mut self, word: &[Wire], to: Layout) -> Word {
+        word.iter().map(|&wire| self.convert_bit(wire, to)).collect()
     }
 
     fn convert_bit(&mut self, wire: Wire, to: Layout) -> Wire {
         match self.others.get(&wire) {
-            _ if wire <= ONE => wire,
+            _ if wire <= ONE || self.layout(wire) == to => wire,
             Some(&Node::Convert(origin)) => origin,
             Some(input @ Node::Input { .. }) => self.put(input.clone(), to),
             _ => self.put(Node::Convert(wire), to),

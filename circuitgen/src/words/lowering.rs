@@ -16,7 +16,9 @@ use word_form::{Binary, Op, Program, Step, Type, View, elements};
 
 use super::{
     elements::{binary, select},
-    graph::{Graph, Layout, Node, Sharing},
+    factors::Factors,
+    graph::{Conversion, Graph, Layout, Node, Sharing},
+    listing::Holder,
     plan::{self, Plan},
     rows::Rows,
 };
@@ -31,7 +33,7 @@ pub struct Lowered {
     pub graph: Graph,
     /// What the outputs need.
     pub nodes: Vec<(Wire, Node)>,
-    /// The wires of each output. None is in Yao sharing, and an arithmetic one has its value in the ring's top bits.
+    /// The wires of each output. None is in Yao sharing. An arithmetic one has its value in the top bits of any ring.
     pub outputs: Vec<Word>,
     /// The wires of each step in its own sharing. A given step has none.
     pub results: Vec<Word>,
@@ -61,7 +63,7 @@ pub fn lower(program: &Program, plan: &Plan) -> Result<Lowered> {
         results: Vec::new(),
     };
     for (number, &(sharing, _)) in plan.choices.iter().enumerate() {
-        own.graph.step = number as u32;
+        own.graph.origin.step = number as u32;
         let result = if own.is_given[number] { Word::new() } else { own.compute(number, sharing) };
         own.results.push(result);
         let wires = own.graph.wires();
@@ -88,12 +90,19 @@ fn values(dtype: Type, bytes: &[u8]) -> Rc<[u64]> {
 }
 
 impl Lowering<'_> {
+    /// Of a step's result, for the step that is being lowered.
+    fn conversion(&self, number: usize, to: Sharing) -> Conversion {
+        let (width, holder) = (self.steps[number].dtype.bits(), self.plan.holders[number]);
+        Conversion { to, optimise: self.plan.choices[self.graph.origin.step as usize].1, width, holder }
+    }
+
     /// All of a step's result.
     fn whole(&mut self, number: usize, sharing: Sharing) -> Word {
         let step = &self.steps[number];
         if !self.is_given[number] {
             let home = Layout { sharing: self.plan.choices[number].0, lanes: step.len() as u32 };
-            return self.graph.convert(&self.results[number], home, sharing, step.dtype.bits());
+            let how = self.conversion(number, sharing);
+            return self.graph.convert(&self.results[number], home, how);
         }
         // A chain of moves can be as long as the program, so it is not followed by recursion.
         let mut open = vec![number];
@@ -101,9 +110,9 @@ impl Lowering<'_> {
             let (sources, before) = (self.steps[next].views().map(|view| view.step as usize), open.len());
             open.extend(sources.filter(|&source| !self.given.contains_key(&(source, sharing))));
             if open.len() == before && !self.given.contains_key(&(next, sharing)) {
-                let reader = replace(&mut self.graph.step, next as u32);
+                let reader = replace(&mut self.graph.origin.step, next as u32);
                 let word = self.compute(next, sharing);
-                self.graph.step = reader;
+                self.graph.origin.step = reader;
                 self.given.insert((next, sharing), word);
             }
             open.pop_if(|last| *last == next);
@@ -114,25 +123,25 @@ impl Lowering<'_> {
     /// Converts the view, or the array behind it.
     fn read(&mut self, view: &View, shape: &[u32], sharing: Sharing) -> Word {
         let (number, lanes) = (view.step as usize, elements(shape) as u32);
-        let source = &self.steps[number];
         let picks_first = !self.is_given[number] && !self.read_whole.contains(&(view.step, sharing));
         let first = if picks_first { self.plan.choices[number].0 } else { sharing };
         let word = self.whole(number, first);
         let word = self.graph.view(&word, view.offset, &view.strides, shape);
-        self.graph.convert(&word, Layout { sharing: first, lanes }, sharing, source.dtype.bits())
+        self.graph.convert(&word, Layout { sharing: first, lanes }, self.conversion(number, sharing))
     }
 
     fn output(&mut self, number: usize) -> Word {
-        let (step, ring) = (&self.steps[number], self.plan.ring);
+        let step = &self.steps[number];
         let lanes = step.len() as u32;
-        self.graph.step = number as u32;
+        self.graph.origin.step = number as u32;
         if self.is_given[number] || self.plan.choices[number].0 != Sharing::Arithmetic {
             let (word, layout) =
                 (self.whole(number, Sharing::Boolean), Layout { sharing: Sharing::Boolean, lanes });
             return word.into_iter().map(|wire| self.graph.solid(wire, layout)).collect();
         }
         // The ring's bits above the type's would tell of the inputs.
-        let (wire, factor) = (self.results[number][0], 1 << (ring - step.dtype.bits()));
+        let (wire, factor) =
+            (self.results[number][0], 1 << self.plan.ring.map_or(0, |ring| ring - step.dtype.bits()));
         if factor == 1 { vec![wire] } else { self.scale(wire, move || vec![factor; lanes as usize]) }
     }
 
@@ -201,6 +210,43 @@ impl Lowering<'_> {
         vec![self.graph.put(node(a[0], b[0]), layout)]
     }
 
+    /// The Boolean wire of a view that has only bools, cast to numbers.
+    fn bit_behind(&mut self, view: &View, shape: &[u32]) -> Option<Wire> {
+        let steps = self.steps;
+        let Step { op: Op::Cast(source), shape: own, .. } = &steps[view.step as usize] else { return None };
+        (steps[source.step as usize].dtype == Type::Bool).then(|| {
+            let bits = self.read(source, own, Sharing::Boolean);
+            self.graph.view(&bits, view.offset, &view.strides, shape)[0]
+        })
+    }
+
+    fn gated(&mut self, bit: Wire, wire: Wire) -> Wire {
+        let layout = self.graph.layout(wire);
+        let bit = self.graph.solid(bit, Layout { sharing: Sharing::Boolean, ..layout });
+        self.graph.put(Node::Gated(bit, wire), layout)
+    }
+
+    /// A listing's product of two arrays in arithmetic sharing, with the sum of a [`Op::Dot`].
+    fn product(&mut self, number: usize, views: [&View; 2]) -> Word {
+        let step = &self.steps[number];
+        let (sharing, shape, sums) = (Sharing::Arithmetic, &step.shape[..], matches!(step.op, Op::Dot(..)));
+        let lanes = step.len() as u32;
+        // A product with a factor that is known is best done on words, whatever the other factor is.
+        let holders = views.map(|view| self.plan.holders[view.step as usize]);
+        let is_local = holders.contains(&Holder::Public) || self.plan.holders[number] != Holder::Both;
+        for [mask, other] in [views, [views[1], views[0]]].into_iter().filter(|_| !is_local) {
+            if let Some(bit) = self.bit_behind(mask, shape) {
+                let wire = self.read(other, shape, sharing)[0];
+                let terms = [self.gated(bit, wire)];
+                return self.rows(number, sharing, lanes).sum(&terms, elements(shape) as u32 / lanes);
+            }
+        }
+        let Factors { axes, views, strides } = Factors::of(views, shape, sums);
+        let [a, b] = views.map(|(view, shape)| self.read(&view, &shape, sharing)[0]);
+        let product = self.graph.put(Node::Product(a, b, axes), Layout { sharing, lanes });
+        self.graph.view(&[product], 0, &strides, &shape[..strides.len()])
+    }
+
     fn compute(&mut self, number: usize, sharing: Sharing) -> Word {
         let step = &self.steps[number];
         let (shape, width, is_arithmetic) =
@@ -211,7 +257,20 @@ impl Lowering<'_> {
             shape[usize::from(axis)] = length;
             shape
         };
+        let is_listed = is_arithmetic && self.plan.ring.is_none();
         let terms = match &step.op {
+            Op::Binary(Binary::Multiply, a, b) | Op::Dot(a, b) if is_listed => {
+                return self.product(number, [a, b]);
+            }
+            Op::Select(mask, a, b) if is_listed => {
+                let [a, b] = [a, b].map(|view| self.read(view, shape, sharing)[0]);
+                let (mask, difference) = (
+                    self.read(mask, shape, Sharing::Boolean)[0],
+                    self.graph.put(Node::Subtract(a, b), layout),
+                );
+                let change = self.gated(mask, difference);
+                return vec![self.graph.put(Node::Add(b, change), layout)];
+            }
             Op::Input => {
                 let input = |bit| self.graph.put(Node::Input { group: number as u32, bit }, layout);
                 return (0..if is_arithmetic { 1 } else { width }).map(input).collect();

@@ -1,8 +1,10 @@
 //! Programs on words, as the tracer writes them for a NumPy function.
 
 mod elements;
+mod factors;
 mod gates;
 mod graph;
+pub mod listing;
 mod loadable;
 mod lowering;
 mod plan;

@@ -3,44 +3,79 @@
 use std::hash::Hash;
 
 use anyhow::{Result, bail, ensure};
+use circuit_form::Owners;
 use hashbrown::{HashMap, HashSet};
 use word_form::{Binary, Op, Program, Step, Type, View, elements};
 
-use super::graph::Sharing;
+use super::{graph::Sharing, listing::Holder};
 use crate::functions::Optimise;
 
-/// The width of arithmetic shares, and a sharing and a form for each step.
+/// A sharing and a form for each step, and the trial that they are for.
 pub struct Plan {
-    pub(super) ring: u32,
+    /// The width of all arithmetic shares. Without one, each has the bits that its readers need.
+    pub(super) ring: Option<u32>,
     pub(super) choices: Vec<(Sharing, Optimise)>,
+    /// Who has a part in each step.
+    pub(super) holders: Vec<Holder>,
+    pub(super) owners: Owners,
+    pub(super) batch: u32,
 }
 
 impl Plan {
     /// Reads `RING:LETTERS`, which has a letter for each step: `a` for arithmetic sharing, `y` for Yao's, `b` for
     /// Boolean sharing with few ANDs, and `d` for it with a low depth. The letter of a given step has no effect.
-    pub fn parse(text: &str, program: &Program) -> Result<Self> {
-        let (ring @ ("8" | "16" | "32" | "64"), letters) = text.trim().split_once(':').unwrap_or_default()
+    ///
+    /// The ring `own` makes it a plan for a listing. There the letter of a step that one party can compute has none.
+    pub fn parse(text: &str, program: &Program, owners: Owners, batch: u32) -> Result<Self> {
+        let (ring @ ("8" | "16" | "32" | "64" | "own"), letters) =
+            text.trim().split_once(':').unwrap_or_default()
         else {
-            bail!("a plan starts with its ring, of 8, 16, 32 or 64 bits, and a colon");
+            bail!("a plan starts with its ring, which is 8, 16, 32, 64 or `own`, and a colon");
         };
-        let (ring, steps) = (ring.parse()?, program.steps());
+        let (ring, steps) = (ring.parse().ok(), program.steps());
         ensure!(letters.len() == steps.len(), "the plan needs one letter for each of {} steps", steps.len());
         let choices = letters.chars().zip(steps).enumerate().map(|(number, (letter, step))| match letter {
-            'a' if step.dtype.bits() <= ring && fits_arithmetic(step, steps) => {
+            'a' if step.dtype.bits() <= ring.unwrap_or(64) && fits_arithmetic(step, steps) => {
                 Ok((Sharing::Arithmetic, Optimise::Size))
             }
             'y' => Ok((Sharing::Yao, Optimise::Size)),
             'b' => Ok((Sharing::Boolean, Optimise::Size)),
             'd' => Ok((Sharing::Boolean, Optimise::Depth)),
-            _ => bail!("step {number} cannot run as `{letter}` with a ring of {ring} bits"),
+            _ => bail!("step {number} cannot run as `{letter}` in this ring"),
         });
-        Ok(Self { ring, choices: choices.collect::<Result<_>>()? })
+        let (mut choices, holders) = (choices.collect::<Result<Vec<_>>>()?, holders(program, &owners));
+        let given = given(program);
+        for (number, step) in steps.iter().enumerate().filter(|&(number, _)| holders[number] != Holder::Both)
+        {
+            // Sums and products are quickest on words. A move stays on bits, which show the zeros at a number's top.
+            let moves = matches!(step.op, Op::Cast(_) | Op::Select(..) | Op::Take(..) | Op::Join(..));
+            let on_bits = |source: usize| !given[source] && choices[source].0 == Sharing::Boolean;
+            let stays = moves && step.views().any(|view| on_bits(view.step as usize));
+            if ring.is_none() {
+                let on_words = fits_arithmetic(step, steps) && !stays;
+                choices[number] =
+                    (if on_words { Sharing::Arithmetic } else { Sharing::Boolean }, Optimise::Size);
+            }
+        }
+        Ok(Self { ring, choices, holders, owners, batch })
     }
 
     /// Every step in Boolean sharing, as in a circuit.
     pub(super) fn boolean(program: &Program, optimise: Optimise) -> Self {
-        Self { ring: 64, choices: vec![(Sharing::Boolean, optimise); program.steps().len()] }
+        let (choices, owners) =
+            (vec![(Sharing::Boolean, optimise); program.steps().len()], Owners::default());
+        Self { ring: Some(64), choices, holders: holders(program, &owners), owners, batch: 1 }
     }
+}
+
+/// For each step, the parties whose inputs it depends on.
+pub(super) fn holders(program: &Program, owners: &Owners) -> Vec<Holder> {
+    let mut holders = Vec::<Holder>::new();
+    for (number, step) in program.steps().iter().enumerate() {
+        let own = if step.op == Op::Input { Holder::of(owners.of(number)) } else { Holder::Public };
+        holders.push(step.views().map(|view| holders[view.step as usize]).fold(own, Holder::with));
+    }
+    holders
 }
 
 /// Whether the low bits of its result follow from those of its operands, by sums and products.

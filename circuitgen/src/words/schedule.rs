@@ -8,23 +8,27 @@ use hashbrown::HashMap;
 use super::{
     Plan, Traced,
     graph::{Node, Sharing},
-    lowering::{Lowered, lower},
-    vectors::gathered,
+    listing,
+    lowering::Lowered,
+    vectors::with_vectors,
 };
 use crate::formats::write_line;
 
 impl Traced {
-    /// Writes the schedule of a plan.
-    pub fn schedule(&self, plan: &Plan, sink: impl Write) -> Result<()> {
+    /// Writes the schedule of a plan, which is a listing if the plan has no ring.
+    pub fn schedule(&self, plan: &Plan, mut sink: impl Write) -> Result<()> {
+        let lowered = with_vectors(&self.program, plan)?;
+        let Some(ring) = plan.ring else {
+            return Ok(sink.write_all(&listing::make(&self.program, &lowered, plan).encode())?);
+        };
         let (mut sink, steps) = (BufWriter::new(sink), self.program.steps());
-        let Lowered { graph, nodes, outputs, .. } = lower(&self.program, plan)?;
-        let nodes = gathered(&graph, nodes);
+        let Lowered { graph, nodes, outputs, .. } = lowered;
         // Every number fits 32 bits with a sign. A factor is two of them, the lower first.
         let mut line = |letter: &str, numbers: &[u32]| {
             write_line(&mut sink, letter, numbers.iter().map(|&number| number as i32), "")
         };
         let (mut renamed, mut lists) = (vec![0; graph.wires()], HashMap::new());
-        line("R", &[plan.ring])?;
+        line("R", &[ring])?;
         for (own, (wire, node)) in (0..).zip(&nodes) {
             renamed[*wire as usize] = own;
             let (sharing, lanes) = (graph.layout(*wire).sharing as u32, graph.layout(*wire).lanes);
@@ -62,6 +66,9 @@ impl Traced {
                 Node::Pick(..) => ("P", vec![]),
                 Node::Convert(_) => ("C", vec![]),
                 Node::Number(_) => ("T", vec![]),
+                Node::Product(..) | Node::Gated(..) | Node::Share(..) => {
+                    unreachable!("only a listing has it")
+                }
             };
             line(letter, &[numbers, more].concat())?;
         }

@@ -1,16 +1,28 @@
 //! In Boolean sharing, ANDs that have an operand in common and fall in one round can share their OTs.
 
+use std::ops::RangeInclusive;
+
+use anyhow::Result;
 use circuit_form::Wire;
 use hashbrown::HashMap;
 use indexmap::IndexMap;
+use word_form::Program;
 
-use super::graph::{Graph, Node, Sharing};
+use super::{
+    Plan,
+    graph::{Graph, Node, Sharing},
+    lowering::{Lowered, lower},
+};
 
-/// The ANDs of one vector. With fewer than the least, moving their bits costs more than it saves.
-const WIDTHS: std::ops::RangeInclusive<usize> = 3..=32;
+/// The lowered program, with [`Node::Vector`] and [`Node::Member`] for such ANDs of one step.
+pub fn with_vectors(program: &Program, plan: &Plan) -> Result<Lowered> {
+    let lowered = lower(program, plan)?;
+    // The ANDs of one vector. With fewer than the least, moving their bits costs more than it saves.
+    let widths = if plan.ring.is_some() { 3..=32 } else { 3..=64 };
+    Ok(Lowered { nodes: gathered(&lowered.graph, lowered.nodes, widths), ..lowered })
+}
 
-/// The same nodes, with [`Node::Vector`] and [`Node::Member`] for such ANDs of one step.
-pub fn gathered(graph: &Graph, mut nodes: Vec<(Wire, Node)>) -> Vec<(Wire, Node)> {
+fn gathered(graph: &Graph, mut nodes: Vec<(Wire, Node)>, widths: RangeInclusive<usize>) -> Vec<(Wire, Node)> {
     let and = |(wire, node): &(Wire, Node)| match *node {
         Node::And(a, b) if graph.layout(*wire).sharing == Sharing::Boolean => Some([a, b]),
         _ => None,
@@ -25,7 +37,7 @@ pub fn gathered(graph: &Graph, mut nodes: Vec<(Wire, Node)>) -> Vec<(Wire, Node)
     nodes.sort_by_key(place);
     let mut result = Vec::with_capacity(nodes.len());
     for run in nodes.chunk_by(|a, b| place(a) == place(b) && graph.step_of(a.0) == graph.step_of(b.0)) {
-        if run.len() < *WIDTHS.start() || and(&run[0]).is_none() {
+        if run.len() < *widths.start() || and(&run[0]).is_none() {
             result.extend_from_slice(run);
             continue;
         }
@@ -36,8 +48,8 @@ pub fn gathered(graph: &Graph, mut nodes: Vec<(Wire, Node)>) -> Vec<(Wire, Node)
             by_choice.entry(choice).or_default().push((*wire, other));
         }
         for (&choice, all) in &by_choice {
-            for members in all.chunks(*WIDTHS.end()) {
-                if !WIDTHS.contains(&members.len()) {
+            for members in all.chunks(*widths.end()) {
+                if !widths.contains(&members.len()) {
                     result.extend(members.iter().map(|&(wire, other)| (wire, Node::And(choice, other))));
                     continue;
                 }

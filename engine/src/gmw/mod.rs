@@ -8,11 +8,7 @@ mod triples;
 
 use anyhow::{Result, ensure};
 use bytemuck::cast_slice;
-use circuit_form::{
-    Party,
-    bits::Bits,
-    slices::{low_mask, merge_word, read_word},
-};
+use circuit_form::{Party, bits::Bits};
 use runner_protocol::Stock;
 
 use crate::{
@@ -20,8 +16,8 @@ use crate::{
     cipher::Prg,
     ot::{Random, Refills, Source},
 };
-use shares::{Shares, words_of};
-use triples::Triples;
+use shares::Shares;
+pub(crate) use triples::Triples;
 
 /// A party of GMW, with a source of OTs.
 pub struct Gmw<O> {
@@ -63,7 +59,7 @@ impl<O: Source> ProtocolParty for Gmw<O> {
     }
 
     fn online(&mut self, channel: &mut Channel, prepared: Prepared, input: &Bits) -> Result<Option<Bits>> {
-        let (party, Prepared { schedule, triples, input_masks }) = (self.party, prepared);
+        let (party, Prepared { schedule, mut triples, input_masks }) = (self.party, prepared);
         let (leads, batch) = (party == Party::Zero, schedule.batch);
         let mut shares = Shares::new(schedule.slots, batch, leads)?;
 
@@ -72,31 +68,16 @@ impl<O: Source> ProtocolParty for Gmw<O> {
         let theirs = &schedule.inputs[party.peer() as usize];
         shares.set_inputs(theirs, &channel.receive_bits(batch * theirs.len())?);
 
-        let mut used = 0;
         let (mut x, mut y, mut sent, mut opened) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for layer in schedule.layers() {
             let count = batch * layer.ands.len();
-            let triple = |shares: &[u64], first: usize| read_word(cast_slice(shares), used + first);
             shares.gather(layer.ands, |step| step.a, &mut x);
             shares.gather(layer.ands, |step| step.b, &mut y);
-            // The shares of all d = x ⊕ a, and then of all e = y ⊕ b. The mask keeps later triples back.
-            sent.clear();
-            sent.resize((2 * count).div_ceil(8), 0);
-            for (word, bits) in words_of(count) {
-                let (first, mask) = (bits.start, low_mask(bits.len()));
-                merge_word(&mut sent, first, (x[word] ^ triple(&triples.a, first)) & mask);
-                merge_word(&mut sent, count + first, (y[word] ^ triple(&triples.b, first)) & mask);
-            }
+            triples.mask([&x, &y], count, &mut sent);
             channel.send(&sent)?;
             opened.resize(sent.len(), 0);
             channel.receive(&mut opened)?;
-            opened.iter_mut().zip(&sent).for_each(|(theirs, ours)| *theirs ^= ours);
-            for (word, bits) in words_of(count) {
-                let (d, e) = (read_word(&opened, bits.start), read_word(&opened, count + bits.start));
-                let [a, b, c] = [&triples.a, &triples.b, &triples.c].map(|shares| triple(shares, bits.start));
-                x[word] = c ^ (d & b) ^ (e & a) ^ (d & e & u64::from(leads).wrapping_neg());
-            }
-            used += count;
+            triples.multiply(&sent, &mut opened, count, leads, &mut x);
             shares.scatter(layer.ands, &x);
             shares.run_xors(layer.xors);
         }

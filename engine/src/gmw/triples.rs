@@ -1,8 +1,13 @@
 //! Multiplication triples, each from two random OTs (Asharov, Lindell, Schneider and Zohner, CCS 2013).
 
 use anyhow::Result;
-use circuit_form::Party;
+use bytemuck::cast_slice;
+use circuit_form::{
+    Party,
+    slices::{low_mask, merge_word, read_word},
+};
 
+use super::shares::words_of;
 use crate::{
     Channel,
     block::{low_bits, zeros},
@@ -10,10 +15,12 @@ use crate::{
 };
 
 /// A party's shares of triples with a ∧ b = c, 64 to a word.
+#[derive(Default)]
 pub struct Triples {
-    pub a: Vec<u64>,
-    pub b: Vec<u64>,
-    pub c: Vec<u64>,
+    a: Vec<u64>,
+    b: Vec<u64>,
+    c: Vec<u64>,
+    used: usize,
 }
 
 impl Triples {
@@ -38,7 +45,7 @@ impl Triples {
         };
         ot.make(channel, (64 * words) << usize::from(O::ONE_WAY), |first, batch| match batch {
             Batch::Chosen(choices, messages) => {
-                let chosen = bytemuck::cast_slice(choices).iter().zip(messages.as_chunks().0);
+                let chosen = cast_slice(choices).iter().zip(messages.as_chunks().0);
                 for ((&choices, messages), word) in chosen.zip(first / 64..) {
                     put(word, false, choices, low_bits(messages, |&chosen| chosen));
                 }
@@ -52,7 +59,46 @@ impl Triples {
         })?;
         let [a, b] = factors;
         c.iter_mut().zip(a.iter().zip(&b)).for_each(|(c, (a, b))| *c ^= a & b);
-        Ok(Self { a, b, c })
+        Ok(Self { a, b, c, used: 0 })
+    }
+
+    /// Puts more triples after these, and forgets those that are used up.
+    pub fn extend(&mut self, more: Self) {
+        for (own, more) in [&mut self.a, &mut self.b, &mut self.c].into_iter().zip([more.a, more.b, more.c]) {
+            own.drain(..self.used / 64);
+            own.extend(more);
+        }
+        self.used %= 64;
+    }
+
+    #[inline]
+    fn next(&self, shares: &[u64], first: usize) -> u64 {
+        read_word(cast_slice(shares), self.used + first)
+    }
+
+    /// The message for the next `count` ANDs: the shares of all d = x ⊕ a, and then of all e = y ⊕ b.
+    #[inline]
+    pub fn mask(&self, [x, y]: [&[u64]; 2], count: usize, sent: &mut Vec<u8>) {
+        sent.clear();
+        sent.resize((2 * count).div_ceil(8), 0);
+        for (word, bits) in words_of(count) {
+            // The mask keeps later triples back.
+            let (first, mask) = (bits.start, low_mask(bits.len()));
+            merge_word(sent, first, (x[word] ^ self.next(&self.a, first)) & mask);
+            merge_word(sent, count + first, (y[word] ^ self.next(&self.b, first)) & mask);
+        }
+    }
+
+    /// The shares of those ANDs, from both messages. It uses up their triples. One party `leads`.
+    #[inline]
+    pub fn multiply(&mut self, sent: &[u8], theirs: &mut [u8], count: usize, leads: bool, ands: &mut [u64]) {
+        theirs.iter_mut().zip(sent).for_each(|(theirs, ours)| *theirs ^= ours);
+        for (word, bits) in words_of(count) {
+            let (d, e) = (read_word(theirs, bits.start), read_word(theirs, count + bits.start));
+            let [a, b, c] = [&self.a, &self.b, &self.c].map(|shares| self.next(shares, bits.start));
+            ands[word] = c ^ (d & b) ^ (e & a) ^ (d & e & u64::from(leads).wrapping_neg());
+        }
+        self.used += count;
     }
 }
 

@@ -24,10 +24,10 @@ pub enum Batch<'a> {
 pub struct Random<O> {
     pub(crate) source: O,
     /// With `delta`.
-    sending: Option<(Hash, Block)>,
-    receiving: Option<Hash>,
-    made: u64,
-    hashes: bool,
+    pub(super) sending: Option<(Hash, Block)>,
+    pub(super) receiving: Option<Hash>,
+    pub(super) made: u64,
+    pub(super) hashes: bool,
 }
 
 impl<O: Source> Random<O> {

@@ -4,12 +4,13 @@ mod lower;
 mod order;
 mod slots;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, path::Path};
 
 use anyhow::{Result, ensure};
 use circuit_form::{FIRST_INPUT, MAX_BATCH, Owners, Party, Receivers, bits::Bits};
-use circuitgen::Circuit;
+use circuitgen::{Circuit, formats};
 
+use crate::Function;
 pub use lower::Programmed;
 use order::{Order, STAGES};
 use slots::{Slots, UNREAD};
@@ -132,16 +133,29 @@ impl Schedule {
         Layer { ands, universals, switches, xors }
     }
 
-    /// Refuses an input of the wrong length.
-    pub fn check_input(&self, party: Party, input: &Bits) -> Result<()> {
-        let (bits, expected) = (input.len(), self.batch * self.input_bits[party as usize]);
-        ensure!(bits == expected, "party {} must give {expected} input bits, but gave {bits}", party as u8);
-        Ok(())
+    fn is_garbled_from_programming_by(&self, party: Party) -> bool {
+        party == Party::Zero && !self.tables.is_empty()
+    }
+}
+
+impl Function for Schedule {
+    fn read(
+        path: &Path,
+        owners: Option<&Owners>,
+        receivers: Receivers,
+        batch: u32,
+        programmed: Programmed,
+    ) -> Result<Self> {
+        let circuit = formats::read_file(path)?;
+        let owners = owners.cloned().unwrap_or_else(|| circuit.default_owners());
+        Self::new(circuit, &owners, receivers, batch, programmed)
     }
 
-    /// The programming of each instance, if this party garbles gates from it, and else nothing. It is the function
-    /// that a universal circuit hides, though a party gives it as its first input group.
-    pub fn programming<'a>(&self, party: Party, input: &'a Bits) -> Cow<'a, Bits> {
+    fn input_bits(&self, party: Party) -> usize {
+        self.batch * self.input_bits[party as usize]
+    }
+
+    fn programming<'a>(&self, party: Party, input: &'a Bits) -> Cow<'a, Bits> {
         let (bits, stride) = (self.programming_bits, self.input_bits[0]);
         if !self.is_garbled_from_programming_by(party) {
             Cow::default()
@@ -153,18 +167,13 @@ impl Schedule {
         }
     }
 
-    /// The same, from the programming that all instances share.
-    pub fn repeated_programming(&self, party: Party, one: Bits) -> Result<Bits> {
+    fn repeated_programming(&self, party: Party, one: Bits) -> Result<Bits> {
         if !self.is_garbled_from_programming_by(party) {
             return Ok(Bits::default());
         }
         let (bits, expected) = (one.len(), self.programming_bits);
         ensure!(bits == expected, "the setup needs {expected} programming bits, but was given {bits}");
         Ok(if self.batch == 1 { one } else { Bits::concat(&vec![one; self.batch]) })
-    }
-
-    fn is_garbled_from_programming_by(&self, party: Party) -> bool {
-        party == Party::Zero && !self.tables.is_empty()
     }
 }
 

@@ -5,10 +5,13 @@
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice;
 use circuit_form::{ONE, bits::Bits, slices::unslice};
 
-use super::scheme::{BATCH, Scheme};
+use super::{
+    pieces::{Tables, depart},
+    scheme::{BATCH, Scheme},
+};
 use crate::{
     Schedule,
     block::{Block, ZERO, low_bit, number, zeros},
@@ -51,7 +54,7 @@ impl<S: Scheme> Garbling<S> {
 
     /// Garbles, and hands the tables to `emit` piece by piece.
     ///
-    /// As in ABY, universal gates are garbled from the [`Schedule::programming`].
+    /// As in ABY, universal gates are garbled from the [`programming`](crate::Function::programming).
     pub fn garble(
         &mut self,
         schedule: &Schedule,
@@ -96,20 +99,6 @@ pub(super) fn most_bits<S: Scheme>(count: usize) -> usize {
 /// The end of a connection's scheme for its next evaluation.
 pub(super) fn split_off<S: Scheme>(gates: &mut S, schedule: &Schedule) -> S {
     gates.split_off(schedule.batch * schedule.ands, schedule.batch * schedule.tables.len())
-}
-
-/// Where the evaluator's tables come from.
-pub(super) trait Tables {
-    /// A string of blocks that holds the next `bits`, and where those start in it.
-    fn next(&mut self, bits: usize) -> Result<(&[Block], usize)>;
-}
-
-impl Tables for (&[Block], usize) {
-    #[inline]
-    fn next(&mut self, bits: usize) -> Result<(&[Block], usize)> {
-        self.1 += bits;
-        Ok((self.0, self.1 - bits))
-    }
 }
 
 /// Either party's way through the instances of one evaluation.
@@ -161,16 +150,7 @@ impl<'a, S: Scheme> Run<'a, S> {
     ) -> Result<()> {
         let (schedule, delta, mut filled) = (self.schedule, self.one, 0);
         let enough = 8 * piece_bytes::<S>(schedule);
-        let mut advance = |piece: &mut [Block], filled: usize| {
-            if filled < enough {
-                return Ok(filled);
-            }
-            emit(&cast_slice(piece)[..filled / 8]).map(|()| {
-                // A byte that is not full starts the next piece.
-                cast_slice_mut::<_, u8>(piece).copy_within(filled / 8..filled.div_ceil(8), 0);
-                filled % 8
-            })
-        };
+        let mut advance = |piece: &mut [Block], filled| depart(piece, filled, enough, &mut emit);
         let (first, mut room) = (self.done, [Step::default(); BATCH]);
         while self.done < first + count {
             self.set_inputs(self.done - first, first + count - self.done, inputs);

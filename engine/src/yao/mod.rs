@@ -3,11 +3,11 @@
 //! Setup makes an OT for each of the evaluator's inputs, and garbles and sends the circuit. Online, the
 //! input labels are transferred, and the evaluator evaluates. [`Streamed`] has no such phases.
 
-mod bit_string;
 mod evaluator;
 mod garbler;
 mod garbling;
 mod half_gates;
+pub(crate) mod pieces;
 mod scheme;
 mod stream;
 #[cfg(test)]

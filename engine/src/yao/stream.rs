@@ -10,17 +10,18 @@
 use std::{collections::VecDeque, ops::Range};
 
 use anyhow::Result;
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice;
 use circuit_form::{Party, bits::Bits};
 
 use super::{
     BATCH, Garbling, Scheme, Side, Yao,
     evaluator::{self, decoding_bytes, send_flips},
     garbler::{self, add_own_input},
-    garbling::{Run, Tables, most_bits, piece_bytes, split_off, table_bytes},
+    garbling::{Run, most_bits, piece_bytes, split_off, table_bytes},
+    pieces::Arriving,
 };
 use crate::{
-    Channel, Programmed, ProtocolParty, Schedule,
+    Channel, Function, Programmed, ProtocolParty, Schedule,
     block::{Block, ZERO, mask},
     cipher::Prg,
     ot::{Random, Source},
@@ -153,41 +154,10 @@ impl<O: Source> Stream<'_, O> {
             }
             let labels = [active.blocks(group.len() * schedule.inputs[0].len()), own];
             let left = table_bytes::<S>(schedule, group.len());
-            run.evaluate(
-                group.len(),
-                &labels,
-                Arriving { channel, buffer: &mut buffer, bit: 0, filled: 0, left },
-            )?;
+            run.evaluate(group.len(), &labels, Arriving::new(channel, &mut buffer, left))?;
         }
         let mut decoding = vec![0; decoding_bytes(schedule)];
         channel.receive(&mut decoding)?;
         evaluator::open(channel, schedule, &run.colours(), &decoding)
-    }
-}
-
-/// A group's tables, of which a piece is held at a time.
-struct Arriving<'a> {
-    channel: &'a mut Channel,
-    buffer: &'a mut [Block],
-    /// The next bit in the buffer, the bytes that it holds, and the bytes that have yet to be received.
-    bit: usize,
-    filled: usize,
-    left: usize,
-}
-
-impl Tables for Arriving<'_> {
-    #[inline]
-    fn next(&mut self, bits: usize) -> Result<(&[Block], usize)> {
-        if self.bit + bits > 8 * self.filled {
-            // Whole blocks go, so that tables keep their alignment.
-            let (bytes, used) = (cast_slice_mut::<_, u8>(self.buffer), self.bit / 128 * size_of::<Block>());
-            bytes.copy_within(used..self.filled, 0);
-            (self.bit, self.filled) = (self.bit % 128, self.filled - used);
-            let more = self.left.min(bytes.len() - self.filled);
-            self.channel.receive(&mut bytes[self.filled..][..more])?;
-            (self.filled, self.left) = (self.filled + more, self.left - more);
-        }
-        self.bit += bits;
-        Ok((self.buffer, self.bit - bits))
     }
 }

@@ -104,6 +104,12 @@ impl<const K: usize, const MALICIOUS: bool> SoftSpoken<K, MALICIOUS> {
     /// The bits that the receiver sends for each OT.
     pub const BITS: usize = Matrix::<K>::SENT_ROWS;
 
+    /// Takes away the direction in which it receives, once it has finished connecting.
+    pub(super) fn split_off(&mut self) -> Self {
+        let prg = Prg::new(self.prg.block());
+        Self { prg, delta: ZERO, base: None, sender: None, receiver: self.receiver.take() }
+    }
+
     /// Reads the receiver's trees. A sender that has something else to do first need not wait for them when it connects.
     pub(super) fn finish_connecting(&mut self, channel: &mut Channel) -> Result<()> {
         if let Some(base) = self.base.take() {

@@ -84,11 +84,7 @@ impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
         let streams = sending.into_iter().chain(receiving);
         let streams =
             streams.map(|(delta, seeds)| Stream::new(delta, seeds, MALICIOUS.then(|| Check::new(seeds))));
-        let streams = streams.collect::<Result<_>>()?;
-        Ok((
-            Self { extension, streams, spare: None, parts: Vec::new(), left: 0, started: 0, repeats: false },
-            value,
-        ))
+        Ok((Self::new(extension, streams.collect::<Result<_>>()?), value))
     }
 
     fn make(
@@ -140,6 +136,25 @@ impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
 }
 
 impl<const K: usize, const MALICIOUS: bool> Silent<K, MALICIOUS> {
+    fn new(extension: SoftSpoken<K, MALICIOUS>, streams: Vec<Stream>) -> Self {
+        Self { extension, streams, spare: None, parts: Vec::new(), left: 0, started: 0, repeats: false }
+    }
+
+    /// Of an end with both directions, takes away the one in which it receives. Each then has its own numbers of OTs.
+    pub(super) fn split_off(&mut self) -> Self {
+        Self::new(self.extension.split_off(), self.streams.split_off(1))
+    }
+
+    /// Begins an evaluation, and returns whether its OTs come from Ferret. If so, its receiver sends nothing more.
+    pub(super) fn prime(&mut self, channel: &mut Channel, count: usize) -> Result<bool> {
+        self.begin(&[count]);
+        let is_silent = !self.extends(count);
+        if is_silent {
+            self.started += 2 * u64::from(self.start(channel)?);
+        }
+        Ok(is_silent)
+    }
+
     /// Begins an evaluation that makes its OTs in these parts.
     pub fn begin(&mut self, parts: &[usize]) {
         (self.left, self.started) = (parts.iter().sum(), 0);

@@ -10,11 +10,11 @@ use bytemuck::{cast, cast_slice};
 
 use super::{
     HalfGates,
-    bit_string::{Writer, read},
     scheme::{BATCH, Place, Scheme},
 };
 use crate::{
     Programmed, Step,
+    bit_string::{Writer, read},
     block::{Block, ZERO, low_bit, mask},
     cipher::{Crh, Prg},
 };
@@ -139,6 +139,51 @@ impl ThreeHalves {
         self.hash.apply(blocks, hashes);
         hashes.as_chunks().0
     }
+
+    /// Garbles a row for each gate, which is the sum of both hashes of `a` and of what `hidden` gives. The label for 0
+    /// is the first hash, plus the row if the evaluator adds it `by_colour` and that label is coloured.
+    #[inline]
+    fn put_rows(
+        &mut self,
+        steps: &[Step],
+        by_colour: bool,
+        (delta, zeros): (Block, &mut [Block]),
+        to: Place,
+        hidden: impl Fn(usize, &[Block]) -> Block,
+    ) {
+        let hashes = self.hash(steps, |step, [tweak, ..]| {
+            let zero = zeros[step.a as usize] ^ tweak;
+            [zero, zero ^ delta]
+        });
+        let mut table = Writer::at(to);
+        for (index, (step, &[zero, one])) in steps.iter().zip(hashes).enumerate() {
+            let row = zero ^ one ^ hidden(index, zeros);
+            row.to_array().into_iter().for_each(|half| table.put(half, 64));
+            zeros[step.out as usize] = zero ^ (row & mask(by_colour & low_bit(zeros[step.a as usize])));
+        }
+    }
+
+    /// Garbles independent ANDs whose `a` the evaluator knows. Each is the evaluator's half gate, as large as a switch.
+    pub(crate) fn put_halves(&mut self, steps: &[Step], delta: Block, zeros: &mut [Block], to: Place) {
+        self.put_rows(steps, false, (delta, zeros), to, |index, zeros| zeros[steps[index].b as usize]);
+    }
+
+    /// Evaluates them, with the `bits` of `a`.
+    pub(crate) fn run_halves(
+        &mut self,
+        steps: &[Step],
+        bits: &[bool],
+        from: (&[Block], usize),
+        labels: &mut [Block],
+    ) {
+        let hashes = self.hash(steps, |step, [tweak, ..]| [labels[step.a as usize] ^ tweak]);
+        for (((step, &[hash]), &bit), at) in
+            steps.iter().zip(hashes).zip(bits).zip((from.1..).step_by(Self::SWITCH_BITS))
+        {
+            labels[step.out as usize] =
+                hash ^ ((read::<1>(from.0, at)[0] ^ labels[step.b as usize]) & mask(bit));
+        }
+    }
 }
 
 impl Scheme for ThreeHalves {
@@ -212,16 +257,7 @@ impl Scheme for ThreeHalves {
     }
 
     fn put_switches(&mut self, steps: &[Step], bits: &[bool], delta: Block, zeros: &mut [Block], to: Place) {
-        let hashes = self.hash(steps, |step, [tweak, ..]| {
-            let zero = zeros[step.a as usize] ^ tweak;
-            [zero, zero ^ delta]
-        });
-        let mut table = Writer::at(to);
-        for ((step, &[zero, one]), &bit) in steps.iter().zip(hashes).zip(bits) {
-            let row = zero ^ one ^ (delta & mask(bit));
-            row.to_array().into_iter().for_each(|half| table.put(half, 64));
-            zeros[step.out as usize] = zero ^ (row & mask(low_bit(zeros[step.a as usize])));
-        }
+        self.put_rows(steps, true, (delta, zeros), to, |index, _| delta & mask(bits[index]));
     }
 
     fn run_switches(&mut self, steps: &[Step], (tables, first): (&[Block], usize), labels: &mut [Block]) {

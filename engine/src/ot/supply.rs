@@ -1,0 +1,154 @@
+//! One direction of Ferret for a protocol that knows how many OTs it needs, but takes them a few at a time.
+
+use anyhow::Result;
+use bytemuck::{cast_slice, cast_slice_mut};
+use runner_protocol::Stock;
+
+use super::{Correlated, End, Ferret, Random, Refills, Source};
+use crate::{
+    Channel,
+    block::{Block, ZERO, low_bits, zeros},
+};
+
+/// The most OTs that can be taken at once.
+pub const MOST_TAKEN: usize = 4096;
+/// The OTs to make at a time: whole rows of either set, within the second-level cache.
+const MADE: usize = 16384;
+/// So few OTs come from SoftSpoken in every evaluation. They fit TCP's first window, and Ferret would add a flight.
+const FEW: usize = 4096;
+
+/// The OTs of one evaluation. Each is handed out once, and its memory then serves for later ones.
+///
+/// After [`begin`](Self::begin) a sender never waits for its peer.
+pub struct Supply {
+    source: Ferret,
+    sends: bool,
+    has_stock: bool,
+    ots: Vec<Block>,
+    /// The first of `ots` that is not yet taken, and the end of those that are made.
+    next: usize,
+    end: usize,
+    unmade: usize,
+}
+
+impl Supply {
+    fn new(source: Ferret, sends: bool) -> Self {
+        Self { source, sends, has_stock: false, ots: Vec::new(), next: 0, end: 0, unmade: 0 }
+    }
+
+    /// Begins an evaluation that takes `count` OTs. If they are too few for Ferret, SoftSpoken makes them all now.
+    pub fn begin(&mut self, channel: &mut Channel, count: usize) -> Result<()> {
+        (self.next, self.end, self.unmade) = (0, 0, count.next_multiple_of(128));
+        self.has_stock |= count > FEW;
+        let is_silent = self.has_stock && self.source.prime(channel, self.unmade)?;
+        let room = if is_silent { MOST_TAKEN + MADE } else { self.unmade };
+        if self.ots.len() < room {
+            self.ots = zeros(room)?;
+        }
+        if is_silent { Ok(()) } else { self.refill(channel, self.unmade) }
+    }
+
+    fn refill(&mut self, channel: &mut Channel, count: usize) -> Result<()> {
+        self.ots.copy_within(self.next..self.end, 0);
+        let (kept, mut places) = (self.end - self.next, <[&mut [Block]; 2]>::default());
+        (self.next, self.end, self.unmade) = (0, kept + count, self.unmade - count);
+        places[usize::from(!self.sends)] = &mut self.ots[kept..self.end];
+        self.source.fill(channel, places)
+    }
+
+    /// The next OTs: a sender's blocks for 0, or a receiver's chosen ones, whose lowest bit is the choice.
+    pub fn take(&mut self, channel: &mut Channel, count: usize) -> Result<&mut [Block]> {
+        if self.end - self.next < count {
+            self.refill(channel, MADE.min(self.unmade))?;
+        }
+        self.next += count;
+        Ok(&mut self.ots[..self.end][self.next - count..self.next])
+    }
+}
+
+impl Source for Supply {
+    const ONE_WAY: bool = true;
+    const METRICS: &[(&str, usize)] = Ferret::METRICS;
+
+    fn draw_delta() -> Result<Block> {
+        Ferret::draw_delta()
+    }
+
+    fn connect<M>(
+        channel: &mut Channel,
+        end: End,
+        meanwhile: impl FnOnce(&mut Channel) -> Result<M>,
+    ) -> Result<(Self, M)> {
+        Ferret::connect(channel, end, meanwhile)
+            .map(|(source, value)| (Self::new(source, end != End::Receiver), value))
+    }
+
+    fn make(
+        &mut self,
+        channel: &mut Channel,
+        count: usize,
+        mut take: impl FnMut(usize, Correlated),
+    ) -> Result<()> {
+        let (sends, mut choices) = (self.sends, [ZERO; MOST_TAKEN / 128]);
+        for first in (0..count).step_by(MOST_TAKEN) {
+            let ots = self.take(channel, MOST_TAKEN.min(count - first))?;
+            if sends {
+                take(first, Correlated::Sent(ots));
+            } else {
+                let words = cast_slice_mut::<_, u64>(&mut choices).iter_mut();
+                words.zip(ots.as_chunks().0).for_each(|(word, ots)| *word = low_bits(ots, |&ot| ot));
+                take(first, Correlated::Received(&choices[..ots.len() / 128], ots));
+            }
+        }
+        Ok(())
+    }
+
+    fn refills(&self) -> Option<Refills> {
+        self.source.refills().filter(|_| self.has_stock)
+    }
+
+    fn restock(&mut self, channel: &mut Channel, stock: Stock) -> Result<()> {
+        if self.has_stock { self.source.restock(channel, stock) } else { Ok(()) }
+    }
+}
+
+impl Random<Supply> {
+    /// Of an end with both directions, takes away the one in which it receives.
+    pub fn split_off(&mut self) -> Self {
+        let source = Supply::new(self.source.source.split_off(), false);
+        Self { source, sending: None, receiving: self.receiving.take(), made: 0, hashes: true }
+    }
+
+    /// Takes `count` OTs with messages of `width` blocks, each of which is hashed under a tweak of its own.
+    ///
+    /// A receiver's messages follow each other in `pads`. A sender has each block for 0 and then the same one for 1.
+    pub fn long<'a>(
+        &'a mut self,
+        channel: &mut Channel,
+        [count, width]: [usize; 2],
+        pads: &'a mut Vec<Block>,
+    ) -> Result<(&'a [Block], &'a [u64])> {
+        let (ots, first_tweak) = (self.source.take(channel, count)?, self.made);
+        self.made += (count * width) as u64;
+        pads.resize(pads.len().max(2 * count * width), ZERO);
+        let pads = &mut pads[..(count * width) << u8::from(self.sending.is_some())];
+        if let Some((hash, delta)) = &self.sending {
+            repeat(pads.as_chunks_mut().0, width, ots.iter().map(|&zero| [zero, zero ^ *delta]));
+            hash.apply::<2>(pads, first_tweak);
+        } else if let Some(hash) = &self.receiving {
+            repeat(pads, width, ots.iter().copied());
+            hash.apply::<1>(pads, first_tweak);
+        }
+        Ok((ots, cast_slice(pads)))
+    }
+}
+
+/// Writes each value `times` over.
+#[inline]
+fn repeat<T: Copy>(places: &mut [T], times: usize, values: impl Iterator<Item = T>) {
+    if times == 1 {
+        places.iter_mut().zip(values).for_each(|(place, value)| *place = value);
+    } else {
+        places.chunks_mut(times).zip(values).for_each(|(run, value)| run.fill(value));
+    }
+}
