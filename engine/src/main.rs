@@ -99,8 +99,8 @@ fn connect<F, P: ProtocolParty<F>>(args: &Args) -> Result<(P, Channel)> {
 
 /// It does only the base OTs that its listing needs.
 fn run_mixed(args: &Args) -> Result<()> {
-    let directions = Listing::directions_in(&args.circuit).context(args.circuit.display().to_string())?;
-    [run::<_, Mixed<0>>, run::<_, Mixed<1>>, run::<_, Mixed<2>>][usize::from(directions)](args)
+    let ots = Listing::ots_in(&args.circuit).context(args.circuit.display().to_string())?;
+    [run::<_, Mixed<0>>, run::<_, Mixed<1>>, run::<_, Mixed<2>>, run::<_, Mixed<3>>][ots as usize](args)
 }
 
 fn run<F: Function, P: ProtocolParty<F>>(args: &Args) -> Result<()> {

@@ -18,7 +18,7 @@ use std::collections::VecDeque;
 use anyhow::{Result, ensure};
 use bytemuck::{cast_slice, cast_slice_mut};
 use circuit_form::{Party, bits::Bits};
-use circuitgen::words::listing::{Holder, Instruction, Op};
+use circuitgen::words::listing::{Holder, Instruction, Op, Ots};
 use runner_protocol::Stock;
 
 use crate::{
@@ -33,8 +33,10 @@ use garbled::{BUFFER_BLOCKS, Departing, Labels, is_on_labels, label_bits, table_
 pub use job::Job;
 use local::Shares;
 
-/// A party whose OTs go in 0, 1 or 2 `DIRECTIONS`, as its listing says. Party 0 garbles, with its OTs' `delta`.
-pub struct Mixed<const DIRECTIONS: u8>(Connected);
+/// A party for listings whose [`Ots`] have this number. Party 0 garbles, with the `delta` of the OTs that it sends.
+pub struct Mixed<const OTS: usize>(Connected);
+
+const ALL_OTS: [Ots; 4] = [Ots::None, Ots::Few, Ots::Forward, Ots::Both];
 
 struct Connected {
     party: Party,
@@ -67,38 +69,33 @@ fn colour_words(instruction: &Instruction) -> impl Iterator<Item = usize> {
 }
 
 impl Connected {
-    fn new(channel: &mut Channel, party: Party, directions: u8) -> Result<Self> {
+    fn new(channel: &mut Channel, party: Party, needed: Ots) -> Result<Self> {
         let (mut ots, mut key) = (Vec::new(), Prg::fresh()?.block());
-        if directions > 0 {
+        if needed != Ots::None {
             let delta = Supply::draw_delta()?;
-            let end = if directions > 1 {
+            let end = if needed == Ots::Both {
                 End::Both(delta)
             } else {
                 [End::Sender(delta), End::Receiver][party as usize]
             };
+            // The garbler draws the key of the tables' hash.
             if party == Party::Zero {
                 channel.queue(cast_slice(&[key]))?;
             }
-            let first;
-            (first, key) = Random::<Supply>::connect(channel, end, |channel| match party {
-                Party::Zero => Ok(key),
-                Party::One => Ok(channel.receive_blocks(1)?[0]),
-            })?;
-            ots.push(first);
-        }
-        if directions > 1 {
-            let receiving = ots[0].split_off();
-            ots.insert(party.peer() as usize, receiving);
+            let agreed = |channel: &mut Channel| {
+                Ok(if party == Party::Zero { key } else { channel.receive_blocks(1)?[0] })
+            };
+            let connect = if needed == Ots::Few { Random::for_few } else { Random::connect };
+            let mut own;
+            (own, key) = connect(channel, end, agreed)?;
+            ots.extend(own.split_off());
+            ots.insert(ots.len().min(party as usize), own);
         }
         let (dealer, gates) = (Dealer::new(party, ots)?, ThreeHalves::start(key)?);
         Ok(Self { party, dealer, gates, buffer: zeros(BUFFER_BLOCKS)? })
     }
 
     fn setup<'a>(&mut self, channel: &mut Channel, job: &'a Job, has_barrier: bool) -> Result<Prepared<'a>> {
-        ensure!(
-            usize::from(job.listing.directions) == self.dealer.ots.len(),
-            "the listing needs other base OTs"
-        );
         self.dealer.begin(channel, job)?;
         let delta = self.dealer.ots.first().and_then(Random::delta);
         let mut labels = Labels { blocks: zeros(job.labels)?, gates: self.gates.split_off(0, 0), delta };
@@ -193,14 +190,14 @@ impl Connected {
     }
 }
 
-impl<const DIRECTIONS: u8> ProtocolParty<Job> for Mixed<DIRECTIONS> {
+impl<const OTS: usize> ProtocolParty<Job> for Mixed<OTS> {
     type Prepared<'a> = Prepared<'a>;
 
     const MIXES_SETUP: bool = true;
     const METRICS: &[(&str, usize)] = Supply::METRICS;
 
     fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
-        Connected::new(channel, party, DIRECTIONS).map(Self)
+        Connected::new(channel, party, ALL_OTS[OTS]).map(Self)
     }
 
     fn setup<'a>(
@@ -210,6 +207,7 @@ impl<const DIRECTIONS: u8> ProtocolParty<Job> for Mixed<DIRECTIONS> {
         _: &Bits,
         early_input: Option<&Bits>,
     ) -> Result<Prepared<'a>> {
+        ensure!(job.listing.ots == ALL_OTS[OTS], "the listing needs other base OTs");
         self.0.setup(channel, job, early_input.is_none())
     }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use bytemuck::{cast_slice, cast_slice_mut};
 use runner_protocol::Stock;
 
-use super::{Correlated, End, Ferret, Random, Refills, Source};
+use super::{Correlated, End, Ferret, Random, Refills, SoftSpoken, Source, ferret::extend_into};
 use crate::{
     Channel,
     block::{Block, ZERO, low_bits, zeros},
@@ -14,16 +14,20 @@ use crate::{
 pub const MOST_TAKEN: usize = 4096;
 /// The OTs to make at a time: whole rows of either set, within the second-level cache.
 const MADE: usize = 16384;
-/// So few OTs come from SoftSpoken in every evaluation. They fit TCP's first window, and Ferret would add a flight.
-const FEW: usize = 4096;
+
+#[allow(clippy::large_enum_variant, reason = "a process has only the one or the other")]
+enum Maker {
+    /// It connects sooner than Ferret, and never takes a flight more.
+    Few(SoftSpoken<4>),
+    Many(Ferret),
+}
 
 /// The OTs of one evaluation. Each is handed out once, and its memory then serves for later ones.
 ///
 /// After [`begin`](Self::begin) a sender never waits for its peer.
 pub struct Supply {
-    source: Ferret,
+    maker: Maker,
     sends: bool,
-    has_stock: bool,
     ots: Vec<Block>,
     /// The first of `ots` that is not yet taken, and the end of those that are made.
     next: usize,
@@ -32,15 +36,17 @@ pub struct Supply {
 }
 
 impl Supply {
-    fn new(source: Ferret, sends: bool) -> Self {
-        Self { source, sends, has_stock: false, ots: Vec::new(), next: 0, end: 0, unmade: 0 }
+    fn new(maker: Maker, sends: bool) -> Self {
+        Self { maker, sends, ots: Vec::new(), next: 0, end: 0, unmade: 0 }
     }
 
     /// Begins an evaluation that takes `count` OTs. If they are too few for Ferret, SoftSpoken makes them all now.
     pub fn begin(&mut self, channel: &mut Channel, count: usize) -> Result<()> {
         (self.next, self.end, self.unmade) = (0, 0, count.next_multiple_of(128));
-        self.has_stock |= count > FEW;
-        let is_silent = self.has_stock && self.source.prime(channel, self.unmade)?;
+        let is_silent = match &mut self.maker {
+            Maker::Few(_) => false,
+            Maker::Many(ferret) => ferret.prime(channel, self.unmade)?,
+        };
         let room = if is_silent { MOST_TAKEN + MADE } else { self.unmade };
         if self.ots.len() < room {
             self.ots = zeros(room)?;
@@ -53,7 +59,10 @@ impl Supply {
         let (kept, mut places) = (self.end - self.next, <[&mut [Block]; 2]>::default());
         (self.next, self.end, self.unmade) = (0, kept + count, self.unmade - count);
         places[usize::from(!self.sends)] = &mut self.ots[kept..self.end];
-        self.source.fill(channel, places)
+        match &mut self.maker {
+            Maker::Few(extension) => extend_into(extension, channel, places),
+            Maker::Many(ferret) => ferret.fill(channel, places),
+        }
     }
 
     /// The next OTs: a sender's blocks for 0, or a receiver's chosen ones, whose lowest bit is the choice.
@@ -80,7 +89,7 @@ impl Source for Supply {
         meanwhile: impl FnOnce(&mut Channel) -> Result<M>,
     ) -> Result<(Self, M)> {
         Ferret::connect(channel, end, meanwhile)
-            .map(|(source, value)| (Self::new(source, end != End::Receiver), value))
+            .map(|(source, value)| (Self::new(Maker::Many(source), end != End::Receiver), value))
     }
 
     fn make(
@@ -104,19 +113,33 @@ impl Source for Supply {
     }
 
     fn refills(&self) -> Option<Refills> {
-        self.source.refills().filter(|_| self.has_stock)
+        if let Maker::Many(ferret) = &self.maker { ferret.refills() } else { None }
     }
 
     fn restock(&mut self, channel: &mut Channel, stock: Stock) -> Result<()> {
-        if self.has_stock { self.source.restock(channel, stock) } else { Ok(()) }
+        if let Maker::Many(ferret) = &mut self.maker { ferret.restock(channel, stock) } else { Ok(()) }
     }
 }
 
 impl Random<Supply> {
+    /// As [`Source::connect`], for one direction and only a few OTs in each evaluation.
+    pub fn for_few<M>(
+        channel: &mut Channel,
+        end: End,
+        meanwhile: impl FnOnce(&mut Channel) -> Result<M>,
+    ) -> Result<(Self, M)> {
+        let (Random { source, sending, receiving, made, hashes }, value) =
+            Random::connect(channel, end, meanwhile)?;
+        let source = Supply::new(Maker::Few(source), sending.is_some());
+        Ok((Self { source, sending, receiving, made, hashes }, value))
+    }
+
     /// Of an end with both directions, takes away the one in which it receives.
-    pub fn split_off(&mut self) -> Self {
-        let source = Supply::new(self.source.source.split_off(), false);
-        Self { source, sending: None, receiving: self.receiving.take(), made: 0, hashes: true }
+    pub fn split_off(&mut self) -> Option<Self> {
+        let (Maker::Many(ferret), Some(_)) = (&mut self.source.maker, &self.sending) else { return None };
+        let receiving = Some(self.receiving.take()?);
+        let source = Supply::new(Maker::Many(ferret.split_off()), false);
+        Some(Self { source, sending: None, receiving, made: 0, hashes: true })
     }
 
     /// Takes `count` OTs with messages of `width` blocks, each of which is hashed under a tweak of its own.

@@ -2,9 +2,9 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use circuit_form::Party;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 const MAGIC: &[u8; 4] = b"B2PL";
 
@@ -239,11 +239,24 @@ pub struct Output {
     pub is_sum: bool,
 }
 
+/// The OTs that a listing needs. The parties choose their base OTs by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ots {
+    /// Nor has it labels, which need the OTs' `delta`.
+    None,
+    /// Party 0 sends them, and their extension fits TCP's first window.
+    Few,
+    /// Party 0 sends them.
+    Forward,
+    /// Each party sends some.
+    Both,
+}
+
 /// A program under a plan, for one instance. No result shares a register with an operand of its own repetition.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Listing {
-    /// In how many directions OTs go. With one, party 0 sends them. Labels need that direction's `delta`.
-    pub directions: u8,
+    #[allow(missing_docs)]
+    pub ots: Ots,
     /// Of each party.
     pub input_bits: [u32; 2],
     /// The kind of each, and the most lanes that it holds.
@@ -266,20 +279,20 @@ impl Listing {
 
     /// The reverse.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        postcard::from_bytes(body(bytes)?).context("the listing is cut short or damaged")
+        decoded(bytes)
     }
 
-    /// Reads no more of a file than its [`directions`](Self::directions).
-    pub fn directions_in(path: &Path) -> Result<u8> {
+    /// Reads no more of a file than its [`ots`](Self::ots).
+    pub fn ots_in(path: &Path) -> Result<Ots> {
         let mut start = Vec::new();
         File::open(path)?.take(MAGIC.len() as u64 + 1).read_to_end(&mut start)?;
-        Ok(body(&start)?[0])
+        decoded(&start)
     }
 }
 
-fn body(bytes: &[u8]) -> Result<&[u8]> {
-    match bytes.strip_prefix(MAGIC) {
-        Some(body @ [0..=2, ..]) => Ok(body),
-        _ => bail!("this is no listing. `circuitgen schedule` writes one for a plan that starts with `own:`"),
-    }
+fn decoded<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let body = bytes.strip_prefix(MAGIC);
+    let body = body
+        .context("this is no listing. `circuitgen schedule` writes one for a plan that starts with `own:`")?;
+    postcard::from_bytes(body).context("the listing is cut short or damaged")
 }

@@ -10,7 +10,7 @@ mod placing;
 mod products;
 mod work;
 
-pub use form::{Axes, Cross, Holder, Instruction, Kind, Listing, Op, Output, Round, Run};
+pub use form::{Axes, Cross, Holder, Instruction, Kind, Listing, Op, Ots, Output, Round, Run};
 use indexmap::IndexSet;
 use word_form::Program;
 
@@ -25,6 +25,8 @@ use work::{Flights, units};
 
 /// OTs in the second direction need base OTs of their own. Saving this many OTs repays their bytes.
 const WORTH_REVERSING: u64 = 8192;
+/// At 4 bytes each, so many OTs fit TCP's first window.
+const FEW_OTS: u64 = 3072;
 
 fn placed<'a>(program: &Program, lowered: &'a Lowered, plan: &Plan) -> Placing<'a> {
     let forward = Placing::of(program, lowered, &plan.owners, false);
@@ -52,11 +54,13 @@ fn runs(places: &[u64]) -> Vec<Run> {
 pub(super) fn make(program: &Program, lowered: &Lowered, plan: &Plan) -> Listing {
     let Placing { products, mut outputs, input_bits, .. } = placed(program, lowered, plan);
     let order = ordered(&products.drafts, &outputs);
-    let direction = |(_, draft): &(_, &drafts::Draft)| match draft.op.ots(draft.lanes) {
-        [0, 0] => u8::from(draft.kind == Kind::Labels),
-        [_, reversed] => 1 + u8::from(reversed > 0),
+    let count = |sender: usize| order.iter().map(|(_, draft)| draft.op.ots(draft.lanes)[sender]).sum::<u64>();
+    let ots = match [count(0).saturating_mul(plan.batch.into()), count(1)] {
+        [0, 0] if order.iter().all(|(_, draft)| draft.kind != Kind::Labels) => Ots::None,
+        [0..=FEW_OTS, 0] => Ots::Few,
+        [_, 0] => Ots::Forward,
+        _ => Ots::Both,
     };
-    let directions = order.iter().map(direction).fold(0, u8::max);
     let (mut rounds, registers) = rounds(&products.drafts, &order, &mut outputs);
     let (mut picks, mut constants) = (IndexSet::new(), IndexSet::new());
     for instruction in rounds.iter_mut().flat_map(|round| &mut round.locals) {
@@ -72,7 +76,7 @@ pub(super) fn make(program: &Program, lowered: &Lowered, plan: &Plan) -> Listing
     };
     let picks = picks.into_iter().map(|list| runs(&lowered.graph.list(list as usize))).collect();
     let constants = constants.into_iter().map(constant).collect();
-    Listing { directions, input_bits, registers, picks, constants, rounds, outputs }
+    Listing { ots, input_bits, registers, picks, constants, rounds, outputs }
 }
 
 /// A step's work leaves out the conversions of what it reads.

@@ -286,7 +286,7 @@ fn extend(
 }
 
 /// The same, with places as for [`Silent::fill`].
-fn extend_into(
+pub(super) fn extend_into(
     extension: &mut impl Source,
     channel: &mut Channel,
     [sent, received]: [&mut [Block]; 2],
