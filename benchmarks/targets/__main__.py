@@ -19,11 +19,12 @@ from bench2pc.records import provenance, traits
 from bench2pc.targets.bench import Bench, BenchmarkError
 from bench2pc.targets.rows import table
 from bench2pc.testbed.local.client import LocalTestbed
-from benchmarks.targets import applications, growth, kernels, netlists, report, rivals, trials, words
+from benchmarks.targets import applications, growth, kernels, mixed, netlists, report, rivals, trials, words
 
 PARTS = [
     *("evaluator", "words", "enclave-words", "aby", "aby-bytes", "plans", "planning", "heap", "links", "garbling"),
     *("silent", "silent-ot", "three-halves", "cold-bytes", "stream", "authenticated", "emp"),
+    *("mixed", "mixed-small", "mixed-products", "mixed-plans", "mixed-growth"),
     *("netlists", "report", "harness", "growth"),
 ]
 # The enclave runs in both modes that need no SGX hardware.
@@ -37,7 +38,8 @@ def _runners(names: Iterable[str]) -> dict[str, Runner]:
 def _parts() -> dict[str, list[kernels.Part]]:
     """Builds what is missing, which must not happen while anything is timed."""
     runners = _runners(traits.reserved_entries())
-    every = runners | _runners(["yao-three-halves", "gmw-silent", "emp1-sh2pc", "emp1-ag2pc", "sgx-words", "aby-mixed"])
+    every = runners | _runners(["yao-three-halves", "gmw-silent", "emp1-sh2pc", "emp1-ag2pc", "sgx-words"])
+    every |= _runners(["aby-mixed", "mixed"])
     for runner in every.values():
         if runner.unavailable:
             print(f"Left out: {runner.label}. {runner.unavailable}", file=sys.stderr)
@@ -47,7 +49,7 @@ def _parts() -> dict[str, list[kernels.Part]]:
         "aby": [partial(trials.against_aby, runners=runners)],
         "enclave-words": [partial(applications.enclave, runners=every)],
         "aby-bytes": [partial(applications.aby_bytes, runners=every)],
-        "plans": [partial(applications.plans, runners=every)],
+        "plans": [partial(applications.plans, runner=every["aby-mixed"], view="first")],
         "planning": [partial(applications.planning, runners=every)],
         "heap": [partial(trials.heap, runners=runners)],
         "links": [partial(trials.against_the_link, runners=runners)],
@@ -59,6 +61,11 @@ def _parts() -> dict[str, list[kernels.Part]]:
         "stream": [partial(rivals.streaming, runners=every)],
         "authenticated": [partial(rivals.authenticated, runners=every)],
         "emp": [kernels.with_emp("emp 1.0 against its own timers", partial(rivals.own_timers, runners=every))],
+        "mixed": [partial(mixed.against_aby, runners=every)],
+        "mixed-small": [partial(mixed.against_gates, runners=every)],
+        "mixed-products": [partial(mixed.products, runners=every)],
+        "mixed-plans": [partial(applications.plans, runner=every["mixed"], view="cold")],
+        "mixed-growth": [partial(mixed.growth, runners=every)],
         "netlists": [netlists.reading],
         "report": [report.rendering],
         "harness": [partial(trials.harness, runners=runners)],

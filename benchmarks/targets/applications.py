@@ -32,8 +32,12 @@ _RETRIES = 5
 _SILPH = ("biometric-matching:n=16384", 168.6)
 
 
-def _sized(name: str, size: str) -> str:
-    return f"{name}:n={runpy.run_path(str(FILES[name]))[size]}"
+def size_of(name: str, size: str) -> int:
+    return int(runpy.run_path(str(FILES[name]))[size])
+
+
+def sized(name: str, size: str) -> str:
+    return f"{name}:n={size_of(name, size)}"
 
 
 def enclave(bench: Bench, runners: Runners) -> Iterator[Row]:
@@ -95,39 +99,49 @@ def _plan(function: object, runner: Runner, sharing: str, network: str) -> Plan:
     return function.plan(runner.backend.planner, sharing, Wire.of(PROFILES[network].shape), 1)
 
 
+def planned(bench: Bench, workload: str, runner: Runner, network: str) -> list[tuple[str, Plan]]:
+    return [(each, _plan(bench.circuit(workload, runner), runner, each, network)) for each in SHARINGS]
+
+
+def with_sharing(runner: Runner, sharing: str) -> Runner:
+    return replace(runner, backend=runner.backend.with_options({"sharing": sharing}))
+
+
+def sent_bytes(plan: Plan, runner: Runner) -> float:
+    """By the table of costs. Only a table for a ring counts words."""
+    ring = plan.text.partition(":")[0]
+    prices = Prices(runner.backend.planner or {}, Wire(0, 0), 1, int(ring) if ring.isdigit() else 0)
+    return sum(prices.sent_bytes(name, lanes) for name, (_, lanes) in plan.work.units.items())
+
+
 def _floor_ms(plan: Plan, runner: Runner, network: str) -> float:
     """The link alone takes this long for the plan's rounds, or for its bytes if both directions share them evenly."""
-    wire, table = Wire.of(PROFILES[network].shape), runner.backend.planner or {}
-    ring = int(plan.text.partition(":")[0])
-    sent = sum(Prices(table, wire, 1, ring).sent_bytes(name, lanes) for name, (_, lanes) in plan.work.units.items())
-    return 1e3 * max(plan.work.rounds * wire.round_s, sent * wire.byte_s / 2)
+    wire = Wire.of(PROFILES[network].shape)
+    return 1e3 * max(plan.work.rounds * wire.round_s, sent_bytes(plan, runner) * wire.byte_s / 2)
 
 
-def _auto_against_fixed(bench: Bench, runner: Runner, workload: str, network: str) -> tuple[float, float, str]:
+def _auto_against_fixed(bench: Bench, runner: Runner, workload: str, network: str, view: str) -> Row:
     """A fixed plan is not run if it is `auto`'s own, or if the link alone takes longer for it than `auto` did."""
-    chosen = {each: replace(runner, backend=runner.backend.with_options({"sharing": each})) for each in SHARINGS}
-    made = {each: _plan(bench.circuit(workload, runner), runner, each, network) for each in SHARINGS}
-    first_ms = bench.trial(workload, runner, network)()["total_ms"]
+    made, field = dict(planned(bench, workload, runner, network)), {"cold": "cold_ms", "first": "total_ms"}[view]
+    trials = {each: bench.trial(workload, with_sharing(runner, each), network, views=(view,)) for each in SHARINGS}
+    first = trials["auto"]()
     floors = {each: _floor_ms(plan, runner, network) for each, plan in made.items() if each != "auto"}
-    rivals = [each for each, floor_ms in floors.items() if floor_ms < first_ms] or [min(floors, key=floors.__getitem__)]
-    distinct = {made[each].text: chosen[each] for each in ("auto", *rivals)}
-    runs = bench.in_turn([bench.trial(workload, each, network) for each in distinct.values()])
-    times = {text: median(each, "total_ms") for text, each in zip(distinct, runs, strict=True)}
+    rivals = [each for each, floor in floors.items() if floor < first[field]] or [min(floors, key=floors.__getitem__)]
+    distinct = {made[each].text: trials[each] for each in (*rivals, "auto")}
+    runs = bench.in_turn(list(distinct.values())) if len(distinct) > 1 else [[first]]
+    times = {text: median(each, field) for text, each in zip(distinct, runs, strict=True)}
     best = min(rivals, key=lambda each: times[made[each].text])
-    return times[made["auto"].text], times[made[best].text], best
+    work = f"`{runner.label}`, `sharing: auto`, `{workload}`, {network.upper()}"
+    return Row.within(work, times[made["auto"].text], times[made[best].text], "ms", f"`{best}`", 1.15)
 
 
-def plans(bench: Bench, runners: Runners) -> Iterator[Row]:
-    runner = runners["aby-mixed"]
+def plans(bench: Bench, runner: Runner, view: str) -> Iterator[Row]:
     if runner.unavailable:
         yield Row.unmeasured("`sharing: auto`", runner.unavailable)
         return
-    for workload in (_sized(name, size) for size in ("SMALL", "LARGE") for name in FILES):
+    for workload in (sized(name, size) for size in ("SMALL", "LARGE") for name in FILES):
         for network in ("lan", "wan"):
-            auto_ms, fixed_ms, best = _auto_against_fixed(bench, runner, workload, network)
-            yield Row.within(
-                f"`sharing: auto`, `{workload}`, {network.upper()}", auto_ms, fixed_ms, "ms", f"`{best}`", 1.15
-            )
+            yield _auto_against_fixed(bench, runner, workload, network, view)
 
 
 def planning(bench: Bench, runners: Runners) -> Iterator[Row]:
@@ -140,8 +154,8 @@ def planning(bench: Bench, runners: Runners) -> Iterator[Row]:
         return {"s": time.perf_counter() - start}
 
     for name in FILES:
-        runs = bench.in_turn([partial(timed, _sized(name, size)) for size in ("SMALL", "LARGE")])
+        runs = bench.in_turn([partial(timed, sized(name, size)) for size in ("SMALL", "LARGE")])
         small, large = (median(each, "s") for each in runs)
-        work = f"Tracing, checking and planning `{_sized(name, 'LARGE')}`"
+        work = f"Tracing, checking and planning `{sized(name, 'LARGE')}`"
         row = Row.below(work, large, "s", 2, f"{amount(small, 's')} at the small size")
         yield replace(row, ratio=f"{large / small:.2f} times")

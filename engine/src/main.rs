@@ -115,7 +115,6 @@ fn run<F: Function, P: ProtocolParty<F>>(args: &Args) -> Result<()> {
         ("threads", 1.into()),
         ("aes", aes_instructions().into()),
     ]);
-    report.metrics.extend(P::METRICS.iter().map(|&(name, value)| (name, value.into())));
     let mut connected = Connected { protocol, channel, function, party: args.party };
     runner_protocol::serve(report, |request, report| connected.answer(request, report))
 }
@@ -142,6 +141,9 @@ impl<F: Function, P: ProtocolParty<F>> Connected<F, P> {
         let ((sent_bytes, received_bytes), refills) = (self.channel.take_counts(), self.protocol.refills());
         (report.sent_bytes, report.received_bytes) = (Some(sent_bytes), Some(received_bytes));
         (report.refills, report.refills_per_evaluation) = refills.map(|each| (each.last, each.rate)).unzip();
+        report
+            .metrics
+            .extend(self.protocol.fixed_key_hashes().map(|count| ("fixed_key_hashes", count.into())));
         (report.setup_end_ns, report.output) = (setup_end_ns, output.map(|bits| bits.iter().collect()));
         Ok(())
     }

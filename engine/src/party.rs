@@ -52,8 +52,6 @@ pub trait ProtocolParty<F = Schedule>: Sized {
     const HAS_SETUP: bool = true;
     /// Whether an evaluation without a barrier does that work only as it is needed, so that no moment ends it.
     const MIXES_SETUP: bool = false;
-    /// Figures for a role's report.
-    const METRICS: &[(&str, usize)] = &[];
 
     /// Does the one-time work.
     fn connect(channel: &mut Channel, party: Party) -> Result<Self>;
@@ -78,6 +76,11 @@ pub trait ProtocolParty<F = Schedule>: Sized {
         prepared: Self::Prepared<'_>,
         input: &Bits,
     ) -> Result<Option<Bits>>;
+
+    /// The most hashes under one key so far, if the circuit's size does not tell.
+    fn fixed_key_hashes(&self) -> Option<usize> {
+        None
+    }
 
     /// See [`Source::refills`](crate::ot::Source::refills).
     fn refills(&self) -> Option<Refills> {

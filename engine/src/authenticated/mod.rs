@@ -67,7 +67,9 @@ impl Authenticated {
 impl ProtocolParty for Authenticated {
     type Prepared<'a> = Prepared<'a>;
 
-    const METRICS: &[(&str, usize)] = MaliciousFerret::METRICS;
+    fn fixed_key_hashes(&self) -> Option<usize> {
+        MaliciousFerret::FIXED_KEY_HASHES
+    }
 
     fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
         channel.limit_lead(LEAD_BYTES);

@@ -36,7 +36,9 @@ pub struct Prepared<'a> {
 impl<O: Source> ProtocolParty for Gmw<O> {
     type Prepared<'a> = Prepared<'a>;
 
-    const METRICS: &[(&str, usize)] = O::METRICS;
+    fn fixed_key_hashes(&self) -> Option<usize> {
+        O::FIXED_KEY_HASHES
+    }
 
     fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
         Ok(Self { party, prg: Prg::fresh()?, ot: Triples::source(channel, party)? })

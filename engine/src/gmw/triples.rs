@@ -79,6 +79,7 @@ impl Triples {
     /// The message for the next `count` ANDs: the shares of all d = x ⊕ a, and then of all e = y ⊕ b.
     #[inline]
     pub fn mask(&self, [x, y]: [&[u64]; 2], count: usize, sent: &mut Vec<u8>) {
+        assert!(self.used + count <= 64 * self.a.len(), "without a triple, shares would leave as they are");
         sent.clear();
         sent.resize((2 * count).div_ceil(8), 0);
         for (word, bits) in words_of(count) {

@@ -20,6 +20,7 @@ pub struct Job {
     /// The OTs that each party sends, and the triples that are made before each round.
     pub(super) ots: [usize; 2],
     pub(super) triples: Vec<usize>,
+    pub(super) garbled: usize,
     pub(super) receivers: Receivers,
     pub(super) batch: usize,
 }
@@ -47,7 +48,7 @@ impl Job {
             "the batch has {most} shares or labels at once, and the limit is 2^32"
         );
 
-        let (mut ots, mut triples, mut spare) = ([0; 2], Vec::new(), 0);
+        let (mut ots, mut triples, mut spare, mut garbled) = ([0; 2], Vec::new(), 0, 0);
         for round in &mut listing.rounds {
             let mut ands = 0;
             for own in round.exchanges.iter_mut().chain(&mut round.locals) {
@@ -59,6 +60,7 @@ impl Job {
                 own.lanes *= batch;
                 match own.op {
                     Op::Triple => ands += all_lanes(own),
+                    Op::Garble | Op::Half(_) => garbled += all_lanes(own),
                     Op::Vector { .. } => ots = [0, 1].map(|party| ots[party] + each[party]),
                     _ => ots = [0, 1].map(|party| ots[party] + each[party] * own.writes.len()),
                 }
@@ -72,7 +74,7 @@ impl Job {
             output.register = starts[output.register as usize];
         }
         let [words, labels] = ends.map(|end| end as usize);
-        Ok(Self { listing, words, labels, ots, triples, receivers, batch: batch as usize })
+        Ok(Self { listing, words, labels, ots, triples, garbled, receivers, batch: batch as usize })
     }
 }
 

@@ -3,6 +3,7 @@
 //! An evaluation without a barrier prepares each round while the one before is on the link, and streams its tables. So
 //! it keeps nothing that it has used up. A setup prepares all rounds and sends all tables.
 
+mod dealer;
 mod exchange;
 mod garbled;
 mod job;
@@ -23,12 +24,13 @@ use runner_protocol::Stock;
 
 use crate::{
     Channel, ProtocolParty,
-    block::{Block, ZERO, zeros},
+    block::{Block, zeros},
     cipher::Prg,
     ot::{End, Random, Refills, Source, Supply},
     yao::{Scheme, ThreeHalves, pieces::Arriving},
 };
-use exchange::{Dealer, Opened, Part};
+use dealer::{Dealer, Material};
+use exchange::Opened;
 use garbled::{BUFFER_BLOCKS, Departing, Labels, is_on_labels, label_bits, table_bits};
 pub use job::Job;
 use local::Shares;
@@ -43,18 +45,21 @@ struct Connected {
     dealer: Dealer,
     gates: ThreeHalves,
     buffer: Vec<Block>,
+    /// The gates that were garbled with its `delta`.
+    garbled: usize,
 }
 
 /// A party after setup.
 pub struct Prepared<'a> {
     shares: Shares<'a>,
     labels: Labels,
+    made: Material,
     ahead: Option<Ahead>,
 }
 
 /// What was done before the inputs came.
+#[derive(Default)]
 struct Ahead {
-    rounds: VecDeque<Vec<Part>>,
     /// The garbler's: the seed of the labels that enter, and the colours of those that leave.
     seed: Block,
     colours: VecDeque<u64>,
@@ -92,16 +97,17 @@ impl Connected {
             ots.insert(ots.len().min(party as usize), own);
         }
         let (dealer, gates) = (Dealer::new(party, ots)?, ThreeHalves::start(key)?);
-        Ok(Self { party, dealer, gates, buffer: zeros(BUFFER_BLOCKS)? })
+        Ok(Self { party, dealer, gates, buffer: zeros(BUFFER_BLOCKS)?, garbled: 0 })
     }
 
     fn setup<'a>(&mut self, channel: &mut Channel, job: &'a Job, has_barrier: bool) -> Result<Prepared<'a>> {
         self.dealer.begin(channel, job)?;
+        self.garbled += job.garbled;
         let delta = self.dealer.ots.first().and_then(Random::delta);
         let mut labels = Labels { blocks: zeros(job.labels)?, gates: self.gates.split_off(0, 0), delta };
         let mut shares = Shares::new(job, self.party)?;
         let ahead = has_barrier.then(|| self.work_ahead(channel, &mut shares, &mut labels)).transpose()?;
-        Ok(Prepared { shares, labels, ahead })
+        Ok(Prepared { shares, labels, made: std::mem::take(&mut self.dealer.made), ahead })
     }
 
     fn work_ahead(
@@ -111,14 +117,9 @@ impl Connected {
         labels: &mut Labels,
     ) -> Result<Ahead> {
         let (job, seed) = (shares.job, self.dealer.prg.block());
-        let rounds =
-            (1..job.listing.rounds.len()).map(|round| self.dealer.prepare(channel, job, round, &mut []));
-        let mut ahead = Ahead {
-            rounds: rounds.collect::<Result<_>>()?,
-            seed,
-            colours: VecDeque::new(),
-            tables: Vec::new(),
-        };
+        (0..job.listing.rounds.len())
+            .try_for_each(|round| self.dealer.meanwhile(channel, job, round, &mut []))?;
+        let mut ahead = Ahead { seed, ..Ahead::default() };
         let locals = || job.listing.rounds.iter().flat_map(|round| &round.locals);
         if self.party == Party::One {
             let bytes = table_bits(locals(), true).div_ceil(8);
@@ -139,24 +140,21 @@ impl Connected {
     }
 
     fn online(&mut self, channel: &mut Channel, prepared: Prepared, input: &Bits) -> Result<Option<Bits>> {
-        let Prepared { mut shares, mut labels, ahead } = prepared;
-        let (job, is_ahead, mut parts) = (shares.job, ahead.is_some(), Vec::new());
-        let Ahead { mut rounds, seed, mut colours, tables } = ahead.unwrap_or(Ahead {
-            rounds: VecDeque::new(),
-            seed: ZERO,
-            colours: VecDeque::new(),
-            tables: Vec::new(),
-        });
+        let Prepared { mut shares, mut labels, made, ahead } = prepared;
+        self.dealer.made = made;
+        let (job, is_ahead) = (shares.job, ahead.is_some());
+        let Ahead { seed, mut colours, tables } = ahead.unwrap_or_default();
         let (mut prg, mut stored) = (Prg::new(seed), is_ahead.then_some((&tables[..], 0)));
         for (number, round) in job.listing.rounds.iter().enumerate() {
-            let mut opened = Opened::send(channel, &round.exchanges, parts, &self.dealer.triples, &shares)?;
-            parts = if is_ahead {
+            let parts = self.dealer.made.rounds.pop_front().expect("the round was prepared");
+            let mut opened =
+                Opened::send(channel, &round.exchanges, parts, &self.dealer.made.triples, &shares)?;
+            if is_ahead {
                 channel.receive(opened.theirs())?;
-                rounds.pop_front().unwrap_or_default()
             } else {
-                self.dealer.prepare(channel, job, number + 1, opened.theirs())?
-            };
-            opened.close(&mut self.dealer.triples, &mut shares, &mut labels.blocks, labels.delta);
+                self.dealer.meanwhile(channel, job, number, opened.theirs())?;
+            }
+            opened.close(&mut self.dealer.made.triples, &mut shares, &mut labels.blocks, labels.delta);
 
             if self.party == Party::One {
                 let bits =
@@ -194,7 +192,6 @@ impl<const OTS: usize> ProtocolParty<Job> for Mixed<OTS> {
     type Prepared<'a> = Prepared<'a>;
 
     const MIXES_SETUP: bool = true;
-    const METRICS: &[(&str, usize)] = Supply::METRICS;
 
     fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
         Connected::new(channel, party, ALL_OTS[OTS]).map(Self)
@@ -213,6 +210,10 @@ impl<const OTS: usize> ProtocolParty<Job> for Mixed<OTS> {
 
     fn online(&mut self, channel: &mut Channel, prepared: Prepared, input: &Bits) -> Result<Option<Bits>> {
         self.0.online(channel, prepared, input)
+    }
+
+    fn fixed_key_hashes(&self) -> Option<usize> {
+        self.0.dealer.ots.iter().map(|ot| ot.hashed().max(self.0.garbled)).max()
     }
 
     /// Those of the direction that refills more often. The other's count only where it starts Ferret, which it does once.

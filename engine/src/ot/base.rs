@@ -26,6 +26,9 @@ use crate::{
 
 type Encoded = [u8; 32];
 
+/// Answers travel a packet at a time, so that the peer works on the first ones while the others are made.
+const PACKET_POINTS: usize = 44;
+
 /// A base OT goes against the direction of the OTs that are extended from it.
 pub struct Seeds {
     /// Both seeds of each, for an end that receives.
@@ -58,10 +61,14 @@ fn offer(
     own: RistrettoPoint,
     malicious: bool,
 ) -> Result<Vec<[Block; 2]>> {
-    let mut answers = vec![[0; 32]; KAPPA << u8::from(malicious)];
-    channel.receive(answers.as_flattened_mut())?;
+    let (mut packet, each) = ([[0; 32]; PACKET_POINTS], 1 + usize::from(malicious));
     let (announced, offset) = (own.compress().to_bytes(), own * secret);
-    let seeds = answers.chunks(answers.len() / KAPPA).enumerate().map(|(index, answer)| {
+    let seeds = (0..KAPPA).map(|index| {
+        let first = index * each % PACKET_POINTS;
+        if first == 0 {
+            channel.receive(packet[..PACKET_POINTS.min((KAPPA - index) * each)].as_flattened_mut())?;
+        }
+        let answer = &packet[first..][..each];
         let shared = if let [zero, one] = answer {
             [point(zero)? + hashed(index, 0, one), point(one)? + hashed(index, 1, zero)]
                 .map(|each| each * secret)
@@ -100,8 +107,10 @@ fn choose(
             let offset = RistrettoPoint::conditional_select(&RistrettoPoint::identity(), &theirs, chosen);
             answers.push((known + offset).compress().0);
         }
+        if answers.len().is_multiple_of(PACKET_POINTS) || index + 1 == KAPPA {
+            channel.send(answers[(answers.len() - 1) / PACKET_POINTS * PACKET_POINTS..].as_flattened())?;
+        }
     }
-    channel.send(answers.as_flattened())?;
     let (table, answers) = (RistrettoBasepointTable::create(&theirs), answers.chunks(answers.len() / KAPPA));
     let seeds = answers.zip(&secrets).enumerate();
     Ok(seeds

@@ -52,8 +52,8 @@ pub struct Refills {
 pub trait Source: Sized {
     /// Whether a second direction costs it a second start, so that a protocol should have only one if it can.
     const ONE_WAY: bool = false;
-    /// Figures for a role's report.
-    const METRICS: &[(&str, usize)] = &[];
+    /// The most hashes under one key that it takes itself, however few OTs are asked for.
+    const FIXED_KEY_HASHES: Option<usize> = None;
 
     /// A new `delta` that suits it.
     fn draw_delta() -> Result<Block> {

@@ -77,7 +77,6 @@ impl Supply {
 
 impl Source for Supply {
     const ONE_WAY: bool = true;
-    const METRICS: &[(&str, usize)] = Ferret::METRICS;
 
     fn draw_delta() -> Result<Block> {
         Ferret::draw_delta()
@@ -140,6 +139,12 @@ impl Random<Supply> {
         let receiving = Some(self.receiving.take()?);
         let source = Supply::new(Maker::Many(ferret.split_off()), false);
         Some(Self { source, sending: None, receiving, made: 0, hashes: true })
+    }
+
+    /// The most hashes under one key so far, here or in Ferret.
+    pub fn hashed(&self) -> usize {
+        let own = Ferret::FIXED_KEY_HASHES.filter(|_| matches!(self.source.maker, Maker::Many(_)));
+        own.unwrap_or(0).max(self.made as usize)
     }
 
     /// Takes `count` OTs with messages of `width` blocks, each of which is hashed under a tweak of its own.

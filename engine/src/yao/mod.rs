@@ -56,7 +56,10 @@ impl<O: Source, S: Scheme> ProtocolParty for Yao<O, S> {
     type Prepared<'a> = Prepared<'a, S>;
 
     const PROGRAMMED: Programmed = S::PROGRAMMED;
-    const METRICS: &[(&str, usize)] = O::METRICS;
+
+    fn fixed_key_hashes(&self) -> Option<usize> {
+        O::FIXED_KEY_HASHES
+    }
 
     fn connect(channel: &mut Channel, party: Party) -> Result<Self> {
         let (ot, gates) = connect(channel, party)?;

@@ -236,6 +236,9 @@ impl<'a> Placing<'a> {
                     None => (word, drafts.holder(word)),
                 };
                 assert_ne!(holder, Holder::Both, "the plan knows who holds it");
+                if holder.alone().is_some_and(|party| !drafts.holder(word).includes(party)) {
+                    return self.constant(false, layout);
+                }
                 self.bit_of(word, holder, self.widths[wire as usize], bit)
             }
             Node::Convert(_) => operands[0].plain.unwrap_or_else(|| {

@@ -60,7 +60,7 @@ pub struct Silent<const K: usize, const MALICIOUS: bool> {
 impl<const K: usize, const MALICIOUS: bool> Source for Silent<K, MALICIOUS> {
     const ONE_WAY: bool = true;
     /// The most hashes under one key that hide a secret from the receiver: one for each level of an instance's trees.
-    const METRICS: &[(&str, usize)] = &[("fixed_key_hashes", LARGE.lanes * LARGE.trees * LARGE.depth)];
+    const FIXED_KEY_HASHES: Option<usize> = Some(LARGE.lanes * LARGE.trees * LARGE.depth);
 
     fn draw_delta() -> Result<Block> {
         Ok(SoftSpoken::<K>::draw_delta()? | number(1))
