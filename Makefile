@@ -58,7 +58,7 @@ test-slow-compiled: install
 	$(IDLE) cargo test --workspace --locked --quiet --no-run
 	$(IDLE) cargo test --workspace --locked --quiet --manifest-path studies/Cargo.toml --no-run
 	cargo test --workspace --locked --quiet
-	cargo test --workspace --locked --quiet --lib -- --ignored authenticated
+	cargo test --workspace --locked --quiet --lib -- --ignored authenticated mixed
 	cargo test --workspace --locked --quiet --manifest-path studies/Cargo.toml
 
 lint: lint-sources lint-workflow

@@ -1,6 +1,6 @@
-# The eight applications, with the enclave and ABY each at its best. Backends that are not installed are left out.
+# The eight applications, with the enclave, ABY and our own protocols each at its best. Backends that are not installed are left out.
 name: applications
-backends: [sgx-words, sgx, aby-mixed, aby-yao, aby-gmw, yao-three-halves, gmw-silent]
+backends: [sgx-words, sgx, aby-mixed, mixed, aby-yao, aby-gmw, yao-three-halves, gmw-silent]
 networks:
   lan: {bandwidth: 1 Gbit/s, rtt: 1 ms}
   wan: {bandwidth: 100 Mbit/s, rtt: 100 ms}
@@ -17,14 +17,14 @@ circuits:
   - application: k-means
     parameters: {n: 200}
     optimise: size
-    backends: &few [sgx-words, sgx, aby-mixed, yao-three-halves]
+    backends: &few [sgx-words, sgx, aby-mixed, mixed, yao-three-halves]
   - {application: histogram, parameters: {n: 1024}, optimise: size, backends: *few}
   - {application: set-intersection, parameters: {n: 4096}, optimise: size, backends: *few}
 
   # The other large sizes have from 33 to 300 million gates, so they run only on words.
   - application: [inner-product, biometric-matching]
     parameters: {n: 16_384}
-    backends: &on-words [sgx-words, aby-mixed]
+    backends: &on-words [sgx-words, aby-mixed, mixed]
   - {application: neural-network, parameters: {n: 28}, backends: *on-words}
   - {application: database-merge, parameters: {n: 10_000}, backends: *on-words}
   - {application: gcd, parameters: {n: 1024}, backends: *on-words}

@@ -1,14 +1,17 @@
-# A first comparison in about four minutes: the thesis's protocols and today's on the millionaires' problem, and today's
-# on a wide circuit. The function is small because each layer of ANDs costs GMW 50 ms on WAN, in every evaluation.
+# A first comparison in under five minutes: the thesis's protocols and today's on the millionaires' problem, today's on
+# a wide circuit, and one application on words. The comparator is small because each layer of ANDs costs GMW 50 ms on
+# WAN, in every evaluation.
 name: quick
 backends:
   - sgx
+  - sgx-words
   - yao
   - gmw
   - yao-three-halves
   - {name: yao-three-halves, options: {schedule: stream}}
   - gmw-silent
   - yao-authenticated
+  - mixed
   - aby-yao
   - aby-gmw
 enclave: native
@@ -18,6 +21,7 @@ networks:
 circuits:
   - {function: comparator, bits: 8, optimise: best}
   - {structure: wide, kind: and, gates: 1_000, backends: [sgx, yao-three-halves, gmw-silent, yao-authenticated]}
+  - {application: inner-product, parameters: {n: 128}, backends: [sgx-words, mixed]}
 evaluations: 2
 repetitions: 3
 timeout: 60 s

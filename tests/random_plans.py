@@ -6,6 +6,7 @@ import random
 import numpy as np
 
 from bench2pc.workloads import plans
+from bench2pc.workloads.plans.costs import is_for_listings
 from bench2pc.workloads.plans.survey import Surveyor
 
 ARITHMETIC, BOOLEAN, YAO = range(3)
@@ -14,14 +15,14 @@ ARITHMETIC, BOOLEAN, YAO = range(3)
 def maker(seed, **fixed):
     """Takes the place of `plans.make`. `fixed` has the letters of some operations."""
 
-    def make(program, owners, table, *_):
-        chance, surveyor = random.Random(seed), Surveyor(program, owners, table)
-        ring, steps = (8, 16, 32, 64)[seed % 4], surveyor.ask([])[0]
+    def make(program, owners, table, _=None, __=None, batch=1):
+        chance, surveyor = random.Random(seed), Surveyor(program, owners, table, batch)
+        ring, steps = 64 if is_for_listings(table) else (8, 16, 32, 64)[seed % 4], surveyor.ask([])[0]
         letters = (
             fixed.get(step.operation, "aaaybd" if step.fits_arithmetic and step.bits <= ring else "ybd")
             for step in steps
         )
-        text = f"{ring}:{''.join(map(chance.choice, letters))}"
+        text = f"{'own' if is_for_listings(table) else ring}:{''.join(map(chance.choice, letters))}"
         return plans.Plan(text, steps, surveyor.ask([text])[1][0].total)
 
     return make

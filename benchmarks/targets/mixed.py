@@ -22,8 +22,9 @@ _UNTUNED = ("auction", "covariance", "quartiles")
 # On each network: how many times faster it must be in the geometric mean, and on each application.
 _FASTER = {"lan": (3, 2), "wan": (2, 1)}
 _PRODUCTS, _ABY_PRODUCT_BYTES = 100_000, 1296
-# A network of 51 pixels has ten times the products of one of 28.
-_TEN_TIMES = {"neural-network": 51}
+# Ten times their large size is past the limit on a function's input bits. These sizes are a factor of ten in work
+# apart, and end at that limit.
+_UP_TO_THE_LIMIT = {"biometric-matching": (7800, 78_000), "histogram": (312, 3120), "inner-product": (15_600, 156_000), "neural-network": (21, 38)}
 _SORTING = ("set-intersection",)
 
 
@@ -105,12 +106,12 @@ def growth(bench: Bench, runners: Runners) -> Iterator[Row]:
         return f"{format_number(own[0])} ms, {format_number(own[1])} MiB"
 
     for name in FILES:
-        sizes = (size := size_of(name, "LARGE")), _TEN_TIMES.get(name, 10 * size)
-        runs = bench.in_turn([bench.trial(f"{name}:n={n}", runners["mixed"], "lan", views=_COLD) for n in sizes])
-        small, large = map(figures, runs)
-        row = Row.growth(f"`mixed`, `{name}:n={sizes[1]}`, LAN", small, large, shown, f"n={size}")
+        size, greater = _UP_TO_THE_LIMIT.get(name) or (size_of(name, "LARGE"), 10 * size_of(name, "LARGE"))
+        trials = [bench.trial(f"{name}:n={n}", runners["mixed"], "lan", views=_COLD) for n in (size, greater)]
+        small, large = map(figures, bench.in_turn(trials))
+        row = Row.growth(f"`mixed`, `{name}:n={greater}`, LAN", small, large, shown, f"n={size}")
         if name in _SORTING:
-            most = 10 * math.log(sizes[1], size)
+            most = 10 * math.log(greater, size)
             met = all(after <= most * before for before, after in zip(small, large, strict=True))
             row = replace(row, target=f"at most {most:.1f}, n log n", met=met)
         yield row

@@ -20,6 +20,7 @@ HALVES, STREAM = "yao/three_halves/mod.rs", "yao/stream.rs"
 RANDOM, SOURCE = "ot/random.rs", "ot/source.rs"
 ROWS, CHECK, EXTENSION = "ot/ferret/stream.rs", "ot/ferret/check.rs", "ot/extension/mod.rs"
 BUCKETS, CHECKS, ONLINE, SETUP = (f"authenticated/{name}.rs" for name in ("buckets", "checks", "online", "setup"))
+MIXED, PRODUCTS, SUPPLY, TRIPLES = "mixed/mod.rs", "mixed/products.rs", "ot/supply.rs", "gmw/triples.rs"
 PARTY, LEAKY = "authenticated/mod.rs", "authenticated/leaky.rs"
 # The test, the file, the text around the fault with «the right expression» marked, and the wrong expression.
 FAULTS = [
@@ -85,6 +86,24 @@ FAULTS = [
     ("no_label_delta_or_tweak", STREAM, "[«active.blocks(group.len() * schedule.inputs[0].len())», Vec::new()]", "Prg::new(seed).blocks(group.len() * schedule.inputs[0].len())"),
     ("a_stream_does_not_hold", STREAM, "cast_slice(&[«seed»]).to_vec()", "delta"),
     ("a_streams_evaluator_asks", STREAM, ".max(128) < «AHEAD_OTS» &&", "usize::MAX"),
+    ("a_supply_hands_out", SUPPLY, "copy_within(«self.next..self.end», 0)", "0..0"),
+    ("each_block_of_a_long", SUPPLY, "self.made += «(count * width) as u64»;", "count as u64"),
+    ("each_block_of_a_long", SUPPLY, "«hash.apply::<2>(pads, first_tweak)»;", "()"),
+    ("every_bit_of_a_products", PRODUCTS, "random & «low_mask(cross.bits(side) as usize)»", "low_mask(cross.bits(side) as usize) >> 1"),
+    ("every_bit_of_a_products", PRODUCTS, "u64::from(«low_bit(ot)») << bit", "low_bit(ot) && bit != 9"),
+    ("every_bit_of_a_products", PRODUCTS, "sum.wrapping_sub(«zero << bit»)", "zero << bit & !4"),
+    ("on_equal_inputs_no", PRODUCTS, "«prg.fill(random)»;", "Prg::new(Block::default()).fill(random)"),
+    ("on_equal_inputs_no", "mixed/dealer.rs", "prg: «Prg::fresh()?»,", "Prg::new(Default::default())"),
+    ("on_equal_inputs_no", "mixed/vectors.rs", "masks[and * row + word] = «plane»", "words[0]"),
+    ("on_equal_inputs_no", "mixed/vectors.rs", "u64::from(«low_bit(ot)»)", "false"),
+    ("on_equal_inputs_no", "mixed/exchange.rs", "lane) ^ «low_bit(ot)»", "false"),
+    ("on_equal_inputs_no", TRIPLES, "self.used += «count»;", "0"),
+    ("on_equal_inputs_no", TRIPLES, "own.drain(..«self.used / 64»)", "0"),
+    ("on_equal_inputs_no", MIXED, "(shares.job, «self.dealer.prg.block()»)", "Block::default()"),
+    ("on_equal_inputs_no", HALVES, "let zero = zeros[step.a as usize] ^ «tweak»;", "ZERO"),
+    ("each_evaluation_garbles", MIXED, "«self.gates.split_off(0, 0)»", "ThreeHalves::start(Block::default())?"),
+    ("each_evaluation_garbles", MIXED, "(Vec::new(), «Prg::fresh()?.block()»)", "Block::default()"),
+    ("only_a_receiver_is_sent", "mixed/outputs.rs", "if «job.receivers.include(party.peer())» {", "true"),
 ]  # fmt: skip
 
 

@@ -9,7 +9,7 @@ use rand_chacha::{
     ChaCha8Rng,
     rand_core::{Rng, SeedableRng},
 };
-pub use reference::evaluate;
+pub use reference::{evaluate, wrapped};
 use word_form::{Program, Type};
 
 struct Dice(ChaCha8Rng);

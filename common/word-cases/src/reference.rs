@@ -3,6 +3,7 @@
 use circuit_form::bits::Bits;
 use word_form::{Binary, Op, Program, Step, Type, View, elements};
 
+/// The value of this type that has the same low bits.
 pub fn wrapped(value: i128, dtype: Type) -> i128 {
     let spare = 128 - dtype.bits();
     if dtype.is_signed() { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 }

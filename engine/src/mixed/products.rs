@@ -38,10 +38,10 @@ pub struct Scratch {
 
 /// A party's part of one cross term.
 pub struct Product {
-    cross: Cross,
+    pub(super) cross: Cross,
     batch: usize,
     /// Which factor is this party's.
-    side: usize,
+    pub(super) side: usize,
     pub(super) mask: Vec<u64>,
     /// Its share of the masks' product.
     pub(super) share: Vec<u64>,

@@ -21,9 +21,9 @@ const PIECE: usize = 512;
 pub struct Vector {
     sends: bool,
     /// Each row has a bit for each lane. A receiver has one row of masks, and a sender one for each AND.
-    pub(super) masks: Vec<u64>,
+    masks: Vec<u64>,
     /// A row for each AND: the chosen message, or the first one.
-    pub(super) shares: Vec<u64>,
+    shares: Vec<u64>,
 }
 
 impl Vector {

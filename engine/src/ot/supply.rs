@@ -180,3 +180,51 @@ fn repeat<T: Copy>(places: &mut [T], times: usize, values: impl Iterator<Item = 
         places.chunks_mut(times).zip(values).for_each(|(run, value)| run.fill(value));
     }
 }
+
+/// `tests/programs/test_planted_faults.py` plants faults that these must find.
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::channel::both;
+
+    fn connected(channel: &mut Channel) -> [Random<Supply>; 2] {
+        let (mut own, ()) =
+            Random::connect(channel, End::Both(Supply::draw_delta().unwrap()), |_| Ok(())).unwrap();
+        [own.split_off().unwrap(), own]
+    }
+
+    #[test]
+    fn a_supply_hands_out_no_ot_twice() {
+        let all = both(|channel, party| {
+            let (mut ends, mut taken) = (connected(channel), Vec::new());
+            ends.rotate_left(party as usize);
+            // The first evaluation is too small for Ferret.
+            for count in [3, 40, 40] {
+                for end in &mut ends {
+                    end.source.begin(channel, 1001 * count).unwrap();
+                    for _ in 0..count {
+                        taken.extend(end.source.take(channel, 1001).unwrap().iter().map(|ot| ot.to_array()));
+                    }
+                }
+            }
+            taken
+        });
+        assert!(all.iter().all(|taken| taken.iter().collect::<HashSet<_>>().len() == 2 * 83 * 1001));
+    }
+
+    #[test]
+    fn each_block_of_a_long_message_is_hashed_under_a_tweak_of_its_own() {
+        both(|channel, _| {
+            let ([_, mut sender], mut seen, mut pads) = (connected(channel), HashSet::new(), Vec::new());
+            // All of its OTs are alike, so only the hash can tell them apart.
+            (sender.source.ots, sender.source.end) = (vec![ZERO; 100], 100);
+            for size in [[7, 1], [9, 5], [1, 30], [7, 1]] {
+                for &[a, b, c, d] in sender.long(channel, size, &mut pads).unwrap().1.as_chunks().0 {
+                    assert!([a, b, c, d, a ^ c, b ^ d].into_iter().all(|word| seen.insert(word)));
+                }
+            }
+        });
+    }
+}
