@@ -432,7 +432,7 @@ rivals:
         ["{program[bench2pc-builtin]}", mixed, "--party={party}", "--address={address[party0]}:7766",
          "--circuit={circuit}", "--receivers={receivers}", "--batch={batch}"]
     - {name: party1, party: 1, connects: [party0], command: *mixed}
-  # The bytes follow from its messages. The times are fitted to its runs on two cores of AMD Zen 3.
+  # The bytes follow from its messages. The times are estimates for AMD Zen 3, which `make benchmarks` puts to the test.
   planner:
     ot: {bytes: 0.1, ns: 10, start_units: 74000, start_bytes: 1.9, start_ns: 40, setup_ms: 6, setup_rounds: 3}
     reverse_ot: {bytes: 0.1, ns: 10, start_units: 74000, start_bytes: 1.9, start_ns: 40, setup_ms: 4}

@@ -185,7 +185,7 @@ class OfBackend(TypedDict, total=False):
     security_parameter: Annotated[Count, Column(94, "The length of the keys, which a role reports as `security_bits`.")]
     security_bits: Annotated[Count, Column(32, "The concrete security of the whole trial.", "settings")]
     tolerated: Annotated[Text, Column(106, "The weaknesses of the SGX platform that the parties accept.")]
-    sharings: Annotated[Text, Column(132, "The sharings that a planned backend used, and its ring.")]
+    sharings: Annotated[Text, Column(132, "The sharings that a planned backend used, and any ring.")]
     plan: Annotated[Object, Json("A planned backend's choice for each operation, as `bench2pc plan` prints it.")]
     study: Annotated[Name | None, Column(76, "The study that the backend or the workload belongs to.")]
 

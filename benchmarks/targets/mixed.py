@@ -1,7 +1,7 @@
 """The rows of our own mixed protocol, all from cold."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
@@ -17,20 +17,25 @@ from benchmarks.targets.trials import Runners
 
 _COLD = ("cold", "first")
 _FUNCTIONS = Path(__file__).parents[1] / "functions"
-# The table of costs was not fitted to these.
+# Neither the protocol nor its table of costs was tuned on these.
 _UNTUNED = ("auction", "covariance", "quartiles")
 # On each network: how many times faster it must be in the geometric mean, and on each application.
 _FASTER = {"lan": (3, 2), "wan": (2, 1)}
 _PRODUCTS, _ABY_PRODUCT_BYTES = 100_000, 1296
 # Ten times their large size is past the limit on a function's input bits. These sizes are a factor of ten in work
 # apart, and end at that limit.
-_UP_TO_THE_LIMIT = {"biometric-matching": (7800, 78_000), "histogram": (312, 3120), "inner-product": (15_600, 156_000), "neural-network": (21, 38)}
+_UP_TO_THE_LIMIT = {
+    "biometric-matching": (7800, 78_000),
+    "histogram": (312, 3120),
+    "inner-product": (15_600, 156_000),
+    "neural-network": (21, 38),
+}
 _SORTING = ("set-intersection",)
 
 
-def _cold(bench: Bench, workload: str, runners: Sequence[Runner], network: str) -> list[float]:
+def _cold(bench: Bench, workload: str, runners: Sequence[Runner], network: str) -> tuple[float, float]:
     runs = bench.in_turn([bench.trial(workload, each, network, views=_COLD) for each in runners])
-    return [median(each, "cold_ms") for each in runs]
+    return median(runs[0], "cold_ms"), median(runs[1], "cold_ms")
 
 
 def _least_bytes(bench: Bench, workload: str, runner: Runner) -> float:
@@ -58,7 +63,7 @@ def against_aby(bench: Bench, runners: Runners) -> Iterator[Row]:
         yield Row.faster(f"`mixed`, geometric mean, {network.upper()}", ours, theirs, "ms", baseline, in_the_mean)
     sent = []
     for workload in large:
-        sent.append([_least_bytes(bench, workload, each) / 1e6 for each in pair])
+        sent.append((_least_bytes(bench, workload, pair[0]) / 1e6, _least_bytes(bench, workload, pair[1]) / 1e6))
         yield Row.within(f"`mixed`, bytes on the plan that sends least, `{workload}`", *sent[-1], "MB", baseline, 1)
     ours, theirs = map(geometric_mean, zip(*sent, strict=True))
     yield Row.within("The same, geometric mean", ours, theirs, "MB", baseline, 1 / 4)
@@ -78,11 +83,13 @@ def against_gates(bench: Bench, runners: Runners) -> Iterator[Row]:
     forms += [(runners[name], form) for name in ("gmw", "gmw-silent") for form in ("size", "depth")]
     for network in _FASTER:
         for workload in (sized(name, "SMALL") for name in FILES):
-            ours, tried = bench.trial(workload, runners["mixed"], network, views=_COLD), []
+            ours = bench.trial(workload, runners["mixed"], network, views=_COLD)
+            tried: list[tuple[float, str, Callable[[], Figures]]] = []
             shape, most_ms = PROFILES[network].shape, 1.5 * ours()["cold_ms"]
             assert shape
             for runner, form in forms:
-                trips = runner.backend.costs.round_trips(bench.circuit(gates := f"{workload},optimise={form}", runner).sizes())
+                gates = f"{workload},optimise={form}"
+                trips = runner.backend.costs.round_trips(bench.circuit(gates, runner).sizes())
                 if not tried or trips * shape.rtt_s * 1e3 < most_ms:
                     trial = bench.trial(gates, runner, network, views=_COLD)
                     tried.append((trial()["cold_ms"], runner.label, trial))

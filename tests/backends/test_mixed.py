@@ -50,7 +50,7 @@ def test_each_view_is_measured(trial, workload, batch):
         ("return (a + b) @ (a - b)", 170),
         ("return ((a + b) ** 2).sum(dtype='u4')", 85),
         ("return a @ b", 85),
-        ("return (a + b).astype('u1') @ (a - b).astype('u1')", 21),
+        ("return (a + b).astype('u1') @ (a - b).astype('u1')", 23),
         ("return (a * a + np.sort(b) // 3).sum(dtype='u4')", 0.001),
     ],
 )
@@ -65,14 +65,20 @@ def test_the_hashes_of_a_matrix_product_count_against_its_security(trial, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("sharing", "step"),
-    [("yao", "np.minimum(x, b) ^ a"), ("boolean", "(x + b) ^ (x >> 1)"), ("arithmetic+yao", "(x + a) * (x - b)")],
+    ("sharing", "step", "fewest"),
+    [
+        ("yao", "np.minimum(x, b) ^ a", 3),
+        ("boolean", "(x + b) ^ (x >> 1)", 8),
+        ("arithmetic+yao", "(x + a) * (x - b)", 12),
+    ],
 )
-def test_memory_does_not_grow_with_the_tables_and_ots_that_are_used_up(trial, tmp_path, sharing, step):
+def test_memory_does_not_grow_with_the_tables_and_ots_that_are_used_up(trial, tmp_path, sharing, step, fewest):
+    """Where it needs many OTs, even the shorter run has Ferret's large instances."""
+
     def run(repeats):
         body = f"x = a + b\n    for _ in range({repeats}):\n        x = {step}\n    return x"
         return trial(written(tmp_path, body, 4096), "mixed", sharing=sharing)
 
-    short, long = run(8), run(32)
-    assert long["payload_bytes"] > 3 * short["payload_bytes"]
+    short, long = run(fewest), run(4 * fewest)
+    assert long["payload_bytes"] > 2.5 * short["payload_bytes"]
     assert long["peak_rss_bytes"] < short["peak_rss_bytes"] + (4 << 20)

@@ -42,7 +42,8 @@ def test_a_matrix_product_shares_its_ots_and_opens_each_factor_once(tmp_path, bo
 @pytest.mark.parametrize("sharing", ["yao", "boolean", "arithmetic+yao", "arithmetic+boolean"])
 def test_what_one_party_knows_costs_nothing(tmp_path, sharing):
     plain, prepared = (
-        work(tmp_path, body, sharing) for body in ("a < b", "np.sort(a * a ^ a // 3) < np.maximum(b, b[::-1]).cumsum(dtype='u4')")
+        work(tmp_path, body, sharing)
+        for body in ("a < b", "np.sort(a * a ^ a // 3) < np.maximum(b, b[::-1]).cumsum(dtype='u4')")
     )
     assert all(plain.get(name) == prepared.get(name) for name in ("ots", "yao_and", "yao_half", "rounds"))
 
@@ -55,6 +56,11 @@ def test_an_and_with_a_bit_that_one_party_knows_takes_half(tmp_path, body):
 
 def test_a_part_of_a_join_stays_with_the_party_that_knows_it(tmp_path):
     assert work(tmp_path, "np.concatenate([a * a, b * b])[:256].sum(dtype='u4') < 5")["ots"] == 0
+
+
+def test_each_party_works_alone_on_its_own_columns_of_a_join(tmp_path):
+    body = "(lambda both: np.where(both > 50, both * both, 7).sum(dtype='u4'))(np.concatenate([a, b], axis=1))"
+    assert work(tmp_path, body, "auto", (20, 30))["ots"] == 0
 
 
 def test_rounds_grow_with_the_depth_and_not_with_the_size(tmp_path):
@@ -74,5 +80,8 @@ def test_each_plan_of_an_application_keeps_to_its_sharings(tmp_path, name):
 def test_a_plan_shows_what_stays_in_the_clear(tmp_path):
     of_body(tmp_path, "np.sort(a) @ b")
     plan = json.loads(command("bench2pc", "plan", tmp_path / "mine.py", "--backend=mixed", "--json").stdout)
-    assert {each["operation"]: each["sharing"] for each in plan["operations"]} == {"sort": "in the clear", "dot": "arithmetic"}
+    assert {each["operation"]: each["sharing"] for each in plan["operations"]} == {
+        "sort": "in the clear",
+        "dot": "arithmetic",
+    }
     assert plan["sharings"] == "arithmetic"

@@ -45,7 +45,9 @@ class Plan:
     def sharings(self) -> str:
         """Such as `arithmetic+yao, ring 32`. A program without operations opens its inputs in Boolean sharing."""
         used, ring = {_NAMES[letter] for _, letter in self._chosen if letter != "c"}, self.text.partition(":")[0]
-        return "+".join(sorted(used or {"boolean"})) + (f", ring {ring}" if "arithmetic" in used and ring != _OWN else "")
+        return "+".join(sorted(used or {"boolean"})) + (
+            f", ring {ring}" if "arithmetic" in used and ring != _OWN else ""
+        )
 
     def to_json(self) -> dict[str, Any]:
         """As a record has it. The counts are those of one instance."""

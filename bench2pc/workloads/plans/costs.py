@@ -98,7 +98,8 @@ class Prices:
     def of_plan(self, units: Units, rounds: int) -> float:
         """With what no step answers for: the start of each kind of work, and TCP's, until its window fills the link."""
         used = [
-            (self.table[name], min(lanes * self.batch, self.table[name].start_units)) for name, (_, lanes) in units.items()
+            (self.table[name], min(lanes * self.batch, self.table[name].start_units))
+            for name, (_, lanes) in units.items()
         ]
         early = max((first * unit.start_bytes for unit, first in used), default=0)
         start_s = early * self.wire.byte_s + self._slow_start_s(early)

@@ -117,6 +117,7 @@ pub struct Graph {
     /// A list is made only when it is asked for, so a graph's size does not grow with its lanes.
     lists: Vec<Rc<dyn Fn() -> Vec<u64>>>,
     views: HashMap<(u32, Vec<(u32, i32)>), List>,
+    moves: HashMap<u32, List>,
     /// That of new wires.
     pub origin: Origin,
     /// A graph for a listing has none.
@@ -133,6 +134,7 @@ impl Graph {
             known: HashMap::new(),
             lists: Vec::new(),
             views: HashMap::new(),
+            moves: HashMap::new(),
             origin: Origin::default(),
             ring,
         }
@@ -161,6 +163,11 @@ impl Graph {
     pub fn new_list(&mut self, make: impl Fn() -> Vec<u64> + 'static) -> List {
         self.lists.push(Rc::new(make));
         self.lists.len() - 1
+    }
+
+    /// The one list of a step that only moves elements. It is the same in each sharing that the step is brought into.
+    pub fn list_of_move(&mut self, list: List) -> List {
+        *self.moves.entry(self.origin.step).or_insert(list)
     }
 
     /// Lets `build` make Boolean gates on wires of one layout.

@@ -311,6 +311,7 @@ impl Lowering<'_> {
                     let places = flat.places(&shape).enumerate();
                     places.map(|(at, place)| (place as i64 + index(at) * stride) as u64).collect()
                 });
+                let list = self.graph.list_of_move(list);
                 return self.graph.pick(&word, list, layout.lanes);
             }
             Op::Join(axis, parts) => {

@@ -7,7 +7,7 @@ use word_form::{Layer, sorting_network};
 
 use super::{
     elements::ordered,
-    graph::{Graph, Layout, Node, Sharing},
+    graph::{Graph, Layout, List, Node, Sharing},
 };
 use crate::{
     builder::Word,
@@ -48,6 +48,16 @@ impl Rows<'_> {
         length: u32,
         place: impl Fn() -> Vec<(usize, u32)> + 'static,
     ) -> Word {
+        let (joined, list) = self.joined(parts, place);
+        self.graph.pick(&joined, list, self.rows * length)
+    }
+
+    /// The parts one after the other, and the list that picks the new columns from them.
+    fn joined(
+        &mut self,
+        parts: Vec<(Word, u32)>,
+        place: impl Fn() -> Vec<(usize, u32)> + 'static,
+    ) -> (Word, List) {
         let (rows, lengths): (_, Vec<_>) = (self.rows, parts.iter().map(|part| part.1).collect());
         let parts: Vec<_> = parts.into_iter().map(|(word, own)| (word, rows * own)).collect();
         let list = self.graph.new_list(move || {
@@ -59,8 +69,7 @@ impl Rows<'_> {
                 .flat_map(|row| columns.iter().map(move |(first, own)| u64::from(first + row * own)))
                 .collect()
         });
-        let joined = self.graph.join(&parts, self.sharing);
-        self.graph.pick(&joined, list, rows * length)
+        (self.graph.join(&parts, self.sharing), list)
     }
 
     /// Joins the rows of parts, each of which comes with the length of its own.
@@ -69,13 +78,16 @@ impl Rows<'_> {
             return self.graph.join(&parts, self.sharing);
         }
         let lengths: Vec<_> = parts.iter().map(|part| part.1).collect();
-        self.rearranged(parts, lengths.iter().sum(), move || {
+        let lanes = self.rows * lengths.iter().sum::<u32>();
+        let (joined, list) = self.joined(parts, move || {
             lengths
                 .iter()
                 .enumerate()
                 .flat_map(|(part, &length)| (0..length).map(move |at| (part, at)))
                 .collect()
-        })
+        });
+        let list = self.graph.list_of_move(list);
+        self.graph.pick(&joined, list, lanes)
     }
 
     fn add(&mut self, terms: &[Word], length: u32) -> Word {

@@ -87,7 +87,7 @@ impl Axes {
 }
 
 /// The product of one party's share of one factor and the other's share of the other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cross {
     #[allow(missing_docs)]
     pub axes: Axes,
@@ -125,7 +125,7 @@ pub struct Run {
 }
 
 /// What an instruction does. Unless it is an exchange, each party does it on its own registers.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// Elements of the holder's input, which are extended to words.
     #[allow(missing_docs)]

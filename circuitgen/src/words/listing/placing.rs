@@ -122,7 +122,7 @@ impl<'a> Placing<'a> {
             reads.push(drafts.put(Op::Transfer, what, vec![plain]));
         }
         let labels = Some(drafts.put(Op::Enter(holder), what, reads));
-        Forms { plain: (holder != Holder::Both).then_some(plain), labels }
+        Forms { plain: drafts.is_known(plain).then_some(plain), labels }
     }
 
     fn constant(&mut self, bit: bool, Layout { sharing, lanes }: Layout) -> Forms {
@@ -154,11 +154,10 @@ impl<'a> Placing<'a> {
         let drafts = &mut self.products.drafts;
         let labels = operands.iter().map(|own| own.labels).collect::<Option<Vec<_>>>();
         let plains = operands.iter().map(|own| own.plain).collect::<Option<Vec<_>>>();
-        let plains = plains.filter(|all| labels.is_none() || drafts.holder_of_all(all) != Holder::Both);
         let [plain, labels] = [plains, labels].map(|reads| {
             reads.map(|reads| drafts.linear(op.clone(), drafts.of(reads[0]).kind, lanes, reads))
         });
-        Forms { plain, labels }
+        Forms { plain: plain.filter(|&plain| labels.is_none() || drafts.is_known(plain)), labels }
     }
 
     fn garbled_and(&mut self, mut pair: [Forms; 2], lanes: u32) -> Forms {
@@ -167,16 +166,14 @@ impl<'a> Placing<'a> {
         // The second is the one that is best known. A half gate of party 1's needs no input in a setup.
         let order = [Holder::Both, Holder::Zero, Holder::One, Holder::Public];
         pair.sort_by_key(|forms| order.iter().position(|&own| own == holder(forms)));
-        let ([a, b], known, both) = (pair, holder(&pair[1]), holder(&pair[0]).with(holder(&pair[1])));
+        let ([a, b], known) = (pair, holder(&pair[1]));
+        if let (Some(a), Some(b)) = (a.plain, b.plain)
+            && drafts.crossings([a, b], true).next().is_none()
+            && let Some(plain) = drafts.own_product(Op::And, lanes, [a, b])
+        {
+            return self.brought(plain, Sharing::Yao);
+        }
         let (op, reads) = match known {
-            _ if both != Holder::Both => {
-                let plain = drafts.put(
-                    Op::And,
-                    (Kind::Bits, both, lanes),
-                    a.plain.into_iter().chain(b.plain).collect(),
-                );
-                return self.brought(plain, Sharing::Yao);
-            }
             Holder::Both => (Op::Garble, vec![a.labels, b.labels]),
             Holder::Public => (Op::And, vec![a.labels, b.plain]),
             _ => (Op::Half(known), vec![a.labels, b.labels, b.plain]),
@@ -230,16 +227,18 @@ impl<'a> Placing<'a> {
             Node::Gated(bit, word) => self.products.gated(self.plain(bit), self.plain(word), width),
             Node::Number(ref bits) => self.products.number(&self.plains(bits), width),
             Node::Share(wire, party, bit) => {
-                let (word, drafts) = (self.plain(wire), &mut self.products.drafts);
-                let (word, holder) = match party {
-                    Some(party) => (drafts.as_share(word, Party::Zero), party),
-                    None => (word, drafts.holder(word)),
-                };
-                assert_ne!(holder, Holder::Both, "the plan knows who holds it");
-                if holder.alone().is_some_and(|party| !drafts.holder(word).includes(party)) {
-                    return self.constant(false, layout);
+                let (word, drafts) = (self.plain(wire), &self.products.drafts);
+                // Where no lane is secret from both, the first share stands for the whole value.
+                match party {
+                    Some(party) if !drafts.is_known(word) => {
+                        self.bit_of(word, party, self.widths[wire as usize], bit)
+                    }
+                    Some(Holder::One) => return self.constant(false, layout),
+                    _ => {
+                        assert!(drafts.is_known(word), "the plan knows who holds it");
+                        self.bit_of(word, drafts.holder(word), self.widths[wire as usize], bit)
+                    }
                 }
-                self.bit_of(word, holder, self.widths[wire as usize], bit)
             }
             Node::Convert(_) => operands[0].plain.unwrap_or_else(|| {
                 let labels = operands[0].labels.into_iter().collect();

@@ -41,7 +41,7 @@ impl Products {
         let mut terms = Vec::from_iter(self.drafts.own_product(Op::Multiply(axes), results(axes), factors));
         let shift = u32::from(factors[0] == factors[1] && axes.rows == [1, 1]);
         let count = if shift == width { 0 } else { 2 - shift as usize };
-        for (index, first) in self.drafts.crossings(factors).take(count).enumerate() {
+        for (index, first) in self.drafts.crossings(factors, axes.rows == [1, 1]).take(count).enumerate() {
             terms.push(self.cross(first, factors, unplaced(axes, [false; 2], width, shift), index > 0));
         }
         self.drafts.sum(terms)
@@ -56,7 +56,7 @@ impl Products {
         let bits = &bits[..bits.len().min(width as usize)];
         let mut number = self.own_number(bits);
         for (&bit, shift) in bits.iter().zip(1..width) {
-            if self.drafts.holder(bit) == Holder::Both {
+            if !self.drafts.is_known(bit) {
                 let (own, axes) = (self.own_number(&[bit]), Axes::flat(self.drafts.lanes(bit)));
                 let both = self.cross(Party::Zero, [own; 2], unplaced(axes, [true; 2], width, shift), false);
                 number = self.drafts.pairwise(Op::Subtract, number, both);
@@ -77,7 +77,7 @@ impl Products {
         let twice = [&terms[..], &terms[..]].concat();
         let signed =
             twice.into_iter().fold(word, |rest, term| self.drafts.pairwise(Op::Subtract, rest, term));
-        for first in self.drafts.crossings([own, word]) {
+        for first in self.drafts.crossings([own, word], true) {
             terms.push(self.cross(first, [own, signed], unplaced(axes, [true, false], width, 0), false));
         }
         self.drafts.sum(terms)
@@ -86,14 +86,14 @@ impl Products {
     /// The ANDs of one bit with each of the others.
     pub fn ands(&mut self, common: Value, others: &[Value]) -> Vec<Value> {
         let what = (Kind::Bits, Holder::Both, self.drafts.lanes(common));
-        if others.len() == 1 && self.drafts.crossings([common, others[0]]).count() == 2 {
+        if others.len() == 1 && self.drafts.crossings([common, others[0]], true).count() == 2 {
             return vec![self.drafts.put(Op::Triple, what, vec![common, others[0]])];
         }
         let own = |&other: &Value| Vec::from_iter(self.drafts.own_product(Op::And, what.2, [common, other]));
         let mut terms: Vec<_> = others.iter().map(own).collect();
         for party in Party::BOTH {
             let crosses =
-                |&index: &usize| self.drafts.crossings([common, others[index]]).any(|own| own == party);
+                |&index: &usize| self.drafts.crossings([common, others[index]], true).any(|own| own == party);
             let members: Vec<_> = (0..others.len()).filter(crosses).collect();
             let reversed = party == Party::Zero;
             if reversed {

@@ -86,6 +86,35 @@ fn each_product_is_right_at_the_edges_of_each_width() {
     }
 }
 
+#[test]
+fn an_array_of_both_parties_elements_needs_no_ot_while_they_stay_apart() {
+    for letters in ["aaaaba", "bbbbbb", "abadab", "yyyyyy", "yabyay"] {
+        let (mut sketch, [a, _, c, _, x, _], groups) = pairs_of_edges(Type::Int16, 'a');
+        let (mut letters, word) = (letters.chars(), Type::Int16);
+        let constant = packed(&edges(word).repeat(2), word).packed().into();
+        let constant = sketch.add('y', word, &[32], Op::Constant(constant));
+        let joined = sketch.add('y', word, &[32], Op::Join(0, vec![(16, a), (16, c)]));
+        let joined =
+            sketch.add('y', word, &[32], Op::Take(0, joined, (0..32).map(|at| at * 7 % 32).collect()));
+        let mut binary = |op, a: &View, b: &View| {
+            let letter = letters.next().filter(|&letter| letter != 'a' || (op as u8) < 3).unwrap_or('b');
+            sketch.add(letter, word, &[32], Op::Binary(op, a.clone(), b.clone()))
+        };
+        let less = binary(Binary::Subtract, &constant, &joined);
+        let product = binary(Binary::Multiply, &less, &joined);
+        let sum = binary(Binary::Add, &product, &constant);
+        let least = binary(Binary::Minimum, &sum, &constant);
+        let apart = binary(Binary::Multiply, &least, &less);
+        // Reversed, its lanes meet those of the other party.
+        let met = binary(Binary::Multiply, &apart, &View { offset: 31, strides: vec![-1], ..apart });
+        let shared = sketch.add('a', word, &[16], Op::Binary(Binary::Multiply, apart.clone(), x));
+        check_edges(&sketch, &[apart.clone(), met, shared], &groups);
+        let job =
+            job(&sketch.program(&[apart]), &sketch.letters, &"0,0,1".parse().unwrap(), Receivers::Both, 1);
+        assert_eq!(job.listing.ots, Ots::None, "{}", sketch.letters);
+    }
+}
+
 /// Returns the OTs that it needed.
 fn check_random(seed: u64) -> Ots {
     let program = word_cases::random(seed);
