@@ -19,7 +19,10 @@ networks:
   lan: {bandwidth: 1 Gbit/s, rtt: 1 ms}
   wan: {bandwidth: 100 Mbit/s, rtt: 100 ms}
 circuits:
-  - {function: comparator, bits: 8, optimise: best}
+  - function: comparator
+    bits: 8
+    optimise: best
+    backends: [sgx, yao, gmw, yao-three-halves, gmw-silent, yao-authenticated, aby-yao, aby-gmw]
   - {structure: wide, kind: and, gates: 1_000, backends: [sgx, yao-three-halves, gmw-silent, yao-authenticated]}
   - {application: inner-product, parameters: {n: 128}, backends: [sgx-words, mixed]}
 evaluations: 2

@@ -135,11 +135,11 @@ def _auto_against_fixed(bench: Bench, runner: Runner, workload: str, network: st
     return Row.within(work, times[made["auto"].text], times[made[best].text], "ms", f"`{best}`", 1.15)
 
 
-def plans(bench: Bench, runner: Runner, view: str) -> Iterator[Row]:
-    if runner.unavailable:
+def plans(bench: Bench, runners: Runners, name: str, view: str) -> Iterator[Row]:
+    if (runner := runners[name]).unavailable:
         yield Row.unmeasured("`sharing: auto`", runner.unavailable)
         return
-    for workload in (sized(name, size) for size in ("SMALL", "LARGE") for name in FILES):
+    for workload in (sized(each, size) for size in ("SMALL", "LARGE") for each in FILES):
         for network in ("lan", "wan"):
             yield _auto_against_fixed(bench, runner, workload, network, view)
 

@@ -5,7 +5,7 @@ mod ideal;
 use std::{os::unix::net::UnixStream, process::Command, thread};
 
 use bench2pc_builtin::{
-    Channel, Evaluation, Programmed, ProtocolParty, Schedule,
+    Channel, Evaluation, Function, Programmed, ProtocolParty, Schedule,
     authenticated::Authenticated,
     gmw::Gmw,
     ot::{Ferret, Iknp, SoftSpoken},

@@ -161,5 +161,5 @@ def test_doctor_lists_what_is_there():
     listed = json.loads(command("bench2pc", "doctor", "--json", env=WITHOUT).stdout)["backends"]
     available = {(each["backend"], each["enclave_mode"]) for each in listed if each["available"]}
     ours = {(name, None) for name in ("yao", "gmw", "yao-three-halves", "gmw-silent", "yao-authenticated", "polytune")}
-    assert (len(listed), available) == (21, {("sgx", "native"), ("sgx-words", "native"), *ours})
+    assert (len(listed), available) == (22, {("sgx", "native"), ("sgx-words", "native"), ("mixed", None), *ours})
     assert all(each["remedy"] for each in listed if not each["available"])

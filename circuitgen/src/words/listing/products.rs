@@ -99,7 +99,7 @@ impl Products {
             if reversed {
                 self.saved_ots += members.len().saturating_sub(1) as u64 * u64::from(what.2);
             }
-            if members.len() < 2 && reversed || reversed && !self.may_reverse {
+            if reversed && (members.len() < 2 || !self.may_reverse) {
                 for index in members {
                     let reads = vec![others[index], common];
                     terms[index].push(self.drafts.put(Op::Vector { reversed: false }, what, reads));
