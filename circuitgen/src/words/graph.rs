@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use circuit_form::{FIRST_INPUT, Gate, ONE, Wire};
 use hashbrown::HashMap;
-use word_form::{View, elements};
+use word_form::{Type, View, elements};
 
 use super::listing::{Axes, Holder};
 use crate::{
@@ -41,8 +41,10 @@ pub enum Node {
     Add(Wire, Wire),
     Subtract(Wire, Wire),
     Multiply(Wire, Wire),
-    /// Sums of products. Like the next two, it is only for a listing.
+    /// Sums of products. Like the next three, it is only for a listing.
     Product(Wire, Wire, Axes),
+    /// An arithmetic wire that a party knows, with each row of this length sorted as this type.
+    Sorted(Wire, u32, Type),
     /// An arithmetic wire where a Boolean one is set, and else 0.
     Gated(Wire, Wire),
     /// One bit of a party's share of an arithmetic wire, or of a wire that a party knows, in Boolean sharing.
@@ -76,6 +78,7 @@ impl Node {
             Xor(a, b) | And(a, b) | Add(a, b) | Subtract(a, b) | Multiply(a, b) => {
                 ([Some(a), Some(b)], &[][..])
             }
+            Sorted(a, ..) => ([Some(a), None], &[][..]),
             Product(a, b, _) | Gated(a, b) => ([Some(a), Some(b)], &[][..]),
             Join(ref all) | Number(ref all) | Vector(ref all) => ([None; 2], &all[..]),
         };

@@ -262,6 +262,10 @@ impl Lowering<'_> {
             Op::Binary(Binary::Multiply, a, b) | Op::Dot(a, b) if is_listed => {
                 return self.product(number, [a, b]);
             }
+            Op::Sort(view) if is_listed => {
+                let wire = self.read(view, shape, sharing)[0];
+                return vec![self.graph.put(Node::Sorted(wire, shape[shape.len() - 1], step.dtype), layout)];
+            }
             Op::Select(mask, a, b) if is_listed => {
                 let [a, b] = [a, b].map(|view| self.read(view, shape, sharing)[0]);
                 let (mask, difference) = (

@@ -47,12 +47,13 @@ impl Plan {
         let given = given(program);
         for (number, step) in steps.iter().enumerate().filter(|&(number, _)| holders[number] != Holder::Both)
         {
-            // Sums and products are quickest on words. A move stays on bits, which show the zeros at a number's top.
+            // Sums, products and sorts are quickest on words. A move stays on bits, which show the zeros at a number's top.
             let moves = matches!(step.op, Op::Cast(_) | Op::Select(..) | Op::Take(..) | Op::Join(..));
             let on_bits = |source: usize| !given[source] && choices[source].0 == Sharing::Boolean;
             let stays = moves && step.views().any(|view| on_bits(view.step as usize));
             if ring.is_none() {
-                let on_words = fits_arithmetic(step, steps) && !stays;
+                let sorts = matches!(step.op, Op::Sort(_)) && step.dtype != Type::Bool;
+                let on_words = sorts || fits_arithmetic(step, steps) && !stays;
                 choices[number] =
                     (if on_words { Sharing::Arithmetic } else { Sharing::Boolean }, Optimise::Size);
             }

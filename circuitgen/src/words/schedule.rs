@@ -66,7 +66,7 @@ impl Traced {
                 Node::Pick(..) => ("P", vec![]),
                 Node::Convert(_) => ("C", vec![]),
                 Node::Number(_) => ("T", vec![]),
-                Node::Product(..) | Node::Gated(..) | Node::Share(..) => {
+                Node::Product(..) | Node::Sorted(..) | Node::Gated(..) | Node::Share(..) => {
                     unreachable!("only a listing has it")
                 }
             };

@@ -41,7 +41,7 @@ pub const MAGIC: &[u8; 4] = b"B2PW";
 pub const VERSION: u8 = 1;
 
 /// The type of an array's elements, under NumPy's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Type {

@@ -200,6 +200,7 @@ impl<'a> Shares<'a> {
                                 out,
                             );
                         }
+                        Op::Sort(..) => sort(job, op, others.at(reads[0]), out),
                         Op::Number => number(reads, &others, out),
                         _ if *kind == Kind::Words => rearrange(job, op, reads, &others, out),
                         _ => {
@@ -224,6 +225,18 @@ fn load(job: &Job, op: &Op, input: &Bits, out: &mut [u64]) {
         for (word, instance) in lane.iter_mut().zip(0..) {
             let top = read_word(input.packed(), instance * instance_bits + first) << unused;
             *word = if signed { (top as i64 >> unused) as u64 } else { top >> unused };
+        }
+    }
+}
+
+fn sort(job: &Job, op: &Op, words: &[u64], out: &mut [u64]) {
+    let Op::Sort(length, dtype) = *op else { return };
+    let (size, sign) = (length as usize * job.batch, u64::from(dtype.is_signed()) << 63);
+    for (out, words) in out.chunks_mut(size).zip(words.chunks(size)) {
+        for instance in 0..job.batch {
+            let mut row: Vec<_> = words[instance..].iter().step_by(job.batch).copied().collect();
+            row.sort_unstable_by_key(|word| word << (64 - dtype.bits()) ^ sign);
+            out[instance..].iter_mut().step_by(job.batch).zip(row).for_each(|(place, word)| *place = word);
         }
     }
 }

@@ -5,6 +5,7 @@ use std::{fs::File, io::Read, path::Path};
 use anyhow::{Context, Result};
 use circuit_form::Party;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use word_form::Type;
 
 const MAGIC: &[u8; 4] = b"B2PL";
 
@@ -140,6 +141,8 @@ pub enum Op {
     Subtract,
     /// Of words.
     Multiply(Axes),
+    /// Sorts each row of this length, of words that the holder knows and that have this type.
+    Sort(u32, Type),
     /// The word that has these bits, the lowest first.
     Number,
     /// The lowest bits of a word.

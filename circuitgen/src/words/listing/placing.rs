@@ -54,7 +54,11 @@ fn widths(program: &Program, Lowered { graph, nodes, outputs, .. }: &Lowered) ->
         need(&mut widths, word[0], program.steps()[step as usize].dtype.bits());
     }
     for (wire, node) in nodes.iter().rev() {
-        let bits = if let Node::Share(_, _, bit) = node { bit + 1 } else { widths[*wire as usize] };
+        let bits = match node {
+            Node::Share(.., bit) => bit + 1,
+            Node::Sorted(.., dtype) => dtype.bits(),
+            _ => widths[*wire as usize],
+        };
         node.operands().for_each(|operand| need(&mut widths, operand, bits));
     }
     widths
@@ -191,6 +195,7 @@ impl<'a> Placing<'a> {
             Node::Xor(..) => return self.linear(Op::Xor, lanes, &operands),
             Node::Add(..) => return self.linear(Op::Add, lanes, &operands),
             Node::Subtract(..) => return self.linear(Op::Subtract, lanes, &operands),
+            Node::Sorted(_, row, dtype) => return self.linear(Op::Sort(row, dtype), lanes, &operands),
             Node::Pick(_, list) => return self.linear(Op::Pick(list as u32), lanes, &operands),
             Node::Join(ref parts) => {
                 let lengths = parts.iter().map(|&part| self.lowered.graph.layout(part).lanes);

@@ -27,6 +27,7 @@ pub fn units(draft: &Draft) -> impl Iterator<Item = (&'static str, u64)> {
             ]
         }
         Op::Multiply(axes) => vec![("arithmetic_local", axes.products())],
+        Op::Sort(row, _) => vec![("arithmetic_local", lanes * u64::from(row.ilog2()))],
         Op::Split | Op::Number => vec![("arithmetic_local", lanes * 4)],
         Op::Pick(_) if draft.kind != Kind::Words => vec![(of_kind(["", "boolean_move", "yao_move"]), lanes)],
         _ => vec![(of_kind(["arithmetic_local", "boolean_xor", "yao_xor"]), lanes)],

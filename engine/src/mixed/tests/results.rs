@@ -115,6 +115,17 @@ fn an_array_of_both_parties_elements_needs_no_ot_while_they_stay_apart() {
     }
 }
 
+#[test]
+fn every_operation_is_right_on_what_one_party_knows() {
+    for dtype in TYPES {
+        let (program, owners) = (word_cases::every_kernel(dtype, 3, 7), "1".parse().unwrap());
+        let job = job(&program, &"y".repeat(program.steps().len()), &owners, Receivers::Both, 2);
+        let (inputs, expected) = word_cases::instances(&program, &owners, 2, 0);
+        assert_eq!(job.listing.ots, Ots::None);
+        check(&job, &inputs, &expected, &format!("{dtype:?}"));
+    }
+}
+
 /// Returns the OTs that it needed.
 fn check_random(seed: u64) -> Ots {
     let program = word_cases::random(seed);
