@@ -24,13 +24,8 @@ const OUTPUT: &str = "the mask of an output";
 /// A party's messages in two evaluations, each with the check that stops it if all of it is altered. The first
 /// evaluation has SoftSpoken's OTs, and the second Ferret's.
 fn messages(party: Party) -> Vec<(&'static str, &'static str)> {
-    let connect = [
-        ("hash keys", TRIPLE),
-        ("Ferret's seeds", TREES),
-        ("announcement", POINT),
-        ("base OTs", POINT),
-        ("SoftSpoken's trees", SEEDS),
-    ];
+    let start = [("hash keys", TRIPLE), ("Ferret's seeds", TREES), ("announcement", POINT)];
+    let connect = [&start[..], &[("base OTs", POINT); 6], &[("SoftSpoken's trees", SEEDS)]].concat();
     let extension =
         |batches| [vec![("batch", CHOICES); batches], vec![("pad", CHOICES), ("proof", CHOICES)]].concat();
     let triples = [
