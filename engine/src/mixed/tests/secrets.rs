@@ -53,6 +53,9 @@ fn everything() -> Job {
         binary('y', Binary::And, &a, &garbled),
     ];
     parts.push(sketch.add('a', word, &lanes, Op::Select(less, x, y)));
+    // Its ANDs share their OTs, and their operands are no random shares that would hide a repeated mask.
+    let own_bit = sketch.add('b', Type::Bool, &lanes, Op::Cast(a));
+    parts.push(sketch.add('b', word, &lanes, Op::Select(own_bit, first(&b), b)));
     let outputs: Vec<_> =
         parts.into_iter().map(|part| sketch.add('a', word, &lanes, Op::Sum(part))).collect();
     let job = job(&sketch.program(&outputs), &sketch.letters, &Owners::default(), "1".parse().unwrap(), 2);
